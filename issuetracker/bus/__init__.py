@@ -1,0 +1,1 @@
+"""Kafka and the PostgreSQL queue behind one interface."""

@@ -1,0 +1,1 @@
+"""From a page's bytes to a record. No I/O."""

@@ -1,0 +1,1 @@
+"""One guarded HTTP exchange, robots.txt and the renderer's client."""

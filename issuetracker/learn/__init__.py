@@ -1,0 +1,1 @@
+"""From sample pages to a judged rule. No I/O."""

@@ -1,0 +1,1 @@
+"""Three model providers behind one call."""

@@ -1,0 +1,1 @@
+"""All SQL, the rule resolver and the private PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The stages, host scheduling, metrics and lifecycle."""
