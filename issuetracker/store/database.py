@@ -1,0 +1,151 @@
+"""The connection pool. Driver errors that mean "the database is away" become one error here."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any, Protocol, Self
+
+import asyncpg
+import orjson
+
+from issuetracker.store.notifications import Callback, Notifications
+
+MAX_CONNECTIONS = 10
+MAX_CONNECT_SECONDS = 10.0
+MAX_QUERY_SECONDS = 60.0
+
+Row = asyncpg.Record
+
+_OUTAGES = (
+    OSError,  # TimeoutError is one.
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.TransactionRollbackError,  # A deadlock: trying again cures it, as it does an outage.
+    asyncpg.ReadOnlySQLTransactionError,  # A standby, during a failover.
+    asyncpg.PostgresSystemError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+)
+
+
+class StorageUnavailable(Exception):
+    """The database cannot serve us now. The same call may work later."""
+
+
+class Queries(Protocol):
+    """The pool, or one transaction's connection."""
+
+    async def fetch(self, query: str, /, *args: Any) -> list[Row]: ...
+    async def fetchrow(self, query: str, /, *args: Any) -> Row | None: ...
+    async def fetchval(self, query: str, /, *args: Any) -> Any: ...
+    async def execute(self, query: str, /, *args: Any) -> str: ...
+
+
+@contextmanager
+def _outages_named() -> Iterator[None]:
+    try:
+        yield
+    except _OUTAGES as error:
+        raise StorageUnavailable(str(error) or type(error).__name__) from error
+    except asyncpg.InterfaceError as error:
+        if isinstance(error, ValueError):  # A bad argument or URL, which waiting will not cure.
+            raise
+        raise StorageUnavailable(str(error)) from error
+
+
+def _encode_json(value: Any) -> bytes:
+    # Bytes are JSON that the caller has already written.
+    return value if isinstance(value, bytes) else orjson.dumps(value)
+
+
+async def _prepare(connection: "asyncpg.Connection[Row]") -> None:
+    await connection.set_type_codec(
+        "json", schema="pg_catalog", format="binary", encoder=_encode_json, decoder=orjson.loads
+    )
+    await connection.set_type_codec(
+        "jsonb",
+        schema="pg_catalog",
+        format="binary",
+        encoder=lambda value: b"\x01" + _encode_json(value),
+        decoder=lambda data: orjson.loads(data[1:]),
+    )
+
+
+async def _keep_session(connection: "asyncpg.Connection[Row]") -> None:
+    """We set nothing that outlives a transaction, so the driver's reset is a wasted round trip."""
+
+
+class Database:
+    def __init__(self, url: str, pool: "asyncpg.Pool[Row]") -> None:
+        self.url = url
+        self._pool = pool
+        self._notifications = Notifications(url, MAX_CONNECT_SECONDS)
+
+    @classmethod
+    async def connect(cls, url: str) -> Self:
+        with _outages_named():
+            pool = await asyncpg.create_pool(
+                url,
+                min_size=1,
+                max_size=MAX_CONNECTIONS,
+                timeout=MAX_CONNECT_SECONDS,
+                command_timeout=MAX_QUERY_SECONDS,
+                init=_prepare,
+                reset=_keep_session,
+                # Our queries are short, and compiling one takes longer than running it.
+                server_settings={"application_name": "issuetracker", "jit": "off"},
+            )
+        return cls(url, pool)
+
+    async def fetch(self, query: str, /, *args: Any) -> list[Row]:
+        with _outages_named():
+            return await self._pool.fetch(query, *args)
+
+    async def fetchrow(self, query: str, /, *args: Any) -> Row | None:
+        with _outages_named():
+            return await self._pool.fetchrow(query, *args)
+
+    async def fetchval(self, query: str, /, *args: Any) -> Any:
+        with _outages_named():
+            return await self._pool.fetchval(query, *args)
+
+    async def execute(self, query: str, /, *args: Any) -> str:
+        with _outages_named():
+            return await self._pool.execute(query, *args)
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Queries]:
+        with _outages_named():
+            async with self._pool.acquire() as connection, connection.transaction():
+                yield connection
+
+    @asynccontextmanager
+    async def session_lock(self, key: int) -> AsyncIterator[bool]:
+        """Whether we got the lock. It is held until the block ends or this process dies."""
+        with _outages_named():
+            connection = await asyncpg.connect(self.url, timeout=MAX_CONNECT_SECONDS)
+        try:
+            with _outages_named():
+                locked = await connection.fetchval("SELECT pg_try_advisory_lock($1)", key)
+            yield locked
+        finally:
+            connection.terminate()
+
+    def listen(self, channel: str, callback: Callback) -> Callable[[], None]:
+        """Calls back with each payload, and with None whenever some may have been missed."""
+        return self._notifications.listen(channel, callback)
+
+    async def close(self) -> None:
+        await self._notifications.close()
+        try:
+            async with asyncio.timeout(3):
+                await self._pool.close()
+        except (*_OUTAGES, asyncpg.InterfaceError):
+            self._pool.terminate()
+
+
+def rows_changed(status: str) -> int:
+    """The count in a command tag such as `DELETE 3`."""
+    return int(status.rpartition(" ")[2])
