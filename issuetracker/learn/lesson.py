@@ -1,0 +1,39 @@
+"""What the learner is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from issuetracker.learn.evidence import Evidence
+from issuetracker.model.pages import RawPage
+from issuetracker.model.rules import Rule, Selectors, TargetType
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """Sample pages of one host and type."""
+
+    host: str
+    target_type: TargetType
+    pages: tuple[RawPage, ...]
+    active: Rule | None = None  # The rule to repair.
+    # Records stored before a redesign, by `url_id`. They label the new markup of the same pages.
+    earlier: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    counter_urls: tuple[str, ...] = ()  # The host's URLs of other types, which a pattern should not match.
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A rule that passed validation."""
+
+    selectors: Selectors
+    path_pattern: str
+    evidence: Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why there is no rule, in words for both an operator and a model."""
+
+    reasons: tuple[str, ...]
