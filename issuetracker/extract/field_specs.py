@@ -1,0 +1,59 @@
+"""The fields of a rule, checked before they are run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from issuetracker.extract.css import compile_css
+from issuetracker.model.failures import Code, CrawlError
+
+
+@dataclass(frozen=True, slots=True)
+class FieldSpec:
+    name: str
+    css: str
+    attribute: str | None = None
+    multi: bool = False
+    exclude: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f'{self.name} (selector "{self.css}")'
+
+
+def is_blank(spec: object) -> bool:
+    """Whether a rule leaves this field out."""
+    css = spec.get("css") if isinstance(spec, Mapping) else spec
+    return css is None or (isinstance(css, str) and not css.strip())
+
+
+def parse_spec(name: str, spec: object) -> FieldSpec:
+    """Raises EMPTY_SELECTOR if it is missing or blank, and PARSE_FAILURE if it is malformed."""
+    if is_blank(spec):
+        raise CrawlError(Code.EMPTY_SELECTOR, f'{name}: the selector is missing or blank; give it a "css"')
+    if isinstance(spec, str):
+        spec = {"css": spec}
+    if not isinstance(spec, Mapping) or not isinstance(css := spec["css"], str):
+        raise _malformed(name, 'must be an object such as {"css": "h1"}')
+    attribute, multi, exclude = spec.get("attribute"), spec.get("multi"), spec.get("exclude") or ()
+    if isinstance(exclude, str):
+        exclude = (exclude,)
+    if not isinstance(attribute, str | None):
+        raise _malformed(name, '"attribute" must be the name of an attribute')
+    if not isinstance(multi, bool | None):
+        raise _malformed(name, '"multi" must be true or false')
+    if not isinstance(exclude, list | tuple) or not all(isinstance(item, str) for item in exclude):
+        raise _malformed(name, '"exclude" must be a list of selectors')
+    exclude = tuple(item for item in exclude if item.strip())
+    for selector in (css, *exclude):
+        try:
+            compile_css(selector)
+        except ValueError as error:
+            raise _malformed(name, f'the selector "{selector[:200]}" is not valid CSS: {error}') from None
+    return FieldSpec(name, css, (attribute or "").strip().lower() or None, bool(multi), exclude)
+
+
+def optional_spec(name: str, spec: object) -> FieldSpec | None:
+    return None if is_blank(spec) else parse_spec(name, spec)
+
+
+def _malformed(name: str, why: str) -> CrawlError:
+    return CrawlError(Code.PARSE_FAILURE, f"{name}: {why}")

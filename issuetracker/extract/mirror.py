@@ -1,0 +1,74 @@
+"""An lxml copy of lexbor's tree, so that both engines see the page in the shape that a browser gives it."""
+
+import re
+from dataclasses import dataclass
+
+from lxml.etree import SubElement
+from lxml.html import HtmlElement, html_parser
+from selectolax.lexbor import LexborNode
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_NAME = re.compile(r"[^\w:.-]")
+# A browser holds their markup as unparsed text, which would pass for prose.
+_UNPARSED = frozenset({"noscript", "iframe", "noembed", "noframes"})
+
+
+@dataclass(frozen=True, slots=True)
+class Mirror:
+    root: HtmlElement
+    elements: dict[int, HtmlElement]  # By the `mem_id` of the lexbor node.
+    nodes: dict[HtmlElement, LexborNode]
+
+
+def build_mirror(source: LexborNode) -> Mirror:
+    """Comments are left out, and names are in lower case."""
+    root = html_parser.makeelement("html")
+    _copy_attributes(source, root)
+    mirror = Mirror(root, {source.mem_id: root}, {root: source})
+    waiting = [(source, root)]
+    while waiting:
+        parent_node, parent = waiting.pop()
+        previous, text = None, ""
+        for node in parent_node.iter(include_text=True):
+            if node.is_text_node:
+                text += node.text_content or ""
+            elif node.is_element_node:
+                if text:
+                    _place_text(text, parent, previous)
+                previous, text = _copy_element(node, parent), ""
+                mirror.elements[node.mem_id] = previous
+                mirror.nodes[previous] = node
+                if node.tag not in _UNPARSED:
+                    waiting.append((node, previous))
+        if text:
+            _place_text(text, parent, previous)
+    return mirror
+
+
+def _xml_safe(text: str) -> str:
+    return _NOT_XML.sub(lambda match: " " if match[0].isspace() else "", text)
+
+
+def _place_text(text: str, parent: HtmlElement, previous: HtmlElement | None) -> None:
+    holder, slot = (parent, "text") if previous is None else (previous, "tail")
+    try:
+        setattr(holder, slot, text)
+    except ValueError:
+        setattr(holder, slot, _xml_safe(text))
+
+
+def _copy_element(node: LexborNode, parent: HtmlElement) -> HtmlElement:
+    tag = (node.tag or "").lower()
+    element = SubElement(parent, tag if tag.isalnum() else _NOT_IN_NAME.sub("_", tag))
+    _copy_attributes(node, element)
+    return element
+
+
+def _copy_attributes(node: LexborNode, element: HtmlElement) -> None:
+    for name, value in node.attributes.items():
+        if name.startswith("{"):  # A template's leftover, which lxml would read as a namespace.
+            continue
+        try:
+            element.set(name.lower(), value or "")
+        except ValueError:
+            element.set(_NOT_IN_NAME.sub("_", name.lower()), _xml_safe(value or ""))

@@ -1,0 +1,106 @@
+"""An element's text as a browser lays it out: a line for each block, and nothing that is not shown."""
+
+import re
+from collections.abc import Collection, Container
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborNode
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+BLOCK_TAGS = frozenset(
+    {
+        *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details"),
+        *("dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form"),
+        *("h1", "h2", "h3", "h4", "h5", "h6", "header", "hgroup", "hr", "legend", "li", "main", "menu"),
+        *("nav", "ol", "p", "pre", "search", "section", "summary", "table", "tr", "ul"),
+    }
+)
+# Code, fallbacks, form state, and the ruby readings that would run into the words they annotate.
+UNSEEN_TAGS = frozenset(
+    {
+        *("annotation", "audio", "canvas", "datalist", "head", "iframe", "noembed", "noframes", "noscript"),
+        *("rp", "rt", "script", "select", "style", "svg", "template", "textarea", "title", "video"),
+    }
+)
+
+_BREAK = "\x00"  # No parsed text holds it.
+_EDGES = dict.fromkeys(BLOCK_TAGS, _BREAK) | {"td": " ", "th": " "}
+_DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
+
+
+def one_line(text: str) -> str:
+    """With single spaces, and without control characters, soft hyphens or zero-width spaces."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+
+
+def is_hidden(element: "HtmlElement") -> bool:
+    """Whether the element's own markup keeps it off the screen."""
+    return element.tag in UNSEEN_TAGS or _hides(element.get("hidden"), element.get("style"))
+
+
+def text_of(element: "HtmlElement", excluded: Collection["HtmlElement"] = ()) -> str:
+    """Exactly what a rule gives for this element. It is read even if it is itself hidden."""
+    skipped = excluded if isinstance(excluded, set | frozenset | dict) else set(excluded)
+    pieces: list[str] = []
+    waiting: list[tuple[HtmlElement | str, bool]] = [(element, False)]
+    while waiting:
+        item, in_pre = waiting.pop()
+        if isinstance(item, str):
+            pieces.append(item.replace("\n", _BREAK) if in_pre else item)
+            continue
+        in_pre = in_pre or item.tag == "pre"
+        for child in reversed(item):
+            edge = _EDGES.get(str(child.tag), "")
+            waiting.append((child.tail or "", in_pre))
+            if not isinstance(child.tag, str) or is_hidden(child):
+                continue
+            waiting.append((edge, False))
+            if child not in skipped:
+                waiting += ((child, in_pre), (edge, False))
+        waiting.append((item.text or "", in_pre))
+    return _lines(pieces)
+
+
+def node_text(top: LexborNode, excluded: Container[int] = (), *, with_hidden: bool = False) -> str:
+    """As `text_of`, on lexbor's tree. `excluded` holds `mem_id`s."""
+    pieces: list[str] = []
+    open_elements: list[tuple[LexborNode, str, bool]] = []
+    node, in_pre = top.first_child, top.tag == "pre"
+    while True:
+        while node is None:
+            if not open_elements:
+                return _lines(pieces)
+            closed, edge, in_pre = open_elements.pop()
+            pieces.append(edge)
+            node = closed.next
+        text = node.text_content
+        if text is not None:
+            pieces.append(text.replace("\n", _BREAK) if in_pre else text)
+        elif node.is_element_node and (tag := node.tag or "") not in UNSEEN_TAGS:
+            attributes = node.attrs
+            hidden = attributes.sget("hidden") if "hidden" in attributes else None
+            if with_hidden or not _hides(hidden, attributes.sget("style")):
+                edge = _EDGES.get(tag, "")
+                pieces.append(edge)
+                if node.mem_id not in excluded:
+                    open_elements.append((node, edge, in_pre))
+                    node, in_pre = node.first_child, in_pre or tag == "pre"
+                    continue
+        node = node.next
+
+
+def _hides(hidden: str | None, style: str | None) -> bool:
+    if hidden is not None and hidden != "until-found":
+        return True
+    return bool(style and _DISPLAY_NONE.search(style))
+
+
+def _lines(pieces: list[str]) -> str:
+    text = "".join(pieces)
+    if _BREAK not in text:
+        return one_line(text)
+    return "\n".join(filter(None, map(one_line, filter(str.strip, text.split(_BREAK)))))

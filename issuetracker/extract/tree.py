@@ -1,0 +1,111 @@
+"""A parsed page. It is parsed once, by lexbor, into the tree that a browser would build."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from issuetracker.extract.css import compile_css
+from issuetracker.extract.decoding import decode_page
+from issuetracker.extract.text import node_text
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.pages import RawPage
+from issuetracker.model.urls import resolve_link
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+    from issuetracker.extract.mirror import Mirror
+
+MAX_TAGS = 500_000
+
+
+class Document:
+    """Every method that takes CSS raises ValueError if it is invalid."""
+
+    def __init__(self, page: RawPage, markup: bytes, encoding: str) -> None:
+        self.page = page
+        self.url = page.url
+        self.markup = markup  # In UTF-8.
+        self.encoding = encoding
+        parser = LexborHTMLParser(markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+        self._top = cast(LexborNode, parser.root)
+        self._body = parser.body
+        self._found: dict[str, list[LexborNode]] = {}
+
+    def resolve(self, href: str) -> str | None:
+        """Where a link on this page leads, or None if not to an http(s) address."""
+        return resolve_link(self._base, href, self.encoding)
+
+    def attributes(self, css: str) -> list[Mapping[str, str]]:
+        return [{name: value or "" for name, value in node.attributes.items()} for node in self.nodes(css)]
+
+    def texts(self, css: str) -> list[str]:
+        """The visible text of each match."""
+        return [node_text(node) for node in self.nodes(css)]
+
+    def sources(self, css: str) -> list[str]:
+        """The raw text of each match, for `<script>`."""
+        return [node.text() for node in self.nodes(css)]
+
+    def visible_text(self) -> str:
+        """The body's text, with the parts that wait hidden for a script to show them."""
+        return self._visible_text
+
+    def nodes(self, css: str, within: LexborNode | None = None) -> list[LexborNode]:
+        """Matches in document order; `within` can match too. Do not change the list or the nodes."""
+        if within is not None:
+            return self._find(css, within)
+        if css not in self._found:
+            self._found[css] = self._find(css, self._top)
+        return self._found[css]
+
+    @property
+    def root(self) -> "HtmlElement":
+        """The same tree for lxml, built on first use. Do not change it."""
+        return self._mirror.root
+
+    def select(self, css: str, within: "HtmlElement | None" = None) -> list["HtmlElement"]:
+        """As `nodes`, on the lxml tree."""
+        mirror = self._mirror
+        found = self.nodes(css, None if within is None else mirror.nodes[within])
+        return [mirror.elements[node.mem_id] for node in found]
+
+    def _find(self, css: str, scope: LexborNode) -> list[LexborNode]:
+        selector = compile_css(css)
+        if selector.xpath is not None:
+            mirror = self._mirror
+            return [mirror.nodes[element] for element in selector.xpath(mirror.elements[scope.mem_id])]
+        found = scope.css(selector.css)
+        # lexbor gives a node once for each alternative that it matches.
+        return list({node.mem_id: node for node in found}.values()) if selector.is_list else found
+
+    @cached_property
+    def _base(self) -> str:
+        base = self._top.css_first("base[href]")
+        return (base and resolve_link(self.url, base.attrs.sget("href"), self.encoding)) or self.url
+
+    @cached_property
+    def _visible_text(self) -> str:
+        return "" if self._body is None else node_text(self._body, with_hidden=True)
+
+    @cached_property
+    def _mirror(self) -> "Mirror":
+        from issuetracker.extract.mirror import build_mirror
+
+        return build_mirror(self._top)
+
+
+def parse_document(page: RawPage) -> Document:
+    """Raises TOO_LARGE for a page whose tree would fill the memory."""
+    decoded = decode_page(page)
+    markup = decoded.utf8.replace(b"\x00", b"") if b"\x00" in decoded.utf8 else decoded.utf8
+    if len(markup) > MAX_TAGS and markup.count(b"<") > MAX_TAGS:
+        raise CrawlError(Code.TOO_LARGE, f"the page has more than {MAX_TAGS:,} tags")
+    return Document(page, markup, decoded.link_encoding)
+
+
+def check_css(css: str) -> None:
+    """Raises ValueError with the reason."""
+    compile_css(css)
