@@ -1,0 +1,41 @@
+import os
+
+import pytest
+
+from issuetracker.store.cluster import private_cluster
+from tests.support.postgres import fresh_database, run_sql
+
+pytest_plugins = ["tests.support.kafka_fixtures"]
+
+
+@pytest.fixture(scope="session")
+def postgres_server(tmp_path_factory):
+    """The URL of one real server, which all of the run's processes share."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+    with private_cluster(run_folder / "shared") as url:
+        # Every DROP DATABASE waits for a checkpoint. Tests of durability take a server of their own.
+        run_sql(url, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()")
+        yield url
+
+
+@pytest.fixture
+def database_url(postgres_server):
+    """A fresh, empty database."""
+    with fresh_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture
+async def db(database_url):
+    """A fresh database, connected and migrated."""
+    from issuetracker.store.database import Database
+    from issuetracker.store.migrate import migrate
+
+    database = await Database.connect(database_url)
+    try:
+        await migrate(database)
+        yield database
+    finally:
+        await database.close()
