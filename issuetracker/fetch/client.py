@@ -1,0 +1,188 @@
+"""Fetching one URL: a turn for every request, redirects by hand, and one deadline for them all."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+from aiohttp import ClientResponse
+from multidict import CIMultiDict
+
+from issuetracker.fetch.addresses import Network
+from issuetracker.fetch.bodies import read_start, read_whole
+from issuetracker.fetch.credentials import ChainCredentials
+from issuetracker.fetch.guard import Guard
+from issuetracker.fetch.names import NameResolver
+from issuetracker.fetch.redirects import redirect_target, refresh_target
+from issuetracker.fetch.statuses import is_binary, is_challenge, kept_headers, status_error
+from issuetracker.fetch.transport import TRANSPORT_ERRORS, Transport, transport_error
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.packing import CODINGS
+from issuetracker.model.pages import RawPage
+from issuetracker.model.sites import SiteSettings
+from issuetracker.model.urls import checked_url, public_url
+
+MAX_REDIRECTS = 20
+MAX_ERROR_BODY_BYTES = 64 * 1024
+
+_CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+# Entered around every request, with its URL. It gives the settings of that URL's site.
+Turn = Callable[[str], AbstractAsyncContextManager[SiteSettings]]
+
+
+@dataclass(frozen=True, slots=True)
+class FetchConfig:
+    user_agent: str
+    allow_networks: Sequence[str | Network] = ()
+    timeout: float = 30.0  # For all of a fetch's requests together.
+    nameservers: Sequence[str] = ()  # "ip" or "ip:port"; none means the machine's.
+
+
+@dataclass(frozen=True, slots=True)
+class _Onward:
+    url: str
+    by_refresh: bool = False
+
+
+# Reads a response that is not a redirect.
+_Reader = Callable[[str, ClientResponse], Awaitable[RawPage | _Onward]]
+
+
+@dataclass(slots=True)
+class _Chain:
+    """What one fetch carries from request to request."""
+
+    read: _Reader
+    seconds_left: float
+    conditions: Mapping[str, str]
+    credentials: ChainCredentials = field(default_factory=ChainCredentials)
+    redirects: int = 0
+    refreshed: bool = False
+
+
+class Fetcher:
+    def __init__(self, config: FetchConfig) -> None:
+        self.config = config
+        # A silent resolver has to give up before the fetch does, or it would pass for a slow site.
+        self.guard = Guard(config.allow_networks, NameResolver(config.nameservers, config.timeout / 2))
+        self._headers = CIMultiDict(
+            {
+                "User-Agent": config.user_agent,
+                "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+                "Accept-Encoding": ", ".join(CODINGS),
+            }
+        )
+
+    async def __aenter__(self) -> Self:
+        self._transport = Transport(self.guard)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._transport.close()
+        await self.guard.close()
+
+    async def fetch(self, url: str, turn: Turn, validators: Mapping[str, str] | None = None) -> RawPage:
+        """The page, or with `validators` ("etag", "last-modified") perhaps an empty one of status 304.
+
+        A request's CrawlError is raised inside its turn. What a turn raises passes through untouched.
+        """
+        conditions = {
+            _CONDITIONS[name]: value
+            for name, value in (validators or {}).items()
+            if name in _CONDITIONS and value and value.isprintable()
+        }
+        return await self._follow(url, turn, _Chain(_read_page, self.config.timeout, conditions))
+
+    async def fetch_start(self, url: str, turn: Turn, size: int) -> bytes:
+        """The first `size` bytes of a file, whatever its type."""
+        chain = _Chain(partial(_read_file, size), self.config.timeout, {})
+        return (await self._follow(url, turn, chain)).body
+
+    async def _follow(self, url: str, turn: Turn, chain: _Chain) -> RawPage:
+        url = checked_url(url)
+        while True:
+            url = chain.credentials.take_password(url)
+            async with turn(url) as site:
+                outcome = await self._request(url, site, chain)
+                if isinstance(outcome, RawPage):
+                    return _without_validators(outcome) if chain.refreshed else outcome
+                chain.redirects += 1
+                if chain.redirects > MAX_REDIRECTS:
+                    fault = f"still redirected after {MAX_REDIRECTS} hops, at {public_url(url)}"
+                    raise CrawlError(Code.TOO_MANY_REDIRECTS, fault)
+            url = outcome.url
+            chain.refreshed |= outcome.by_refresh
+
+    async def _request(self, url: str, site: SiteSettings, chain: _Chain) -> RawPage | _Onward:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(chain.seconds_left):
+                async with await self._transport.get(url, self._headers_for(url, site, chain), site) as reply:
+                    outcome: RawPage | _Onward
+                    if reply.status == 304 and chain.conditions:
+                        outcome = RawPage(url, b"", status=304, headers=kept_headers(reply.headers))
+                    elif 300 <= reply.status < 400 and reply.status != 304:
+                        outcome = _Onward(redirect_target(url, reply.status, reply.headers))
+                    else:
+                        outcome = await chain.read(url, reply)
+        except TimeoutError:
+            fault = f"{public_url(url)} timed out: no whole answer within {self.config.timeout:g} s"
+            raise CrawlError(Code.UPSTREAM_ERROR, fault) from None
+        except TRANSPORT_ERRORS as error:
+            raise transport_error(error, url, site) from None
+        if isinstance(outcome, _Onward):
+            chain.seconds_left -= time.monotonic() - started
+            chain.credentials.take_cookies(url, reply.headers.getall("set-cookie", ()))
+        return outcome
+
+    def _headers_for(self, url: str, site: SiteSettings, chain: _Chain) -> CIMultiDict[str]:
+        headers = self._headers.copy()
+        headers.update(site.headers)
+        if not chain.refreshed:
+            headers.update(chain.conditions)
+        if authorization := chain.credentials.authorization(url):
+            headers["Authorization"] = authorization
+        if cookies := {**site.cookies, **chain.credentials.cookies(url)}:
+            pairs = (f"{name}={value}" for name, value in cookies.items())
+            headers["Cookie"] = "; ".join([*headers.getall("Cookie", ()), *pairs])
+        return headers
+
+
+async def _read_page(url: str, response: ClientResponse) -> RawPage | _Onward:
+    status, headers = response.status, response.headers
+    if status not in (200, 429) and await _is_challenged(response):
+        raise CrawlError(
+            Code.ACCESS_BLOCKED, f"{public_url(url)} answered HTTP {status} with a bot challenge"
+        )
+    if not 200 <= status < 300:
+        raise status_error(status, headers, public_url(url))
+    if is_binary(content_type := headers.get("content-type", "")):
+        raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{public_url(url)} is {content_type[:100]}, not a page")
+    body, packed = await read_whole(response)
+    if target := refresh_target(url, headers, body):
+        return _Onward(target, by_refresh=True)
+    return RawPage(url, body, status=status, headers=kept_headers(headers), packed=packed)
+
+
+async def _read_file(size: int, url: str, response: ClientResponse) -> RawPage:
+    if not 200 <= response.status < 300:
+        raise status_error(response.status, response.headers, public_url(url))
+    return RawPage(url, await read_start(response, size), status=response.status)
+
+
+async def _is_challenged(response: ClientResponse) -> bool:
+    body = b""
+    # A 503 that names a time to come back is an outage, whatever scripts its page carries.
+    if response.status == 503 and "retry-after" not in response.headers:
+        with suppress(CrawlError, *TRANSPORT_ERRORS):  # The status says enough without the body.
+            body = await read_start(response, MAX_ERROR_BODY_BYTES)
+    return is_challenge(response.headers, body)
+
+
+def _without_validators(page: RawPage) -> RawPage:
+    """Next time they would go to the page that refreshes, and its 304 would hide an edit of this one."""
+    return replace(page, headers={name: page.headers[name] for name in page.headers.keys() - _CONDITIONS})
