@@ -1,0 +1,145 @@
+"""What a page says it is about, to tell its own product from the others that it shows."""
+
+import html
+import re
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from issuetracker.extract.metadata import Metadata
+from issuetracker.extract.product.currencies import home_currency
+from issuetracker.extract.tree import Document
+from issuetracker.model.text import storable
+from issuetracker.model.urls import host_of, public_url, site_of
+
+MAX_VALUE_CHARS = 500
+MAX_HEADINGS = 3
+NAME_MATCH = 0.7
+
+_WORD = re.compile(r"[^\W_]+")
+_TAG = re.compile(r"</?(?:br|b|i|p|em|span|strong|font|sup|sub|div|small)\b[^<>]*>", re.IGNORECASE)
+_NO_VALUE = frozenset({"", "null", "none", "undefined", "n/a", "na", "-", "0"})
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|^\$?\{.*\}$")
+_TITLE_BREAK = re.compile(r"( [-–—:·»/] | ?[|｜] ?| ?:: ?)")
+_HANGUL = re.compile("[가-힣]")
+
+
+def clean_value(value: object) -> str | None:
+    """A name, code or brand as one line of plain text, or None for a blank or a template's placeholder."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    text = " ".join(_TAG.sub(" ", html.unescape(str(value)[: MAX_VALUE_CHARS * 4])).split())
+    if text.lower() in _NO_VALUE or _PLACEHOLDER.search(text):
+        return None
+    return storable(text[:MAX_VALUE_CHARS])
+
+
+def _letters(text: str) -> str:
+    return "".join(_WORD.findall(text[:MAX_VALUE_CHARS].casefold()))
+
+
+def _pairs(text: str) -> set[str]:
+    letters = _letters(text)
+    return {letters[at : at + 2] for at in range(len(letters) - 1)} or {letters} - {""}
+
+
+def share_within(part: str, whole: str) -> float:
+    """How much of `part` is in `whole`. Letter pairs also work for scripts that are written without spaces."""
+    pairs = _pairs(part)
+    return len(pairs & _pairs(whole)) / len(pairs) if pairs else 0.0
+
+
+def likeness(one: str, other: str) -> float:
+    """1 for the same name. A title adds the shop's name, so a name that lies within the other counts most."""
+    shares = share_within(one, other), share_within(other, one)
+    return 0.7 * max(shares) + 0.3 * min(shares)
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    document: Document
+    addresses: tuple[str, ...]  # As fetched, then as the page names itself.
+    titles: tuple[str, ...]  # From the head.
+    headings: tuple[str, ...]
+    site_name: str
+    home_currency: str | None
+
+    @classmethod
+    def of(cls, document: Document, metadata: Metadata) -> Self:
+        graph = metadata.open_graph
+        titles = tuple(
+            filter(None, map(clean_value, (graph.get("og:title"), *document.sources("title")[:1])))
+        )
+        headings = tuple(filter(None, map(clean_value, document.texts("h1"))))
+        language = "ko" if _HANGUL.search("".join(titles + headings)) else _language(document, metadata)
+        # Some shops name their home page as the canonical address of every page.
+        canonical = metadata.canonical_url
+        is_specific = canonical and len(urlsplit(canonical).path + urlsplit(canonical).query) > 1
+        return cls(
+            document,
+            (public_url(document.url), *([canonical] if canonical and is_specific else [])),
+            titles,
+            headings if len(headings) <= MAX_HEADINGS else headings[:1],
+            clean_value(graph.get("og:site_name")) or "",
+            home_currency(document.url, language),
+        )
+
+    def name_match(self, name: str | None) -> float:
+        return max((likeness(name or "", title) for title in self.titles + self.headings), default=0.0)
+
+    def without_site_name(self, title: str | None) -> str | None:
+        """A title as the product's name. None if it names only the shop."""
+        if title is None or self._is_site_name(title):
+            return None
+        parts = _TITLE_BREAK.split(title)  # Text and separators by turns.
+        if len(parts) > 1 and self._is_site_name(parts[-1]):
+            return "".join(parts[:-2]) or None
+        if len(parts) > 1 and self._is_site_name(parts[0]):
+            return "".join(parts[2:]) or None
+        for heading in self.headings:
+            if heading == parts[0] and len(heading) >= len(title) / 2:
+                return heading
+        return title
+
+    def _is_site_name(self, text: str) -> bool:
+        letters = _letters(text)
+        host = host_of(self.document.url)
+        names = (self.site_name, host, site_of(host), site_of(host).partition(".")[0])
+        return bool(letters) and letters in map(_letters, names)
+
+    def is_here(self, href: object) -> bool | None:
+        """Whether a link leads to this page. None when it says nothing."""
+        if not isinstance(href, str) or not href.strip() or href.startswith(("#", "_:")):
+            return None
+        url = self.document.resolve(href)
+        if url is None:
+            return None
+        path, query = _parts(public_url(url))
+        for own_path, own_query in map(_parts, self.addresses):
+            if path == own_path and all(own_query.get(key, value) == value for key, value in query.items()):
+                return True
+        return False if path or query else None
+
+    def in_address(self, code: str) -> bool:
+        """Whether a product's code is a whole part of the page's address."""
+        pattern = rf"(?<![0-9A-Za-z])[A-Za-z]?{re.escape(code)}(?![0-9A-Za-z])"
+        paths = (unquote(url.split("/", 3)[-1]) for url in self.addresses)
+        return any(re.search(pattern, path, re.IGNORECASE) for path in paths)
+
+    def image_url(self, href: object) -> str | None:
+        if not isinstance(href, str) or not href.strip() or _PLACEHOLDER.search(href[:MAX_VALUE_CHARS]):
+            return None
+        # Templates that put a scheme before an address which has one write "https:https://".
+        return self.document.resolve(re.sub("^https?:(?=https?:)", "", href.strip().replace("&amp;", "&")))
+
+
+def _language(document: Document, metadata: Metadata) -> str | None:
+    """The tag that names a region, where one does."""
+    declared = [root.get("lang") for root in document.attributes("html")]
+    tags = [tag for tag in (*declared, metadata.open_graph.get("og:locale")) if tag]
+    return next((tag for tag in tags if len(tag) > 3 and tag[:2] == tags[0][:2]), metadata.language)
+
+
+def _parts(url: str) -> tuple[str, dict[str, str]]:
+    address = urlsplit(url)
+    return unquote(address.path).strip("/").casefold(), dict(parse_qsl(address.query))
