@@ -14,8 +14,12 @@ from issuetracker.extract.date_words import MODIFIED_LABELS, PUBLISHED_LABELS
 MAX_DATE_CHARS = 400  # Only this much of a text is searched.
 MAX_CLOCK_GAP_CHARS = 16  # Between a day and its time: ", Thursday, at ".
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
-_COMPACT = re.compile(r"((?:19|20)\d{6})(?:[T _-]?(\d{4}(?:\d\d)?)(?:\d{3})? ?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII)
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII
+)
+_COMPACT = re.compile(
+    r"((?:19|20)\d{6})(?:[T _-]?(\d{4}(?:\d\d)?)(?:\d{3})? ?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII
+)
 _EPOCH = re.compile(r"(?:/Date\()?(\d{10})(?:\d{3}|\d{6}|\.\d+)?(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _LABEL = re.compile(f"(?P<modified>{MODIFIED_LABELS})|{PUBLISHED_LABELS}", re.IGNORECASE)
 _PLAIN = str.maketrans("\u2212\u2010\u2011\u0130", "---i", "\u200b\u200e\u200f\ufeff\0")
@@ -143,7 +147,9 @@ def _published(text: str, mentions: list[_Mention]) -> ParsedDate:
     if len(mentions) == 1:
         return mentions[0].date
     edges = [0, *(edge for mention in mentions for edge in (mention.start, mention.end)), len(text)]
-    gaps = [list(_LABEL.finditer(text[start:end])) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    gaps = [
+        list(_LABEL.finditer(text[start:end])) for start, end in zip(edges[::2], edges[1::2], strict=True)
+    ]
     # Japanese sites, and some Korean ones, put each label after its date.
     labels = [gap[:1] for gap in gaps[1:]] if gaps[-1] and not gaps[0] else [gap[-1:] for gap in gaps[:-1]]
 

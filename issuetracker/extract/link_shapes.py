@@ -1,0 +1,54 @@
+"""What an address alone tells of the page behind it."""
+
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|hwpx?|docx?|xlsx?|pptx?|mp[34]|xml|rss|css|js)$")
+_SERVICE_PATH = re.compile(
+    r"/(?:tags?|categor(?:y|ies)|authors?|autor(?:en)?|reporters?|journalists?|profiles?|topics?|search|login"
+    r"|log-in|logout|sign-?(?:in|up)|register|join|members?|account|subscribe|subscriptions?|newsletters?|cart"
+    r"|privacy(?:-policy)?|terms(?:-of-\w+)?|contact(?:-us)?|about-us|feed|rss|share|download|filedown)"
+    r"(?:\.\w+$|/|$)|/about/?$|/page/\d+/?$|list\.\w{2,4}$"
+)
+_PAGING_KEY = re.compile(
+    r"(?:cur|c|current|now|n)?_?pa?ge?d?_?(?:no|num|number|index|idx)?|p|offset|start|sort|order"
+)
+_SECTION_KEY = re.compile(r"cat|sec|menu|sid|code|type|mode|page|board|table|group|part|lang|year|month|date")
+_WORD_BREAK = re.compile(r"[-_+ ]")
+
+
+def shape_of(url: str) -> str:
+    """Alike for the articles of one site: the depth of the path, and the names in the query."""
+    parts = urlsplit(url)
+    names = sorted(name for name, _ in parse_qsl(parts.query) if not name.startswith("utm_"))
+    return f"{parts.path.rstrip('/').count('/')}?{'&'.join(names)}"
+
+
+def has_article_address(url: str) -> bool:
+    """Whether it holds an id or a slug, in the path or the query."""
+    parts = urlsplit(url)
+    segments = unquote(parts.path + parts.fragment).strip("/").split("/")
+    if re.search(r"\d", segments[-1]) or any(re.search(r"\d{4}", segment) for segment in segments):
+        return True
+    if any(len(_WORD_BREAK.split(segment)) > 2 for segment in segments[-2:]):
+        return True
+    return any(
+        re.search(r"\d", value) and not _SECTION_KEY.search(name.lower())
+        for name, value in parse_qsl(parts.query)
+    )
+
+
+def is_service_address(url: str, page_url: str) -> bool:
+    """A home page, a file, a tag's or author's page, a form, or another page of the list at `page_url`."""
+    parts, page = urlsplit(url), urlsplit(page_url)
+    path = parts.path.lower()
+    query, page_query = set(parse_qsl(parts.query)), set(parse_qsl(page.query))
+    if _FILE.search(path) or (path == "/" and not query and not parts.fragment.startswith(("!", "/"))):
+        return True
+    if parts.path == page.path and parts.netloc == page.netloc and not parts.fragment.startswith(("!", "/")):
+        # Boards often serve the list and its articles from one script.
+        paging = [name for name, _ in query - page_query if _PAGING_KEY.fullmatch(name.lower())]
+        return len(paging) == len(query - page_query) and not (paging == ["p"] and path == "/")
+    service = _SERVICE_PATH.search(path)
+    # Some sites file their articles under a topic or an author: /topics/local/2026/ferry-times-change.
+    return service is not None and not re.search(r"/.*(?:\d{4}|-.*-)|\d{6}", path[service.end() :])
