@@ -1,0 +1,2 @@
+DROP TABLE queue_messages;
+DROP FUNCTION queue_messages_notify();

@@ -1,0 +1,38 @@
+-- The bus when there is no Kafka. Plain SQL can publish, and read what the workers published:
+--   INSERT INTO queue_messages (topic, value)
+--     VALUES ('crawl.normal', convert_to('{"url": "https://news.example/1"}', 'UTF8'));
+--   SELECT convert_from(value, 'UTF8')::jsonb FROM queue_messages WHERE topic = 'normalized' ORDER BY id;
+CREATE TABLE queue_messages (
+    id           bigint GENERATED ALWAYS AS IDENTITY,
+    topic        text NOT NULL CONSTRAINT queue_messages_known_topic CHECK (
+                     topic IN ('crawl.high', 'crawl.normal', 'crawl.low', 'fetched', 'normalized', 'dlq')),
+    key          text NOT NULL DEFAULT '',
+    value        bytea,
+    sent_at      timestamptz NOT NULL DEFAULT now(),
+    -- Not indexed, so that a claim or a renewal touches no index.
+    leased_until timestamptz NOT NULL DEFAULT '-infinity',
+    PRIMARY KEY (topic, id)
+) WITH (
+    fillfactor = 80,
+    -- Claims step over dead rows, so vacuum by their number, however long the backlog is.
+    autovacuum_vacuum_scale_factor = 0,
+    autovacuum_vacuum_threshold = 10000
+);
+
+DO $$
+BEGIN
+    ALTER TABLE queue_messages ALTER COLUMN value SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+    NULL;  -- A build without lz4 keeps its slower default.
+END
+$$;
+
+CREATE FUNCTION queue_messages_notify() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_notify('queue_messages', topic) FROM (SELECT DISTINCT topic FROM inserted) AS topics;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER queue_messages_notify AFTER INSERT ON queue_messages
+    REFERENCING NEW TABLE AS inserted FOR EACH STATEMENT EXECUTE FUNCTION queue_messages_notify();
