@@ -118,3 +118,17 @@ def classify(error: Exception) -> CrawlError:
 
 def failure_json(url: str | None, error: CrawlError) -> dict[str, object]:
     return {"url": url, "error": {"code": error.code.value, "message": error.message}}
+
+
+_STATUS_CODES = {
+    **dict.fromkeys((404, 410), Code.NOT_FOUND),
+    **dict.fromkeys((401, 403, 405, 451, 490), Code.ACCESS_BLOCKED),
+    # 407 is the operator's proxy asking for a password, which says nothing about the page.
+    **dict.fromkeys((407, 408, 425), Code.UPSTREAM_ERROR),
+    429: Code.RATE_LIMITED,
+}
+
+
+def code_for_status(status: int) -> Code:
+    """The failure that an HTTP status other than success stands for."""
+    return _STATUS_CODES.get(status, Code.FETCH_CLIENT_ERROR if 400 <= status < 500 else Code.UPSTREAM_ERROR)
