@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 from issuetracker.store.cluster_folder import Folder, account_for, opened, unlink_socket
@@ -69,8 +70,10 @@ def _stop_when_unused(folder: Folder, server: subprocess.Popen[bytes]) -> None:
         fcntl.flock(os.open(folder.users_lock, os.O_RDONLY), fcntl.LOCK_EX)
         unlink_socket(folder)
     finally:
-        server.send_signal(_FAST_SHUTDOWN)
-        threading.Event().wait(MAX_STOP_SECONDS)
+        # Repeated, because a server that has only just started may still be ignoring the signal.
+        for _ in range(MAX_STOP_SECONDS):
+            server.send_signal(_FAST_SHUTDOWN)
+            time.sleep(1)
         server.send_signal(_IMMEDIATE_SHUTDOWN)
 
 
