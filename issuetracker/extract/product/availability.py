@@ -28,9 +28,9 @@ SOLD_OUT = re.compile(
     r"|není skladem|nie je (?:skladom|na sklade)|nedostupn|elfogyott|nincs (?:raktáron|készleten)"
     r"|stoc epuizat|indisponibil|нет в (?:наличии|продаже)|немає в наявності|распродан|снят с продажи|изчерпан"
     r"|εξαντλ[ήη]|μη διαθέσιμο|tükendi|stokta yok|אזל|חסר במלאי|غير متوفر|نفد|ناموجود|hết hàng|stok habis|สินค้าหมด",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
-_ON_SALE = re.compile(
+ON_SALE = re.compile(
     r"in[ -]stock|\bavailable\b|pre-?order|\d+ left|재고 ?(?:있음|보유)|판매 ?중|구매 ?가능|在庫あり|有货|有貨|现货|現貨"
     r"|auf lager|lieferbar|verfügbar|vorrätig|e[nm] (?:stock|estoque)|disponib|disponível|op voorraad|(?:i|på) lager"
     r"|varastossa|dostępn|sklad[eo]m|raktáron|în stoc|в наличии|в наявності|stokta|במלאי|متوفر|còn hàng",
@@ -39,12 +39,12 @@ _ON_SALE = re.compile(
 BUY = re.compile(
     r"add to (?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|pre-?order|^buy$|place bid"
     r"|장바구니 ?(?:에 )?담기|구매하기|바로 ?구매|주문하기|カートに(?:入れる|追加)|購入する|加入购物车|[加放]入購物車|立即[购購][买買]"
-    r"|in den (?:warenkorb|einkaufswagen)|jetzt kaufen|ajouter au panier|^acheter|^comprar"
+    r"|in den (?:warenkorb|einkaufswagen)|jetzt kaufen|ajouter au panier|^acheter|^comprar|馬上購買"
     r"|(?:añadir|agregar) (?:al|a la) (?:carr|cesta|bolsa)|adicionar ao (?:carrinho|cesto)|aggiungi al carrello"
     r"|in (?:de )?winkel(?:wagen|mand)|lägg i (?:varu|kund)|læg i kurv|legg i handle|lisää ostoskoriin|lisa ostukorvi"
     r"|(?:ielikt|pievienot) groz|į krepšelį|do koszyka|do košík|kosárba|adaug[aă] [iî]n co[sș]|в корзину|^купит[ьи]$"
     r"|στο καλάθι|sepete ekle|הוס(?:ף|פה) לסל|[أا]ضف إلى|thêm vào giỏ|mua ngay|ke keranjang",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
@@ -58,4 +58,4 @@ def read_availability(value: object) -> str | None:
         return _TERMS[term]
     if SOLD_OUT.search(text):
         return OUT_OF_STOCK
-    return IN_STOCK if _ON_SALE.search(text) or BUY.search(text) else None
+    return IN_STOCK if ON_SALE.search(text) or BUY.search(text) else None

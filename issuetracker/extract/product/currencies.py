@@ -82,6 +82,7 @@ _MARKS = {
 # Also words or units, so they are money only where that currency is at home.
 _LOCAL_MARKS = {"ZAR": "R", "HUF": "Ft", "RSD": "din", "SAR": "SR", "QAR": "QR", "BHD": "BD", "TND": "DT"}
 _LOCAL_MARKS |= {"JOD": "JD", "MAD": "DH", "KRW": "won", "BAM": "KM", "GTQ": "Q"}
+_ONLY_AFTER = re.compile("[a-zł]{3,}|đồng|đ|Ft|[а-я. ]+|[\u0e01-\u0e3a\u3040-\ud7a3]+")
 _CODES_THAT_ARE_WORDS = frozenset({"ALL", "AMD", "BAM", "BOB", "CUP", "GEL", "MAD", "MOP", "SOS", "TOP"})
 # Sold as general-purpose names, so they say nothing of a shop's country.
 _VANITY_DOMAINS = frozenset({"ai", "cc", "co", "fm", "gg", "io", "ly", "me", "to", "tv", "ws"})
@@ -113,10 +114,12 @@ def _by_mark() -> dict[str, list[str]]:
 
 
 @lru_cache(maxsize=64)
-def mark_pattern(home: str | None) -> str:
-    """A regular expression for any currency mark in NFKC text."""
+def mark_pattern(home: str | None, *, leading: bool = False) -> str:
+    """A regular expression for any currency mark in NFKC text, or for those that can precede an amount."""
     foreign = {mark for code, mark in _LOCAL_MARKS.items() if code != home}
     marks = {mark for marks in _MARKS.values() for mark in marks.split("|")} | set(_LOCAL_MARKS.values())
+    if leading:
+        marks = {mark for mark in marks if not _ONLY_AFTER.fullmatch(mark)}
     marks |= {spelling for mark in marks - foreign for spelling in (mark.capitalize(), mark.upper())}
     marks |= _codes() - (_CODES_THAT_ARE_WORDS - {home})
     if home in ("KRW", "JPY"):

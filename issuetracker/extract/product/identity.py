@@ -8,9 +8,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from issuetracker.extract.metadata import Metadata
 from issuetracker.extract.product.currencies import home_currency
+from issuetracker.extract.text import node_text
 from issuetracker.extract.tree import Document
 from issuetracker.model.text import storable
-from issuetracker.model.urls import host_of, public_url, site_of
+from issuetracker.model.urls import host_of, path_and_query, public_url, site_of
 
 MAX_VALUE_CHARS = 500
 MAX_HEADINGS = 3
@@ -21,6 +22,8 @@ _TAG = re.compile(r"</?(?:br|b|i|p|em|span|strong|font|sup|sub|div|small)\b[^<>]
 _NO_VALUE = frozenset({"", "null", "none", "undefined", "n/a", "na", "-", "0"})
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|^\$?\{.*\}$")
 _TITLE_BREAK = re.compile(r"( [-–—:·»/] | ?[|｜] ?| ?:: ?)")
+_LOGOS = 'h1[class*=logo], h1[id*=logo], h1:has(a[href="/"]), a[href="/"] h1'
+_HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][A-Za-z]{2})?){0,2}/?(?:(?:index|main|home|default)(?:\.\w+)?)?")
 _HANGUL = re.compile("[가-힣]")
 
 
@@ -70,7 +73,7 @@ class Identity:
         titles = tuple(
             filter(None, map(clean_value, (graph.get("og:title"), *document.sources("title")[:1])))
         )
-        headings = tuple(filter(None, map(clean_value, document.texts("h1"))))
+        headings = tuple(filter(None, map(clean_value, _headings(document))))
         language = "ko" if _HANGUL.search("".join(titles + headings)) else _language(document, metadata)
         # Some shops name their home page as the canonical address of every page.
         canonical = metadata.canonical_url
@@ -84,6 +87,10 @@ class Identity:
             home_currency(document.url, language),
         )
 
+    @property
+    def is_home_page(self) -> bool:
+        return _HOME.fullmatch(path_and_query(self.addresses[0])) is not None and "#" not in self.addresses[0]
+
     def name_match(self, name: str | None) -> float:
         return max((likeness(name or "", title) for title in self.titles + self.headings), default=0.0)
 
@@ -96,10 +103,7 @@ class Identity:
             return "".join(parts[:-2]) or None
         if len(parts) > 1 and self._is_site_name(parts[0]):
             return "".join(parts[2:]) or None
-        for heading in self.headings:
-            if heading == parts[0] and len(heading) >= len(title) / 2:
-                return heading
-        return title
+        return next((heading for heading in self.headings if heading == parts[0]), title)
 
     def _is_site_name(self, text: str) -> bool:
         letters = _letters(text)
@@ -131,6 +135,12 @@ class Identity:
             return None
         # Templates that put a scheme before an address which has one write "https:https://".
         return self.document.resolve(re.sub("^https?:(?=https?:)", "", href.strip().replace("&amp;", "&")))
+
+
+def _headings(document: Document) -> list[str]:
+    """Without the one that holds the shop's logo."""
+    logos = {node.mem_id for node in document.nodes(_LOGOS)}
+    return [node_text(node) for node in document.nodes("h1")[: MAX_HEADINGS + 1] if node.mem_id not in logos]
 
 
 def _language(document: Document, metadata: Metadata) -> str | None:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
@@ -27,17 +28,18 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
 _CENTS = re.compile(r"\d\d(?![\d%.,])")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Box:
     """An element, and the span of the layout's text that it holds."""
 
+    node: LexborNode
     tag: str
     attributes: Attributes
     parent: "Box | None"
     start: int
     end: int = 0
 
-    @property
+    @cached_property
     def words(self) -> str:
         return markup_words(self.attributes)
 
@@ -48,9 +50,6 @@ class Box:
                 return
             yield box
             box = box.parent
-
-    def holds(self, offset: int) -> bool:
-        return self.start <= offset < self.end
 
 
 @dataclass(slots=True)
@@ -74,15 +73,14 @@ class Layout:
 def lay_out(top: LexborNode, excluded: Container[int] = (), never_hidden: Container[int] = ()) -> Layout:
     """Both containers hold `mem_id`s."""
     writer = _Writer()
-    box = writer.open(top.tag or "", top.attributes, None)
-    parents: list[LexborNode] = []
+    box = writer.open(top, top.tag or "", top.attributes, None)
     node = top.first_child
     while True:
         if node is None or writer.is_full:
             writer.close(box)
             if box.parent is None:
                 return writer.finish()
-            node, box = parents.pop().next, box.parent
+            node, box = box.node.next, box.parent
             continue
         if (text := node.text_content) is not None:
             writer.write(text, box)
@@ -91,8 +89,7 @@ def lay_out(top: LexborNode, excluded: Container[int] = (), never_hidden: Contai
             if node.mem_id in excluded:
                 writer.write(" ", box)
             elif not _is_hidden(tag, attributes) or node.mem_id in never_hidden:
-                parents.append(node)
-                node, box = node.first_child, writer.open(tag, attributes, box)
+                node, box = node.first_child, writer.open(node, tag, attributes, box)
                 continue
         node = node.next
 
@@ -117,8 +114,8 @@ class _Writer:
     def is_full(self) -> bool:
         return self._length > MAX_LAYOUT_CHARS or len(self._layout.boxes) > MAX_LAYOUT_ELEMENTS
 
-    def open(self, tag: str, attributes: Attributes, parent: Box | None) -> Box:
-        box = Box(tag, attributes, parent, self._length)
+    def open(self, node: LexborNode, tag: str, attributes: Attributes, parent: Box | None) -> Box:
+        box = Box(node, tag, attributes, parent, self._length)
         self._layout.boxes.append(box)
         if tag in _BREAKING_TAGS:
             self._gap = "\n"

@@ -1,5 +1,7 @@
 """A product in Open Graph and the other `<meta>` tags that shops write."""
 
+from decimal import Decimal
+
 from issuetracker.extract.product.availability import read_availability
 from issuetracker.extract.product.currencies import currency_code
 from issuetracker.extract.product.identity import Identity, clean_value
@@ -12,7 +14,7 @@ _PREFIXES = ("product:", "og:product:", "og:")
 _SELLING_PRICES = ("sale_price:amount", "sale_price", "price:amount", "price")
 _CURRENCIES = ("sale_price:currency", "price:currency")
 _CODES = ("sku", "retailer_item_id", "retailer_part_no", "productid", "product_id")
-_PRODUCT_TYPES = frozenset({"product", "product.item", "product.group", "product:item", "productpage"})
+_PRODUCT_TYPES = frozenset({"product", "product.item", "product:item", "productpage"})
 
 
 class ShopTags:
@@ -51,6 +53,12 @@ class ShopTags:
             availability=next(filter(None, map(read_availability, self._values(("availability",)))), None),
         )
         return priced(product, next((price for price in prices if price and price.amount), None))
+
+    def former_prices(self, currency: str | None) -> set[Decimal]:
+        """What the tags give as the price before a reduction."""
+        has_sale = bool(self._values(("sale_price:amount",)))
+        names = ("original_price:amount", "price:standard_amount", *(("price:amount",) if has_sale else ()))
+        return {price.amount for value in self._values(names) if (price := machine_price(value, currency))}
 
     def _values(self, names: tuple[str, ...]) -> list[str]:
         return [value for name in names for prefix in _PREFIXES if (value := self._tags.get(prefix + name))]

@@ -57,12 +57,14 @@ def plain_text(text: str) -> str:
 
 @lru_cache(maxsize=64)
 def _marked(home: str | None) -> re.Pattern[str]:
-    mark = mark_pattern(home)
+    mark, leading_mark = mark_pattern(home), mark_pattern(home, leading=True)
     before, after = rf"(?:(?<![{_LETTER}])|(?=[^\w]))", rf"(?:(?![{_LETTER}])|(?<=[^\w]))"
     return re.compile(
-        rf"{before}(?P<before>{mark}) ?\$? ?(?P<first>{_NUMBER})(?![.,]?\d| ?%)"
+        rf"{before}(?P<before>{leading_mark}) ?\$? ?(?P<first>{_NUMBER})(?![.,]?\d| ?%)"
         rf"(?: ?(?P<code>{mark}){after}(?! ?\d))?"
-        rf"|(?P<second>{_NUMBER})(?:€(?P<cents>\d\d)(?![.,]?\d)"
+        # In "2 € 19,99" the sign goes with what follows it, and in "3 원산지" it only begins a word.
+        rf"|(?!\d{{1,2}} (?:{leading_mark}) \d+[.,]\d+(?![.,]?\d| ?(?:{mark}))|[\d,]+ 원(?!부터|입니다|대)[가-힣])"
+        rf"(?P<second>{_NUMBER})(?:€(?P<cents>\d\d)(?![.,]?\d)"
         rf"|(?:[.,:] ?[-–—]{{1,2}})? ?(?P<after>{mark}){after}(?![.,]?\d)|[.,:][-–—](?!\d))"
     )
 

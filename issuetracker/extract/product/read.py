@@ -4,15 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from issuetracker.extract.metadata import Metadata
-from issuetracker.extract.product.identity import Identity
-from issuetracker.extract.product.items import read_items
-from issuetracker.extract.product.merging import is_substantial, merge
-from issuetracker.extract.product.open_graph import ShopTags
+from issuetracker.extract.product.address_code import address_code
+from issuetracker.extract.product.detect import holds_product, looks_like_a_shop
+from issuetracker.extract.product.merging import is_substantial
+from issuetracker.extract.product.prices import Price
 from issuetracker.extract.product.rule import ProductRule
-from issuetracker.extract.product.schema import own_product
+from issuetracker.extract.product.shown_details import maker_code, shown_brand, shown_image
+from issuetracker.extract.product.shown_price import CONVINCING
+from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.tree import Document
 from issuetracker.model.records import Product, Via
 from issuetracker.model.rules import Selectors
+
+MAX_REDUCTION_DISTANCE = 150  # Characters between a former price and the one that replaces it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,20 +29,114 @@ class ProductReading:
 def read_product(
     document: Document, metadata: Metadata, selectors: Selectors | None
 ) -> ProductReading | None:
+    """None for a page that is not a product's. With a rule that is PARSE_FAILURE, or EMPTY_SELECTOR."""
     rule = None if selectors is None else ProductRule(selectors)
-    identity = Identity.of(document, metadata)
-    ruled = rule.read(identity) if rule else Product()
-    tags = ShopTags(document)
-    described = own_product([*metadata.jsonld, *read_items(document)], identity)
-    if not (is_substantial(ruled) or described or tags.has_price):
-        if rule:
-            raise rule.found_nothing()
-        return None
-    product = merge([ruled, described and described.product, tags.product(identity)])
-    from_rule = {name: value for name, value in ruled.to_json().items() if value is not None}
-    return ProductReading(product, Via.RULE if is_substantial(ruled) else Via.STRUCTURED, from_rule)
+    sources = Sources(document, metadata)
+    ruled = rule.read(sources.identity) if rule else Product()
+    if is_substantial(ruled) or holds_product(sources, is_expected=True):
+        product = _completed(ruled, sources)
+        if is_substantial(product):
+            from_rule = {name: value for name, value in ruled.to_json().items() if value is not None}
+            return ProductReading(product, _via(ruled, sources), from_rule)
+    if rule:
+        raise rule.found_nothing()
+    return None
 
 
 def is_product_page(document: Document, metadata: Metadata) -> bool:
-    described = own_product(metadata.jsonld, Identity.of(document, metadata))
-    return ShopTags(document).has_price or bool(described and described.product.price)
+    sources = Sources(document, metadata)
+    return looks_like_a_shop(sources) and holds_product(sources, is_expected=False)
+
+
+def _via(ruled: Product, sources: Sources) -> Via:
+    if is_substantial(ruled):
+        return Via.RULE
+    return Via.STRUCTURED if is_substantial(sources.declared) or sources.embedded else Via.GENERIC
+
+
+def _completed(ruled: Product, sources: Sources) -> Product:
+    """A later source is read only for a field that the earlier ones lack."""
+    declared = sources.declared
+    name = ruled.name or declared.name or sources.scripted.name or sources.shown_name
+    price = _selling_price(sources) if ruled.price is None else Price(ruled.price)
+    return Product(
+        name=name,
+        image_url=ruled.image_url
+        or declared.image_url
+        or sources.scripted.image_url
+        or shown_image(sources.showcase, name),
+        price=price.amount if price else None,
+        currency=ruled.currency or _currency(price, sources),
+        sku=ruled.sku or _sku(sources),
+        brand=ruled.brand or declared.brand or sources.scripted.brand or shown_brand(sources.showcase),
+        availability=ruled.availability
+        or declared.availability
+        or sources.scripted.availability
+        or sources.shown_availability,
+    )
+
+
+def _selling_price(sources: Sources) -> Price | None:
+    declared, scripted, shown = sources.declared, sources.scripted, sources.shown_price
+    if declared.price is not None:
+        return _corrected(Price(declared.price, declared.currency), sources)
+    if scripted.price is not None and not (shown and shown.score >= CONVINCING):
+        return _corrected(Price(scripted.price, scripted.currency), sources)
+    return shown.price if shown else None
+
+
+def _corrected(stated: Price, sources: Sources) -> Price:
+    """Shops' data sometimes has the price before a reduction, or has it in cents or with a thousands point."""
+    tagged, shown = sources.tagged, sources.shown_price
+    is_tagged_former = stated.amount in sources.tags.former_prices(stated.currency)
+    if is_tagged_former and tagged.price is not None and tagged.price < stated.amount:
+        return Price(tagged.price, tagged.currency or stated.currency)
+    if shown is None or shown.is_former:
+        return stated
+    sightings = [price for price in sources.shown_prices if price.price.amount == stated.amount]
+    is_replaced = shown.price.amount < stated.amount and any(
+        price.is_former and abs(price.start - shown.start) < MAX_REDUCTION_DISTANCE for price in sightings
+    )
+    is_misscaled = not sightings and shown.price.amount in (stated.amount / 100, stated.amount * 1000)
+    return (
+        Price(shown.price.amount, stated.currency or shown.price.currency)
+        if is_replaced or is_misscaled
+        else stated
+    )
+
+
+def _currency(price: Price | None, sources: Sources) -> str | None:
+    """A declared code says more than a sign such as "$", unless the sign cannot stand for it."""
+    declared = sources.declared
+    if price is None:
+        return declared.currency
+    if declared.currency and (price.currency is None or declared.price == price.amount):
+        return declared.currency
+    if price.currency:
+        return price.currency
+    beside = (shown.price.currency for shown in sources.shown_prices if shown.price.amount == price.amount)
+    return next(filter(None, beside), None) or sources.scripted.currency
+
+
+def _sku(sources: Sources) -> str | None:
+    described = sources.described
+    stated = described.product.sku if described else None
+    if stated and not (stated.isdecimal() or stated in (sources.declared.name or "")):
+        return stated
+    # A bare number that the page never shows is a database key. Customers know the code that it labels.
+    if (
+        stated
+        and (sources.identity.in_address(stated) or stated in sources.showcase.text)
+        and stated.isdecimal()
+    ):
+        return stated
+    other_codes = described.other_codes if described else ()
+    return (
+        sources.shown_code
+        or stated
+        or sources.tagged.sku
+        or sources.scripted.sku
+        or address_code(sources.identity)
+        or next(iter(other_codes), None)
+        or maker_code(sources.showcase)
+    )

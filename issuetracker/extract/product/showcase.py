@@ -1,0 +1,214 @@
+"""The visible page, arranged around the product's headline."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from issuetracker.extract.product.availability import BUY
+from issuetracker.extract.product.identity import Identity, likeness
+from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box, lay_out
+from issuetracker.extract.product.prices import PriceInText, find_numbers, find_prices, plain_text
+from issuetracker.extract.product.regions import OTHER_PRODUCTS, lineage
+
+MAX_HEADLINE_CHARS = 400
+MAX_HEADLINES = 400
+MAX_PRICES = 1000
+MAX_CARD_CHARS = 700
+# How far from the headline a product's price, buttons and notices are looked for.
+MAX_CHARS_BEFORE = 2500
+MAX_CHARS_AFTER = 6000
+
+_HEADLINE_WEIGHTS = {"h1": 0.6, "h2": 0.25, "h3": 0.15, "h4": 0.1}
+_NAME_WORDS = re.compile(r"(?:name|title|tit|heading|headline|subject)\b")
+_PRODUCT_WORDS = re.compile(r"product|goods|item|prd|pdp")
+_FURNITURE_WORDS = re.compile(
+    r"\b(?:bread ?crumbs?|mini ?(?:cart|basket|bag)|(?:cart|basket) (?:drawer|total|summary)|footer|navbar"
+    r"|mega ?menu|gnb|logo|cookies?|newsletter|modal|popover|tooltip)\b"
+)
+_OTHERS_HEADING = re.compile(
+    r"^(?:related|similar|recommended|recently viewed|more (?:from|like)|frequently bought|best ?sellers?)"
+    r"|(?:may|might) (?:also )?like|also (?:bought|viewed|like)|(?:관련|추천|연관|인기|최근 ?본|비슷한|다른) ?상품|함께 ?(?:보|본|구매)"
+    r"|関連商品|おすすめ|ähnliche|similaires|relacionados|correlati|похожие",
+    re.IGNORECASE,
+)
+PRICE_WORDS = re.compile(r"price|\b(?:prc|preis|prix|precio|preco|prezzo|prijs|pris|cena|cost)\b")
+_CONTROLS = ("button", "input", "a", "img")
+
+
+class Showcase:
+    def __init__(self, identity: Identity, known_name: str | None) -> None:
+        self.identity = identity
+        document = identity.document
+        # Many shops hide the whole page until its scripts have run.
+        wrappers = {
+            part.mem_id for heading in document.nodes("h1")[:1] for part in list(lineage(heading))[3:]
+        }
+        self.layout = lay_out((document.nodes("body") or document.nodes("html"))[0], never_hidden=wrappers)
+        self.text = self.layout.text
+        self._names = [plain_text(name) for name in (known_name, *identity.titles) if name]
+        self.headline = self._find_headline()
+        self.origin = self.headline.end if self.headline else 0
+        self._around_headline = set(self.headline.lineage()) if self.headline else {self.layout.boxes[0]}
+        self._asides: dict[Box, bool] = {}
+
+    @property
+    def window(self) -> tuple[int, int]:
+        if self.headline is None:
+            return 0, len(self.text)
+        return max(self.origin - MAX_CHARS_BEFORE, 0), self.origin + MAX_CHARS_AFTER
+
+    def distance(self, offset: int) -> int:
+        """In characters. What comes before the headline counts as further away."""
+        if self.headline and offset < self.origin:
+            return 3 * max(self.headline.start - offset, 0)
+        return offset - self.origin
+
+    def own_lineage(self, offset: int) -> Iterator[Box]:
+        """The elements around some text, up to the first that also holds the headline."""
+        for box in self.layout.box_at(offset).lineage():
+            if box in self._around_headline:
+                return
+            yield box
+
+    def is_aside(self, offset: int) -> bool:
+        """Whether some text belongs to the site's furniture or to another product."""
+        return any(self._is_aside(box) for box in self.own_lineage(offset))
+
+    def is_aside_box(self, box: Box) -> bool:
+        return any(self._is_aside(part) for part in box.lineage() if part not in self._around_headline)
+
+    def leads_away(self, box: Box) -> bool:
+        href = box.attributes.get("href") if box.tag == "a" else None
+        return bool(href) and self.identity.is_here(href) is False
+
+    @cached_property
+    def amounts(self) -> list[PriceInText]:
+        """Money near the headline, and bare numbers in elements that are named as prices."""
+        start, end = self.window
+        home = self.identity.home_currency
+        found = [_moved(price, start) for price in find_prices(self.text[start:end], home)][:MAX_PRICES]
+        taken = {offset for price in found for offset in range(price.start, price.end)}
+        for box in self.layout.boxes:
+            is_short = start <= box.start < box.end <= min(end, box.start + MAX_BUTTON_CHARS)
+            if is_short and PRICE_WORDS.search(box.words):
+                for line in re.finditer(r"(?m)^\s*\d[\d.,' ]*$", self.text[box.start : box.end]):
+                    for number in find_numbers(line[0], home):
+                        number = _moved(number, box.start + line.start())
+                        if number.start not in taken and not self.text.startswith(("%", " %"), number.end):
+                            taken.update(range(number.start, number.end))
+                            found.append(number)
+        return sorted(found, key=lambda price: price.start)
+
+    @cached_property
+    def cards(self) -> set[Box]:
+        """Like siblings that each show a link, picture or heading and then a price."""
+        leads = sorted(
+            box.start
+            for box in self.layout.boxes
+            if box.tag in ("h2", "h3", "h4", "h5")
+            or _is_picture(box)
+            or (box.tag == "a" and _has_address(box))
+        )
+        offers = set()
+        for amount in self.amounts:
+            for box in self.own_lineage(amount.start):
+                if box.end - box.start > MAX_CARD_CHARS:
+                    break
+                first = bisect_left(leads, box.start)
+                if first < len(leads) and leads[first] < amount.start:
+                    offers.add(box)
+        shapes = Counter(map(_shape, offers))
+        return {box for box in offers if shapes[_shape(box)] > 1}
+
+    @cached_property
+    def buy_buttons(self) -> list[Box]:
+        """The product's own, whether or not they are enabled."""
+        buttons = []
+        for match in BUY.finditer(self.text, *self.window):
+            start, end = self.layout.line_at(match.start())
+            boxes = list(self.own_lineage(match.start()))
+            control = next((box for box in boxes[:4] if box.tag in _CONTROLS), None)
+            button = control or (boxes[0] if boxes and end - start <= MAX_BUTTON_CHARS else None)
+            if (
+                button
+                and button.end - button.start <= 2 * MAX_BUTTON_CHARS
+                and not self.is_aside(match.start())
+            ):
+                buttons.append(button)
+        return buttons
+
+    @cached_property
+    def _sections_of_others(self) -> list[tuple[int, int]]:
+        """From each "You may also like" to the end of the element that it heads."""
+        spans = []
+        for box in self.layout.boxes:
+            is_heading = (
+                box.tag in _HEADLINE_WEIGHTS and box.end - box.start < 80 and box is not self.headline
+            )
+            if is_heading and _OTHERS_HEADING.search(self.layout.text_in(box)):
+                section = next((part for part in box.lineage() if part.end > box.end + 20), box)
+                if not (box.start < self.origin <= section.end):
+                    spans.append((box.start, section.end))
+        return spans[:MAX_HEADLINES]
+
+    def _is_aside(self, box: Box) -> bool:
+        if box not in self._asides:
+            words = box.words
+            self._asides[box] = bool(
+                box.tag in ("nav", "footer")
+                or box in self.cards
+                or OTHER_PRODUCTS.search(words)
+                or _FURNITURE_WORDS.search(words)
+                or any(start <= box.start < end for start, end in self._sections_of_others)
+            )
+        return self._asides[box]
+
+    def _find_headline(self) -> Box | None:
+        boxes = [
+            box
+            for box in self.layout.boxes
+            if 1 < box.end - box.start <= MAX_HEADLINE_CHARS
+            and (box.tag in _HEADLINE_WEIGHTS or (box.attributes and _NAME_WORDS.search(box.words)))
+        ]
+        boxes.sort(key=lambda box: box.tag != "h1")
+        for name in self._names:
+            mentions = re.finditer(
+                f"(?m)^{re.escape(self.identity.without_site_name(name) or name)}", self.text
+            )
+            boxes[:0] = [self.layout.box_at(m.start()) for m, _ in zip(mentions, range(5), strict=False)]
+        boxes = sorted(boxes[:MAX_HEADLINES], key=lambda box: box.start)
+        best = max(boxes, key=self._headline_score, default=None)
+        return best if best and self._headline_score(best) >= 0.5 else None
+
+    def _headline_score(self, box: Box) -> float:
+        text = self.layout.text_in(box)[: MAX_HEADLINE_CHARS + 1]
+        if len(text) > MAX_HEADLINE_CHARS or self.identity.without_site_name(text) is None:
+            return 0
+        score = max((likeness(text, name) for name in self._names), default=0.0) ** 2
+        score += _HEADLINE_WEIGHTS.get(box.tag, 0)
+        if _NAME_WORDS.search(box.words):
+            score += 0.5 if _PRODUCT_WORDS.search(box.words) and not self._names else 0.1
+        near = [part for part, _ in zip(box.lineage(), range(4), strict=False)]
+        if any(part.tag == "nav" or _FURNITURE_WORDS.search(part.words) for part in near):
+            score -= 0.6
+        elif any(self.leads_away(part) for part in near):
+            score -= 0.4
+        return score
+
+
+def _moved(price: PriceInText, by: int) -> PriceInText:
+    return PriceInText(price.price, price.start + by, price.end + by)
+
+
+def _shape(box: Box) -> tuple[Box | None, str, str]:
+    return box.parent, box.tag, "".join((box.attributes.get("class") or "").split()[:1])
+
+
+def _has_address(box: Box) -> bool:
+    return not (box.attributes.get("href") or "#").startswith(("#", "javascript:"))
+
+
+def _is_picture(box: Box) -> bool:
+    return box.tag == "img" and not re.search(r"ico|\.gif|\.svg", box.attributes.get("src") or "")

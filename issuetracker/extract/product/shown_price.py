@@ -1,0 +1,160 @@
+"""The selling price among all the amounts that a page shows."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import islice, pairwise
+
+from issuetracker.extract.product.prices import Price, PriceInText
+from issuetracker.extract.product.regions import is_struck
+from issuetracker.extract.product.showcase import PRICE_WORDS, Showcase
+
+MAX_LABEL_CHARS = 40
+MAX_PRICE_LINE_CHARS = 80
+# Scores at which an amount is taken for want of a better one, and at which it shows a product's page.
+PLAUSIBLE = -1.0
+CONVINCING = 2.0
+
+
+def _phrases(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+_FORMER_LABEL = _phrases(
+    r"\b(?:was|rrp|msrp|uvp|pvp?r|statt|avant|antes|prima|before|reg)\b|(?:list|regular|original|retail|old) price"
+    r"|originally|compare at|prix (?:conseillé|initial)|precio (?:recomendado|anterior|normal)|consigliato|preisempf"
+    r"|m\.r\.p|정가|소비자 ?가|정상 ?가|시중 ?가|할인 ?전|定[価價价]|通常価格|参考価格|希望小売|原[價价]|建議售價|市[價场]|старая цена"
+)
+_REDUCED_LABEL = _phrases(
+    r"\b(?:now|only|jetzt|nur|ahora|sale)\b|(?:our|special|deal|offer|your|current) price"
+    r"|할인 ?(?:판매|적용)?가|특가|세일가|행사가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
+)
+_PRICE_LABEL = _phrases(
+    r"price|preis|prix|precio|preço|prezzo|prijs|\bpris|\bcena|\bhind|hinta|fiyat|preț|цена|ціна|מחיר|السعر|\bgiá"
+    r"|harga|ราคา|current bid|판매 ?(?:가|금액)|가격|상품 ?금액|価格|售[價价]|[價价]格?\W*$"
+)
+_OTHER_LABEL = _phrases(
+    r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)|\b(?:over|under|spend|fee|deposit|worth)\b"
+    r"|coupon|voucher|gift|reward|points|cashback|credit|financ|month|instal|payments? of|\d ?x(?: de)?\W*$|warranty"
+    r"|protection|member|estimate|subtotal|discount\W*$|spar(?:en|st)|ersparnis|versand|liefer|livraison|économi"
+    r"|env[ií]o|ahorr|frete|portes|poup|spedizione|risparmi|verzend|dostaw|doprava|доставк|эконом|משלוח"
+    r"|배송|택배|적립|포인트|마일리지|쿠폰|할부|카드|회원|혜택|할인(?: ?금?액)?\W*$|당\W*$|월\W*$|送料|ポイント|[運运][費费]|每期|省|[滿满]\W*$"
+)
+_OTHER_SUFFIX = _phrases(
+    r" ?(?:/ ?|per |pro |par |al |a )(?:\d+ ?)?(?:mo|month|monat|mois|mes|mese|wk|week|kg|g|l|ml|oz|fl|lb|count|ounce)\b"
+    r"| ?(?:off\b|discount|shipping|delivery|versand|livraison|(?:di )?spedizione|de (?:env[ií]o|desc|réduc)|rabatt"
+    r"|or more|cashback|gift|voucher|coupon|이상|미만|할인(?!가)|적립|쿠폰|추가|以上|引き)"
+)
+_BEFORE_TAX = _phrases(
+    r"\b(?:ex(?:cl?)?|without|ohne|exkl|bez|sin|sem)\.? (?:vat|tax|gst|mwst|dph|iva|btw)|netto|税抜"
+)
+_SELLING_WORDS = re.compile(
+    r"\b(?:sales?|sell\w*|now|current\w*|final|special|our\w*|offer|actual|new|main|deal\w*)\b"
+)
+_OTHER_WORDS = re.compile(
+    r"\b(?:sav(?:e|ings?)|shipping|delivery|instal+ments?|monthly|financ\w+|points?|mileage|coupon|per unit|ppu"
+    r"|unit price|warranty|subtotal|total|filter|facet)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ShownPrice:
+    price: Price
+    start: int
+    end: int
+    score: float
+    is_former: bool
+    is_named: bool  # A label or the markup calls it a price.
+
+
+def shown_prices(showcase: Showcase, corroborated: Collection[Decimal] = ()) -> list[ShownPrice]:
+    """The amounts that may be the product's, best first. `corroborated` ones are also in the page's data."""
+    amounts = showcase.amounts
+    shown = [
+        _judge(showcase, amount, amounts[index - 1].end if index else 0, corroborated)
+        for index, amount in enumerate(amounts)
+        if amount.price.amount and not showcase.is_aside(amount.start)
+    ]
+    return sorted(_with_reductions(showcase, shown), key=lambda price: -price.score)
+
+
+def _label(showcase: Showcase, amount: PriceInText, previous_end: int) -> str:
+    """The words before an amount on its line, or else a short line above it."""
+    text, start = showcase.text, showcase.layout.line_at(amount.start)[0]
+    floor = max(previous_end, showcase.origin if amount.start >= showcase.origin else 0)
+    label = text[max(start, floor, amount.start - MAX_LABEL_CHARS) : amount.start]
+    if not re.search(r"[^\W\d]", label) and start > 0:
+        above = showcase.layout.line_at(start - 1)[0]
+        if above >= floor and start - above <= MAX_LABEL_CHARS:
+            line = text[above : start - 1]
+            # A badge such as "Free shipping" is no label; a table's heading cell or a colon makes one.
+            boxes = islice(showcase.layout.box_at(above).lineage(), 3)
+            is_label = line.endswith(":") or any(box.tag in ("th", "td", "dt", "label") for box in boxes)
+            if is_label or (len(line) < 20 and (_PRICE_LABEL.search(line) or _FORMER_LABEL.search(line))):
+                return f"{line} {label}"
+            if re.fullmatch("배송비|적립금|포인트|shipping|delivery|you save", line, re.IGNORECASE):
+                return line
+    return label
+
+
+def _judge(
+    showcase: Showcase, amount: PriceInText, previous_end: int, corroborated: Collection[Decimal]
+) -> ShownPrice:
+    boxes = list(islice(showcase.own_lineage(amount.start), 5))
+    digits = next(at for at in range(amount.start, amount.end) if showcase.text[at].isdecimal())
+    close = [box for box in islice(showcase.own_lineage(digits), 4) if box.end - box.start <= MAX_LABEL_CHARS]
+    words = " ".join(box.words for box in close)
+    label = _label(showcase, amount, previous_end)
+    line_start, line_end = showcase.layout.line_at(amount.start)
+    suffix = showcase.text[amount.end : min(line_end, amount.end + MAX_LABEL_CHARS)]
+
+    is_crossed = any(
+        is_struck(box.tag, box.attributes) for box in close if _holds_only(showcase, box.start, box.end)
+    )
+    is_former = is_crossed or bool(_FORMER_LABEL.search(label) and not _REDUCED_LABEL.search(label))
+    is_other = (
+        _OTHER_LABEL.search(label) or _OTHER_SUFFIX.match(suffix) or label.rstrip().endswith(("+", "−"))
+    )
+    is_marked = any(PRICE_WORDS.search(box.words) for box in boxes[:3] + close)
+    is_labelled = bool(_PRICE_LABEL.search(label) or _REDUCED_LABEL.search(label))
+    signs = (
+        (2.0, is_marked),
+        (2.0, is_labelled),
+        (1.0, _REDUCED_LABEL.search(label)),
+        (1.0, is_marked and _SELLING_WORDS.search(words)),
+        (1.5, any(box.attributes.get("itemprop") == "price" for box in close)),
+        (2.0, amount.price.amount in corroborated),
+        (1.0, line_end - line_start <= amount.end - amount.start + 20),
+        (1.0, any(0 < button.start - amount.start < 400 for button in showcase.buy_buttons)),
+        (-2.0, line_end - line_start > MAX_PRICE_LINE_CHARS),
+        (-1.5, amount.price.currency is None),
+        (-5.0 if is_crossed else -3.0, is_former),
+        (-6.0, is_other),
+        (-2.5, _OTHER_WORDS.search(words)),
+        (-1.5, _BEFORE_TAX.search(label) or _BEFORE_TAX.match(suffix.lstrip(" ("))),
+        (-2.0, label.rstrip().endswith("(") or showcase.text[amount.start - 1 : amount.start] == "-"),
+        (-3.0, any(map(showcase.leads_away, boxes))),
+    )
+    nearness = 1 - math.log2(1 + showcase.distance(amount.start) / 150)
+    score = nearness + sum(weight for weight, holds in signs if holds)
+    return ShownPrice(amount.price, amount.start, amount.end, score, is_former, is_marked or is_labelled)
+
+
+def _holds_only(showcase: Showcase, start: int, end: int) -> bool:
+    """Whether a span has one amount. A wrapper named after the old price may hold the new one too."""
+    return sum(start <= amount.start < end for amount in showcase.amounts) <= 1
+
+
+def _with_reductions(showcase: Showcase, shown: list[ShownPrice]) -> list[ShownPrice]:
+    """Of two prices side by side the lower one is charged, even where only a style sheet strikes the other."""
+    adjusted = {price.start: price for price in shown}
+    for one, other in pairwise(shown):
+        low, high = sorted((one, other), key=lambda price: price.price.amount)
+        between = showcase.text[one.end : other.start]
+        is_pair = len(between) <= 20 and low.price.currency == high.price.currency and not low.is_former
+        is_reduction = high.price.amount / 5 < low.price.amount < high.price.amount
+        if is_pair and is_reduction and low.score > high.score - 2.5 and not _BEFORE_TAX.search(between):
+            adjusted[low.start] = replace(low, score=max(low.score, high.score) + 0.5)
+    return list(adjusted.values())

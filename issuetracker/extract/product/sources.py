@@ -1,0 +1,80 @@
+"""Every account that one page gives of its product, each read when first asked for."""
+
+from decimal import Decimal
+from functools import cached_property
+
+from issuetracker.extract.metadata import Metadata
+from issuetracker.extract.product.identity import Identity, clean_value
+from issuetracker.extract.product.items import Item, read_items
+from issuetracker.extract.product.merging import merge
+from issuetracker.extract.product.open_graph import ShopTags
+from issuetracker.extract.product.schema import Described, own_product
+from issuetracker.extract.product.script_data import Embedded, embedded_product
+from issuetracker.extract.product.showcase import Showcase
+from issuetracker.extract.product.shown_details import shop_code, shown_availability
+from issuetracker.extract.product.shown_price import PLAUSIBLE, ShownPrice, shown_prices
+from issuetracker.extract.text import node_text
+from issuetracker.extract.tree import Document
+from issuetracker.model.records import Product
+
+
+class Sources:
+    def __init__(self, document: Document, metadata: Metadata) -> None:
+        self.document = document
+        self.metadata = metadata
+        self.tags = ShopTags(document)
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.of(self.document, self.metadata)
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [*self.metadata.jsonld, *read_items(self.document)]
+
+    @cached_property
+    def described(self) -> Described | None:
+        return own_product(self.items, self.identity)
+
+    @cached_property
+    def tagged(self) -> Product:
+        return self.tags.product(self.identity)
+
+    @cached_property
+    def declared(self) -> Product:
+        """JSON-LD, microdata, RDFa and Open Graph together."""
+        return merge([self.described.product if self.described else None, self.tagged])
+
+    @cached_property
+    def embedded(self) -> Embedded | None:
+        return embedded_product(self.identity)
+
+    @cached_property
+    def scripted(self) -> Product:
+        return self.embedded.product if self.embedded else Product()
+
+    @cached_property
+    def showcase(self) -> Showcase:
+        return Showcase(self.identity, self.described.product.name if self.described else None)
+
+    @cached_property
+    def shown_prices(self) -> list[ShownPrice]:
+        amounts: list[Decimal] = list(filter(None, (self.declared.price, self.scripted.price)))
+        return shown_prices(self.showcase, {*amounts, *(amount / 100 for amount in amounts)})
+
+    @cached_property
+    def shown_price(self) -> ShownPrice | None:
+        return next((price for price in self.shown_prices[:1] if price.score >= PLAUSIBLE), None)
+
+    @cached_property
+    def shown_name(self) -> str | None:
+        headline = self.showcase.headline
+        return clean_value(node_text(headline.node)) if headline else None
+
+    @cached_property
+    def shown_code(self) -> str | None:
+        return shop_code(self.showcase)
+
+    @cached_property
+    def shown_availability(self) -> str | None:
+        return shown_availability(self.showcase)
