@@ -1,10 +1,11 @@
 """An element's text as a browser lays it out: a line for each block, and nothing that is not shown."""
 
+import html
 import re
 from collections.abc import Collection, Container
 from typing import TYPE_CHECKING
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
@@ -28,6 +29,9 @@ UNSEEN_TAGS = frozenset(
 _BREAK = "\x00"  # No parsed text holds it.
 _EDGES = dict.fromkeys(BLOCK_TAGS, _BREAK) | {"td": " ", "th": " "}
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
+_COMMON_TAG = re.compile(
+    r"</?(?:a|b|br|div|em|figure|font|i|img|p|span|strong|table|ul)(?:[\s/][^<>]*)?>", re.IGNORECASE
+)
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
 
 
@@ -35,6 +39,13 @@ def one_line(text: str) -> str:
     """With single spaces, and without control characters, soft hyphens or zero-width spaces."""
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+
+
+def plain_text(value: str) -> str:
+    """The lines of a value from a feed or JSON, which may be HTML, or text with angle brackets of its own."""
+    if _COMMON_TAG.search(value) and (body := LexborHTMLParser(value).body):
+        return node_text(body)
+    return _lines([(html.unescape(value) if ";" in value else value).replace("\n", _BREAK)])
 
 
 def is_hidden(element: "HtmlElement") -> bool:

@@ -1,0 +1,40 @@
+"""Reading one page with one rule, from Python, with no database."""
+
+from collections.abc import Mapping
+
+from issuetracker.extract.admission import admit, open_document
+from issuetracker.extract.list_rule import read_links
+from issuetracker.extract.metadata import read_metadata
+from issuetracker.extract.page_rule import read_article
+from issuetracker.extract.tree import Document
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.pages import RawPage
+from issuetracker.model.records import Article, Link
+from issuetracker.model.rules import Selectors
+from issuetracker.model.urls import checked_url
+
+
+def parse_page(html: str | bytes, url: str, selectors: Selectors, *, time_zone: str | None = None) -> Article:
+    """The article that a page rule's selectors read. Raises CrawlError, whose `code` says why not.
+
+    Bytes are decoded as a browser would. `time_zone` is the site's IANA zone, for dates that name none.
+    """
+    document = _document(html, url, selectors)
+    return read_article(document, selectors, read_metadata(document, time_zone))
+
+
+def parse_links(html: str | bytes, url: str, selectors: Selectors) -> list[Link]:
+    """The links that a list rule's selectors read. Raises CrawlError, whose `code` says why not."""
+    return list(read_links(_document(html, url, selectors), selectors).links)
+
+
+def _document(html: object, url: object, selectors: object) -> Document:
+    if not isinstance(url, str):
+        raise CrawlError(Code.INVALID_URL, f"the URL must be a string, not {type(url).__name__}")
+    url = checked_url(url)
+    if not isinstance(selectors, Mapping):
+        raise CrawlError(Code.EMPTY_SELECTOR, 'selectors must be a mapping such as {"title": {"css": "h1"}}')
+    if not isinstance(html, str | bytes | bytearray):
+        raise CrawlError(Code.PARSE_FAILURE, f"the HTML must be str or bytes, not {type(html).__name__}")
+    page = RawPage.from_text(url, html) if isinstance(html, str) else RawPage(url, bytes(html))
+    return open_document(admit(page))

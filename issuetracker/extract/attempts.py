@@ -1,0 +1,114 @@
+"""One try at reading a page as one type: by its rule if it has one, and a product by structured data too."""
+
+from dataclasses import replace
+from functools import partial
+
+from issuetracker.extract.field_specs import is_blank
+from issuetracker.extract.gates import misread_notice, notice_failure
+from issuetracker.extract.kinds import detect_type
+from issuetracker.extract.list_rule import read_links
+from issuetracker.extract.list_signs import is_only_links, may_be_list
+from issuetracker.extract.metadata import Metadata
+from issuetracker.extract.observation import article_fields, field_reading, list_fields
+from issuetracker.extract.page_rule import apply_rule, complete_article, require_fields, run_checks
+from issuetracker.extract.paging import next_list_page
+from issuetracker.extract.parts import join_parts, rule_part
+from issuetracker.extract.product.read import read_product
+from issuetracker.extract.tree import Document
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.readings import Observation, Reading
+from issuetracker.model.records import Content, Record, Via
+from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, TargetType
+from issuetracker.model.urls import host_of, url_id
+
+
+def attempt(document: Document, metadata: Metadata, target_type: TargetType, rule: Rule | None) -> Reading:
+    """Where a page rule turns out to have matched a list, the failed reading's type says so."""
+    try:
+        if target_type is TargetType.PRODUCT:
+            return _product(document, metadata, rule)
+        if rule is None:
+            return Reading(target_type, error=_no_rule(document, target_type))
+        return _article(document, metadata, rule) if target_type is TargetType.PAGE else _list(document, rule)
+    except CrawlError as error:
+        observation = rule and Observation(url_id(document.url), ok=False)
+        return Reading(target_type, error=error, rule=rule, observation=observation)
+
+
+def record_of(document: Document, via: Via, content: Content, rule: Rule | None = None) -> Record:
+    page = document.page
+    used = {"rule_id": rule.id, "rule_version": rule.version} if rule else {}
+    return Record.of(page.url, via, content, page.fetched_at, context=page.context, **used)
+
+
+def _no_rule(document: Document, target_type: TargetType) -> CrawlError:
+    return CrawlError(
+        Code.NO_RULE, f"no enabled {target_type} rule covers this page of {host_of(document.url)}"
+    )
+
+
+def _article(document: Document, metadata: Metadata, rule: Rule) -> Reading:
+    found = apply_rule(document, rule.selectors, metadata)
+    observation = Observation(url_id(document.url), True, article_fields(found.values, metadata))
+    try:
+        require_fields(document, found)
+        # A date that the rule itself found marks a real article, whatever its title.
+        if not found.values.get("published_at") and (
+            notice := misread_notice(document, found.values["title"], found.values["main_content"])
+        ):
+            return Reading(TargetType.PAGE, error=notice, rule=rule)
+        spec = found.specs["main_content"]
+        if may_be_list(document, spec, found.body):
+            if detect_type(document, metadata) is TargetType.LIST:
+                error = CrawlError(Code.NO_EXTRACTABLE_CONTENT, "this is a list of links, not an article")
+                return Reading(TargetType.LIST, error=error, rule=rule)
+            if is_only_links(found.body):
+                raise CrawlError(Code.PARSE_FAILURE, f"{spec} gave only links")
+        run_checks(found, rule.selectors, metadata)
+    except CrawlError as error:
+        return Reading(TargetType.PAGE, error=error, rule=rule, observation=replace(observation, ok=False))
+    article = complete_article(found.values, metadata, found.date_is_relative)
+    article, next_url = join_parts(document, article, partial(rule_part, rule.selectors), rule.selectors)
+    record = record_of(document, Via.RULE, article, rule)
+    return Reading(TargetType.PAGE, record, rule=rule, observation=observation, next_url=next_url)
+
+
+def _list(document: Document, rule: Rule) -> Reading:
+    found = read_links(document, rule.selectors)
+    if notice := misread_notice(document, "".join(document.texts("h1")[:1])) and notice_failure(document):
+        return Reading(TargetType.LIST, error=notice, rule=rule)
+    optional = [name for name in OPTIONAL_FIELDS[TargetType.LIST] if not is_blank(rule.selectors.get(name))]
+    return Reading(
+        TargetType.LIST,
+        record_of(document, Via.RULE, found, rule),
+        rule=rule,
+        observation=Observation(url_id(document.url), True, list_fields(found, optional)),
+        next_url=next_list_page(document, rule.selectors),
+    )
+
+
+def _product(document: Document, metadata: Metadata, rule: Rule | None) -> Reading:
+    found = read_product(document, metadata, rule.selectors if rule else None)
+    if (
+        found
+        and found.product.price is None
+        and (notice := misread_notice(document, found.product.name or ""))
+    ):
+        return Reading(TargetType.PRODUCT, error=notice, rule=rule)
+    own = found.from_rule if found else {}
+    record = found and record_of(document, found.via, found.product, rule if own else None)
+    is_settled = found is not None and found.via is not Via.GENERIC
+    if rule is None:
+        return Reading(
+            TargetType.PRODUCT, record, None if is_settled else _no_rule(document, TargetType.PRODUCT)
+        )
+    names = REQUIRED_FIELDS[TargetType.PRODUCT] + OPTIONAL_FIELDS[TargetType.PRODUCT]
+    fields = {name: field_reading(own.get(name)) for name in names if not is_blank(rule.selectors.get(name))}
+    observation = Observation(url_id(document.url), found is not None and found.via is Via.RULE, fields)
+    misses = ", ".join(name for name, reading in fields.items() if not reading.length)
+    error = (
+        None
+        if is_settled
+        else CrawlError(Code.PARSE_FAILURE, f"the rule found no product; it missed {misses}")
+    )
+    return Reading(TargetType.PRODUCT, record, error, rule, observation)

@@ -1,0 +1,64 @@
+"""What can be had from a page that no rule has read."""
+
+from dataclasses import replace
+
+from issuetracker.extract.attempts import record_of
+from issuetracker.extract.gates import gate
+from issuetracker.extract.generic_article import read_generic_article
+from issuetracker.extract.generic_links import read_generic_links
+from issuetracker.extract.metadata import Metadata, read_metadata
+from issuetracker.extract.page_rule import complete_article
+from issuetracker.extract.paging import next_list_page
+from issuetracker.extract.parts import Part, join_parts
+from issuetracker.extract.text import plain_text
+from issuetracker.extract.tree import Document
+from issuetracker.model.failures import Code
+from issuetracker.model.readings import Reading, ReadOptions
+from issuetracker.model.records import Article, Via
+from issuetracker.model.rules import TargetType
+
+
+def fall_back(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
+    """A gate's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
+    stopped = gate(document)
+    is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
+    if is_shell and failed.target_type is TargetType.PAGE and (article := _declared_article(metadata)):
+        return Reading(TargetType.PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
+    if stopped and not (is_shell and failed.record):
+        return Reading(failed.target_type, error=stopped, rule=failed.rule)
+    if failed.target_type is TargetType.PAGE:
+        return _with_article(document, metadata, failed, options)
+    if failed.target_type is TargetType.LIST:
+        links = read_generic_links(document) if options.generic or options.generic_links else None
+        record = links and record_of(document, Via.GENERIC, links)
+        return replace(failed, record=record, next_url=next_list_page(document, {}))
+    return failed
+
+
+def _declared_article(metadata: Metadata) -> Article | None:
+    """The article in a shell's JSON-LD. Elsewhere that copy is not used, as it is often cut or run together."""
+    body = metadata.article.get("articleBody")
+    if not (metadata.title and isinstance(body, str) and (text := plain_text(body))):
+        return None
+    return complete_article({"title": metadata.title, "main_content": text}, metadata)
+
+
+def _with_article(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
+    article = read_generic_article(document, metadata) if options.generic else None
+    if article is None:
+        # The later parts are fetched all the same, so that they are parked with the first.
+        whole = _whole_page(document)
+        _, next_url = join_parts(document, Article(whole.title, whole.body), _whole_page, {})
+        return replace(failed, next_url=next_url)
+    article, next_url = join_parts(document, article, _generic_part, {})
+    return replace(failed, record=record_of(document, Via.GENERIC, article), next_url=next_url)
+
+
+def _generic_part(document: Document) -> Part | None:
+    article = read_generic_article(document, read_metadata(document))
+    return article and Part(article.title, article.main_content, article.images)
+
+
+def _whole_page(document: Document) -> Part:
+    paragraphs = "\n".join(document.texts("article, main")[:1])
+    return Part(read_metadata(document).title or "", paragraphs or document.visible_text())

@@ -1,0 +1,194 @@
+"""Pages that answer 200 and hold no content: challenges, consent walls, error pages and empty shells."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from issuetracker.extract import notice_phrases as phrases
+from issuetracker.extract.notice_phrases import Notice
+from issuetracker.extract.prose import declares_publication, prose_weight, weight
+from issuetracker.extract.text import node_text, one_line
+from issuetracker.extract.tree import Document
+from issuetracker.model.failures import Code, CrawlError
+
+# The most prose that a page can hold and still be what its title, or one sentence in it, says it is.
+_PROSE_UNDER_TITLE = 1200
+_PROSE_UNDER_SENTENCE = 400
+_PROSE_BESIDE_CONSENT = 100
+_LONGEST_NOTICE = 300
+_BARE_WEIGHT = 25
+_SHELL_WEIGHT = 200
+_FRAMED_SHELL_WEIGHT = 500
+
+_ERRORS = (phrases.CHALLENGE, phrases.REFUSAL, phrases.NOT_FOUND, phrases.OUTAGE, phrases.THROTTLE)
+_WALLS = (phrases.CONSENT, phrases.LOGIN)
+_TITLE_PARTS = re.compile(r" [-–—·•»/<>:] |\s*(?:\||｜|::)\s*|_")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
+_ALERT = re.compile(r"""\A[\s<!-]*(?:window\.)?alert\(\s*(["'])(.{1,200}?)\1""")
+_MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #react-root, app-root, [ng-app], [ng-view], main"
+_WAITING = re.compile(
+    r"loading|redirecting|please wait|javascript|자바스크립트|로딩|불러오는|이동 ?중|잠시만|読み込み|加载|wird geladen",
+    re.IGNORECASE,
+)
+
+
+def gate(document: Document) -> CrawlError | None:
+    """Why this page is not worth a rule, if it is not."""
+    return notice_failure(document) or _shell_failure(document)
+
+
+def notice_failure(document: Document) -> CrawlError | None:
+    """The failure for a page that is a notice in place of what was asked for."""
+    if declares_publication(document):
+        return None
+    lines = document.visible_text().split("\n")
+    return _error_notice(document, lines) or _wall(document, lines)
+
+
+def misread_notice(document: Document, title: str, body: str = "") -> CrawlError | None:
+    """The failure for a notice that a loose rule has read as content. Only what the rule read is judged."""
+    if len(body) > _PROSE_UNDER_TITLE * 5:
+        return None
+    lines = body.split("\n")
+    failure = None
+    if prose_weight(lines) < _PROSE_UNDER_TITLE:
+        failure = _said(_ERRORS, _title_parts(title), as_heading=True)
+    if not failure and weight(body) < _PROSE_UNDER_SENTENCE:
+        failure = _said(_ERRORS, _sentences(lines)[:2])
+    if not failure and _prose_beside_consent(lines) < _PROSE_BESIDE_CONSENT:
+        failure = _said(_WALLS, _title_parts(title), as_heading=True)
+    return None if failure is None or declares_publication(document) else failure
+
+
+def challenge_title(document: Document) -> str | None:
+    """The page's title, if it is that of a challenge or a refusal."""
+    title = _title(document)
+    is_block = _said((phrases.CHALLENGE, phrases.REFUSAL), _title_parts(title), as_heading=True)
+    return title if is_block and not declares_publication(document) else None
+
+
+def _error_notice(document: Document, lines: list[str]) -> CrawlError | None:
+    prose = prose_weight(lines)
+    if prose >= _PROSE_UNDER_TITLE:
+        return None
+    headings = [*_title_parts(_title(document)), *map(one_line, document.texts("h1")[:3])]
+    if failure := _said(_ERRORS, headings, as_heading=True):
+        return failure
+    if prose >= _PROSE_UNDER_SENTENCE:
+        return None
+    # A headline in a list may say anything, and so may a dialog that is never opened.
+    links = {line for text in document.texts("a") for line in text.split("\n")}
+    shown = [line for text in document.texts("body") for line in text.split("\n") if line not in links]
+    if failure := _said(_ERRORS, _sentences([*shown, *_alerts(document)])):
+        return failure
+    if weight(document.visible_text()) < _PROSE_UNDER_SENTENCE and (
+        "cf-mitigated" in document.page.headers
+        or any(mark in document.markup for mark in phrases.CHALLENGE_MARKS)
+    ):
+        return CrawlError(Code.ACCESS_BLOCKED, f"the site sent {phrases.CHALLENGE.name}")
+    return None
+
+
+def _wall(document: Document, lines: list[str]) -> CrawlError | None:
+    """Real pages carry consent banners too, so a wall is a page that says little else."""
+    other_prose = _prose_beside_consent(lines)
+    if other_prose >= _PROSE_UNDER_SENTENCE:
+        return None
+    if failure := _said(_WALLS, _title_parts(_title(document)), as_heading=True):
+        return failure
+    headlines = [one_line(text) for text in document.texts("h1")]
+    if len(headlines) == 1 and (failure := _said(_WALLS, headlines, as_heading=True)):
+        return failure
+    buttons = document.texts("button, a, [role=button]")
+    buttons += [tag.get("value", "") for tag in document.attributes("input[type=submit], input[type=button]")]
+    asking = _expression(phrases.CONSENT_WORDS)
+    consent = sum(weight(line) for line in lines if asking.search(line.lower()))
+    rest = weight(document.visible_text()) - consent
+    is_all_consent = not other_prose and rest < min(consent, _PROSE_BESIDE_CONSENT) and len(buttons) < 15
+    if is_all_consent and any(_expression(phrases.ACCEPT_BUTTON).fullmatch(text.lower()) for text in buttons):
+        return CrawlError(Code.ACCESS_BLOCKED, f"the site sent {phrases.CONSENT.name}")
+    return None
+
+
+def _shell_failure(document: Document) -> CrawlError | None:
+    text = document.visible_text()
+    size = weight(text)
+    if size >= _FRAMED_SHELL_WEIGHT:
+        return None
+    is_list = sum(map(bool, document.texts("a[href]"))) >= 2
+    is_shell = size < _BARE_WEIGHT and not is_list
+    if not is_shell and document.nodes("script"):
+        mounts = [node_text(node, with_hidden=True) for node in document.nodes(_MOUNT_POINTS)]
+        has_empty_mount = bool(mounts) and all(weight(mount) < _BARE_WEIGHT for mount in mounts)
+        is_waiting = size < _SHELL_WEIGHT and not is_list and bool(_WAITING.search(text))
+        has_story = any(document.texts("h1")) and prose_weight(text.split("\n")) > 0
+        is_shell = (has_empty_mount or is_waiting) and not has_story
+    if not is_shell:
+        return None
+    why = f"the page shows almost no text ({len(text)} characters); it may need a browser"
+    return CrawlError(Code.EMPTY_SHELL, why)
+
+
+def _title(document: Document) -> str:
+    return next(iter(document.texts("title:not(svg title)")), "")
+
+
+def _title_parts(title: str) -> list[str]:
+    """The whole title, and the two ends of it, since the site's name may stand at either."""
+    parts = _TITLE_PARTS.split(title)
+    ends = (parts[0], parts[-1]) if len(parts) > 1 else ()
+    # "Access denied - the town that lost its library" is a headline: what stands beside the phrase is no name.
+    return [title, *(end for end in ends if len(title.split()) - len(end.split()) <= 6)]
+
+
+def _sentences(lines: Iterable[str]) -> list[str]:
+    return [
+        sentence
+        for line in lines
+        if len(line) < _LONGEST_NOTICE
+        for sentence in _SENTENCE_END.split(line)
+        if sentence
+    ]
+
+
+def _alerts(document: Document) -> list[str]:
+    """Many boards answer for a deleted article with a script that shows a message and goes back."""
+    if weight(document.visible_text()) >= _SHELL_WEIGHT:
+        return []
+    found = (_ALERT.match(script) for script in document.sources("script"))
+    return [line for alert in found if alert for line in alert[2].split("\\n")]
+
+
+def _prose_beside_consent(lines: Iterable[str]) -> int:
+    asking = _expression(phrases.CONSENT_WORDS)
+    total = 0
+    for line in lines:
+        if (size := prose_weight([line])) and not asking.search(line.lower()):
+            total += size
+        if total >= _PROSE_UNDER_SENTENCE:
+            break
+    return total
+
+
+def _said(
+    notices: tuple[Notice, ...], texts: Iterable[str], *, as_heading: bool = False
+) -> CrawlError | None:
+    for text in texts:
+        if len(text) > _LONGEST_NOTICE:
+            continue
+        plain = text.lower().replace("’", "'").strip(" .!?…。！？¡¿")
+        for notice in notices:
+            if _notice_expression(notice, as_heading).fullmatch(plain):
+                return CrawlError(notice.code, f'the site sent {notice.name}: "{text}"')
+    return None
+
+
+@cache
+def _notice_expression(notice: Notice, as_heading: bool) -> re.Pattern[str]:
+    wordings = notice.sentences + (notice.headings if as_heading else ())
+    return re.compile(f"{phrases.LEAD_IN}(?:{'|'.join(wordings) or '(?!)'})")
+
+
+@cache
+def _expression(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)

@@ -1,0 +1,30 @@
+"""Telling running text from labels and menus, in any script."""
+
+from collections.abc import Iterable
+
+from issuetracker.extract.tree import Document
+
+_PROSE_WEIGHT = 80
+_PUBLISHED = 'meta[property="article:published_time"], meta[name="article:published_time"]'
+
+
+def weight(text: str) -> int:
+    """A length in which a Korean, Chinese or Japanese character counts double, as it says about twice as much."""
+    return (len(text) + len(text.encode())) // 2
+
+
+def prose_weight(lines: Iterable[str]) -> int:
+    """The weight of the lines that are long enough to be sentences."""
+    return sum(size for size in map(weight, lines) if size >= _PROSE_WEIGHT)
+
+
+def declares_publication(document: Document) -> bool:
+    """Whether the page's metadata dates it as an article. `og:type` will not do: sites put it on every page."""
+    if any(tag.get("content") for tag in document.attributes(_PUBLISHED)):
+        return True
+    return any(
+        '"datePublished"' in block
+        and ('Article"' in block or 'Posting"' in block)
+        and "ItemList" not in block
+        for block in document.sources('script[type="application/ld+json"]')
+    )
