@@ -1,0 +1,64 @@
+PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
+PORT ?= 9092
+JOBS ?= 2
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+# Built with the pinned tools, where an isolated build would fetch the newest.
+BUILD_TOOLS := hatchling editables
+INSTALL := $(PIP) --no-build-isolation --editable
+
+.PHONY: help demo test check format kafka lock
+
+help:
+	@echo 'make demo             the whole story on bundled sites, with no key'
+	@echo 'make test             all checks and tests; installs what they need'
+	@echo 'make check            only ruff, mypy and import-linter'
+	@echo 'make format           reformat the code'
+	@echo 'make kafka PORT=9092  a Kafka broker on loopback, in the foreground'
+	@echo 'make lock             pin the newest versions that pyproject.toml allows'
+
+demo: .venv/installed
+	$(BIN)/issuetracker demo
+
+# PostgreSQL needs no step here: the product finds or installs it.
+test: check
+	$(BIN)/python -m tests.support.kafka_broker --install
+	sh tests/support/install_chromium.sh $(BIN)/python
+	$(BIN)/python -m pytest -n $(JOBS)
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+kafka: .venv/installed
+	$(BIN)/python -m tests.support.kafka_broker --port $(PORT)
+
+# In an empty environment, so that nothing installed by hand is pinned.
+lock:
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(PYTHON) -m venv "$$scratch"; \
+	"$$scratch/bin/pip" install --quiet --no-compile $(BUILD_TOOLS) --editable '.[dev,renderer]'; \
+	echo '# Written by `make lock`.' > "$$scratch/pins"; \
+	"$$scratch/bin/pip" list --format freeze --exclude-editable --exclude pip --exclude setuptools >> "$$scratch/pins"; \
+	cp "$$scratch/pins" requirements.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo 'Python 3.11 or later is needed. Name it with: make PYTHON=/path/to/python' >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP) $(BUILD_TOOLS)
+	$(INSTALL) .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) '.[dev,renderer]'
+	@touch $@
