@@ -54,5 +54,9 @@ class ChainCredentials:
         if jar is None:
             return {}
         morsels = jar.filter_cookies(URL(url, encoded=True))
-        # aiohttp cannot write a header that is not UTF-8.
-        return {name: morsel.coded_value for name, morsel in morsels.items() if morsel.value.isprintable()}
+        as_received = {(morsel.key, morsel.value): morsel.coded_value for morsel in jar}  # With any quotes.
+        return {
+            name: as_received.get((name, morsel.value), morsel.value)
+            for name, morsel in morsels.items()
+            if morsel.value.isprintable()  # aiohttp cannot write a header that is not UTF-8.
+        }

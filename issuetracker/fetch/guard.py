@@ -28,6 +28,9 @@ class Guard:
         """The checked addresses of a normalised host. Connect to these, never to the name."""
         literal = ip_literal(host)
         addresses = (literal,) if literal else await self._names.resolve(host)
+        if host.rpartition(".")[2] == "localhost":
+            # It stands for ::1 too, yet an operator who opened 127.0.0.0/8 expects it to work.
+            addresses = tuple(filter(self._allows, addresses)) or addresses
         # One bad address among good ones refuses the host: whoever runs its DNS chose them all.
         for address in addresses:
             self.check_address(address, host)

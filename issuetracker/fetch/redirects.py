@@ -11,7 +11,7 @@ MAX_REFRESH_SECONDS = 5  # A longer one leaves time to read the page, so the pag
 MAX_REFRESH_SCAN_BYTES = 32 * 1024
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-_REFRESH = re.compile(r"\s*([0-9]{1,9}|(?=\.))[0-9.]*[\s;,]+(?:url\s*=\s*)?(.+)", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(r"\s*([0-9]{1,9}|(?=\.))[0-9.]*[\s;,]+(?:url\s*=\s*)?(.*)", re.IGNORECASE | re.DOTALL)
 _MAY_REFRESH = re.compile(rb"http-equiv\s*=\s*[\"']?\s*refresh")
 # What a browser that runs scripts does not read as markup.
 _INERT = re.compile(

@@ -3,6 +3,7 @@
 import socket
 import ssl
 from collections.abc import Mapping
+from contextvars import ContextVar
 from ipaddress import ip_address
 
 import aiohttp
@@ -21,6 +22,10 @@ MAX_HEADERS = 256
 
 # Whatever a request or the reading of its body may raise, for `transport_error`.
 TRANSPORT_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
+
+_HUNG_UP = "it hung up without a whole answer"
+# The addresses that the current request has opened a socket for. None at all means a reused connection.
+_dialled: ContextVar[list[object]] = ContextVar("dialled")
 
 
 class _GuardedResolver(AbstractResolver):
@@ -59,7 +64,9 @@ class Transport:
             )
         )
         # A proxy is the operator's own choice and is often on a private address, so it is not guarded.
-        self._proxied = _session(aiohttp.TCPConnector(limit=0, resolver=aiohttp.ThreadedResolver()))
+        self._proxied = _session(
+            aiohttp.TCPConnector(limit=0, resolver=aiohttp.ThreadedResolver(), socket_factory=_open_socket)
+        )
 
     async def get(self, url: str, headers: Mapping[str, str], site: SiteSettings) -> aiohttp.ClientResponse:
         """The response, its body unread. `url` is a checked URL without credentials."""
@@ -87,12 +94,33 @@ class Transport:
 
     def _socket(self, address_info: aiohttp.AddrInfoType) -> socket.socket:
         """The last line of defence, should aiohttp ever read a host differently from us."""
-        family, kind, protocol, _, (host, *_) = address_info
+        host = address_info[4][0]
         try:
             self._guard.check_address(ip_address(host), str(host))
         except CrawlError as refusal:
             raise PermissionError(refusal.message) from refusal  # aiohttp mishandles any other type.
-        return socket.socket(family, kind, protocol)
+        return _open_socket(address_info)
+
+
+def _open_socket(address_info: aiohttp.AddrInfoType) -> socket.socket:
+    family, kind, protocol, _, address = address_info
+    _dialled.get().append(address)
+    return socket.socket(family, kind, protocol)
+
+
+async def _resend_only_if_stale(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp repeats a dropped request at once. That is right for a connection that expired while idle,
+    but on a new one the site has seen the request, and a second would break the delay between them."""
+    dialled: list[object] = []
+    _dialled.set(dialled)
+    try:
+        return await send(request)
+    except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError) as error:
+        if not dialled or isinstance(error, aiohttp.ClientConnectorError):
+            raise
+        raise CrawlError(Code.UPSTREAM_ERROR, f"{request.url.host}: {_HUNG_UP}") from None
 
 
 def transport_error(error: Exception, url: str, site: SiteSettings) -> CrawlError:
@@ -119,7 +147,7 @@ def transport_error(error: Exception, url: str, site: SiteSettings) -> CrawlErro
         case aiohttp.ClientPayloadError():
             reason = "the body is cut short"
         case aiohttp.ServerDisconnectedError():
-            reason = "it hung up without a whole answer"
+            reason = _HUNG_UP
         case _:
             reason = f"{type(error).__name__}: {error}"
     return CrawlError(Code.UPSTREAM_ERROR, f"{host}: {reason}")
@@ -146,6 +174,7 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     return aiohttp.ClientSession(
         connector=connector,
         cookie_jar=aiohttp.DummyCookieJar(),
+        middlewares=(_resend_only_if_stale,),
         auto_decompress=False,
         timeout=aiohttp.ClientTimeout(total=None),
         max_line_size=MAX_HEADER_BYTES,
