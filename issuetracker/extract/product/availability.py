@@ -27,7 +27,7 @@ SOLD_OUT = re.compile(
     r"|nav pieejam|izpārdots|išparduota|niedostępn|brak w magazynie|wyprzedan|vyprod[aá]n|vypredan"
     r"|není skladem|nie je (?:skladom|na sklade)|nedostupn|elfogyott|nincs (?:raktáron|készleten)"
     r"|stoc epuizat|indisponibil|нет в (?:наличии|продаже)|немає в наявності|распродан|снят с продажи|изчерпан"
-    r"|εξαντλ[ήη]|μη διαθέσιμο|tükendi|stokta yok|אזל|חסר במלאי|غير متوفر|نفد|ناموجود|hết hàng|stok habis|สินค้าหมด",
+    r"|εξαντλ[ήη]|μη διαθέσιμο|tükendi|stokta yok|אזל|(?:אינו|לא) במלאי|חסר במלאי|غير متوفر|نفد|ناموجود|hết hàng|stok habis|สินค้าหมด",
     re.IGNORECASE | re.MULTILINE,
 )
 ON_SALE = re.compile(
@@ -37,13 +37,13 @@ ON_SALE = re.compile(
     re.IGNORECASE,
 )
 BUY = re.compile(
-    r"add to (?:my |shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|pre-?order|^buy$|place bid"
+    r"add to (?:my |your )?(?:shopping )?(?:cart|bag|basket|trolley)|buy (?:it )?now|pre-?order|^buy$|place bid"
     r"|장바구니 ?(?:에 )?담기|구매하기|바로 ?구매|주문하기|カートに(?:入れる|追加)|購入する|加入购物车|[加放]入購物車|立即[购購][买買]"
     r"|in den (?:warenkorb|einkaufswagen)|jetzt kaufen|ajouter au panier|^acheter|^comprar|馬上購買"
     r"|(?:añadir|agregar) (?:al|a la) (?:carr|cesta|bolsa)|adicionar ao (?:carrinho|cesto)|aggiungi al carrello"
     r"|in (?:de )?winkel(?:wagen|mand)|lägg i (?:varu|kund)|læg i kurv|legg i handle|lisää ostoskoriin|lisa ostukorvi"
     r"|(?:ielikt|pievienot) groz|į krepšelį|do koszyka|do košík|kosárba|adaug[aă] [iî]n co[sș]|в корзину|^купит[ьи]$"
-    r"|στο καλάθι|sepete ekle|הוס(?:ף|פה) לסל|[أا]ضف إلى|thêm vào giỏ|mua ngay|ke keranjang",
+    r"|στο καλάθι|sepete ekle|הוס(?:ף|פה) ל(?:סל|עגלה)|[أا]ضف إلى|thêm vào giỏ|mua ngay|ke keranjang",
     re.IGNORECASE | re.MULTILINE,
 )
 

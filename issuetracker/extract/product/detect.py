@@ -2,9 +2,9 @@
 
 import re
 
+from issuetracker.extract.jsonld import types_of
 from issuetracker.extract.product.availability import BUY, OUT_OF_STOCK, SOLD_OUT
 from issuetracker.extract.product.layout import MAX_BUTTON_CHARS
-from issuetracker.extract.product.schema import types_of
 from issuetracker.extract.product.shown_price import CONVINCING
 from issuetracker.extract.product.sources import Sources
 from issuetracker.model.urls import path_and_query
@@ -86,13 +86,15 @@ def _is_sold_out(sources: Sources) -> bool:
 
 
 def _is_on_sale(sources: Sources) -> bool:
-    """The visible page shows a headline and two of: a price, a way to buy or a sold-out notice, and a code."""
+    """The visible page shows a headline and two of: a price, a way to order, a code, that code in the URL."""
     if sources.showcase.headline is None:
         return False
     can_order = _has_button(sources) or _is_sold_out(sources)
     price = sources.shown_price
     has_price = price is not None and (price.is_named or price.score >= CONVINCING)
-    return has_price + can_order + (sources.shown_code is not None) >= 2
+    code = sources.shown_code
+    is_addressed = code is not None and sources.identity.in_address(code)
+    return has_price + can_order + (code is not None) + is_addressed >= 2
 
 
 def _is_priced(sources: Sources) -> bool:

@@ -1,14 +1,14 @@
 """What a page says it is about, to tell its own product from the others that it shows."""
 
-import html
 import re
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from issuetracker.extract.jsonld import decode_entities
 from issuetracker.extract.metadata import Metadata
 from issuetracker.extract.product.currencies import home_currency
-from issuetracker.extract.text import node_text
+from issuetracker.extract.text import node_text, one_line
 from issuetracker.extract.tree import Document
 from issuetracker.model.text import storable
 from issuetracker.model.urls import host_of, path_and_query, public_url, site_of
@@ -20,7 +20,8 @@ NAME_MATCH = 0.7
 _WORD = re.compile(r"[^\W_]+")
 _TAG = re.compile(r"</?(?:br|b|i|p|em|span|strong|font|sup|sub|div|small)\b[^<>]*>", re.IGNORECASE)
 _NO_VALUE = frozenset({"", "null", "none", "undefined", "n/a", "na", "-", "0"})
-_PLACEHOLDER = re.compile(r"\{\{.*\}\}|^\$?\{.*\}$")
+_PLACEHOLDER = re.compile(r"\{\{.*\}\}|^\$?\{.*\}$|^\$[a-z_]+$")
+_ICON_GLYPHS = re.compile("[\ue000-\uf8ff]")
 _TITLE_BREAK = re.compile(r"( [-–—:·»/] | ?[|｜] ?| ?:: ?)")
 _LOGOS = 'h1[class*=logo], h1[id*=logo], h1:has(a[href="/"]), a[href="/"] h1'
 _HOME = re.compile(r"(?:/[a-z]{2}(?:[-_][A-Za-z]{2})?){0,2}/?(?:(?:index|main|home|default)(?:\.\w+)?)?")
@@ -31,7 +32,7 @@ def clean_value(value: object) -> str | None:
     """A name, code or brand as one line of plain text, or None for a blank or a template's placeholder."""
     if isinstance(value, bool) or not isinstance(value, str | int):
         return None
-    text = " ".join(_TAG.sub(" ", html.unescape(str(value)[: MAX_VALUE_CHARS * 4])).split())
+    text = one_line(_ICON_GLYPHS.sub("", _TAG.sub(" ", decode_entities(str(value)[: MAX_VALUE_CHARS * 4]))))
     if text.lower() in _NO_VALUE or _PLACEHOLDER.search(text):
         return None
     return storable(text[:MAX_VALUE_CHARS])

@@ -10,7 +10,7 @@ SHOP_CODE = (
     r"(?: (?:produit|article|do produto))?|c[oó]d(?:igo|ice|e)?\.?(?: (?:de |del |do |d')?"
     r"(?:produ[ci]?to?|prodotto|produs|art[ií]culo|articolo|article|artigo))?|k[oó]ds?(?: (?:produktu|tovaru|zboží|towaru))?"
     r"|(?:preces|produkta|prekės|ürün|stok) kod\w{1,2}|tootekood|tuote(?:numero|koodi)|cikkszám|(?:nr|numer) (?:ref|art\w*|kat\w*|produktu)"
-    r"|indeks|артикул|арт|код(?: (?:товар[ау]|продукта))?|κωδικός(?: προϊόντος)?|מק[\"״']{0,2}ט|رمز المنتج|رقم المنتج"
+    r"|id (?:do |del )?produ[ci]?to?|(?:produkt|artikel|tuote|vare)[ -]?(?:id|kod\w?)|objednací číslo|קוד (?:מוצר|פריט)|indeks|артикул|арт|код(?: (?:товар[ау]|продукта))?|κωδικός(?: προϊόντος)?|מק[\"״']{0,2}ט|رمز المنتج|رقم المنتج"
     r"|mã (?:sản phẩm|sp|hàng)|รหัสสินค้า|(?:상품|제품|품목|물품) ?(?:코드|번호)|품번"
     r"|商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|料號)|品番|[货貨][号號]"
 )
@@ -24,11 +24,11 @@ _LABELLED = {
     "sku": re.compile(
         rf"(?:{SHOP_CODE}|{MAKER_CODE})(?:\.? ?[:：#][ #]*|\. ?| (?=\S+$))(?=\S)", re.IGNORECASE
     ),
-    "brand": re.compile(rf"(?:{BRAND}) ?[:：] ?(?=\S)", re.IGNORECASE),
+    "brand": re.compile(rf"(?:[^:]{{0,30}} )?(?:{BRAND}) ?[:：] ?(?=\S)", re.IGNORECASE),
 }
 
 
 def without_label(field: str, value: str | None) -> str | None:
-    """ "SKU: A-12" gives "A-12"."""
+    """`SKU: A-12` gives `A-12`."""
     label = _LABELLED[field].match(value) if value and field in _LABELLED else None
     return value[label.end() :] if value and label else value

@@ -13,7 +13,7 @@ from issuetracker.extract.product.prices import plain_text
 from issuetracker.extract.product.regions import MAX_ANCESTORS, Attributes, markup_words
 from issuetracker.extract.text import BLOCK_TAGS, UNSEEN_TAGS
 
-MAX_LAYOUT_CHARS = 150_000
+MAX_LAYOUT_CHARS = 300_000
 MAX_LAYOUT_ELEMENTS = 30_000
 MAX_BUTTON_CHARS = 30
 
@@ -25,6 +25,8 @@ _HIDING_CLASS = re.compile(
 _SHOWN_ON_WIDE_SCREENS = re.compile(
     r"\bd-(?:sm|md|lg|xl)-(?!none)|\b(?:sm|md|lg|xl):(?:block|flex|inline|grid)|(?:mobile|xs|sm|print|sr)-hid"
 )
+_CONSENT_DIALOG = re.compile("[Cc]ookie|[Cc]onsent")
+_WHOLE_AMOUNT = re.compile(r" ?[$€£] ?[\d,]*\d")
 _CENTS = re.compile(r"\d\d(?![\d%.,])")
 
 
@@ -99,6 +101,8 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
         return True
     if (style := attributes.get("style")) and _HIDING_STYLE.search(style):
         return True
+    if _CONSENT_DIALOG.search(attributes.get("id") or ""):
+        return True  # Its list of vendors can outweigh the page.
     names = attributes.get("class")
     return bool(names and _HIDING_CLASS.search(names) and not _SHOWN_ON_WIDE_SCREENS.search(names))
 
@@ -153,6 +157,8 @@ class _Writer:
             return "."
         if self._gap == "\n":
             return "\n"
+        if not self._gap and len(text) == 2 and text.isdecimal() and _WHOLE_AMOUNT.fullmatch(before):
+            return "."
         if before[-1].isdecimal() and re.match(r"[.,](?:\d\d(?!\d)|-|$)", text):
             return ""
         if before[-1] in ".," and _CENTS.match(text) and (len(before) == 1 or before[-2].isdecimal()):

@@ -64,7 +64,7 @@ def _marked(home: str | None) -> re.Pattern[str]:
         rf"(?: ?(?P<code>{mark}){after}(?! ?\d))?"
         # In "2 € 19,99" the sign goes with what follows it, and in "3 원산지" it only begins a word.
         rf"|(?!\d{{1,2}} (?:{leading_mark}) \d+[.,]\d+(?![.,]?\d| ?(?:{mark}))|[\d,]+ 원(?!부터|입니다|대)[가-힣])"
-        rf"(?P<second>{_NUMBER})(?:€(?P<cents>\d\d)(?![.,]?\d)"
+        rf"(?:(?P<low>{_NUMBER}) ?[-–~] ?)?(?P<second>{_NUMBER})(?:€(?P<cents>\d\d)(?![.,]?\d)"
         rf"|(?:[.,:] ?[-–—]{{1,2}})? ?(?P<after>{mark}){after}(?![.,]?\d)|[.,:][-–—](?!\d))"
     )
 
@@ -79,7 +79,10 @@ def find_prices(text: str, home: str | None = None) -> Iterator[PriceInText]:
         amount = _amount(match["first"] or match["second"], currency or home)
         if match["cents"]:
             amount += Decimal(match["cents"]).scaleb(-2)
-        yield PriceInText(Price(amount, currency), match.start(), match.end())
+        start = match.start("second") if match["low"] else match.start()
+        if match["low"] and amount / 10 < (low := _amount(match["low"], currency or home)) < amount:
+            amount, start = low, match.start()  # "20 – 35 €" is a range, and its price is where it starts.
+        yield PriceInText(Price(amount, currency), start, match.end())
 
 
 def find_numbers(text: str, currency: str | None = None) -> Iterator[PriceInText]:

@@ -121,7 +121,7 @@ def _currency(price: Price | None, sources: Sources) -> str | None:
 def _sku(sources: Sources) -> str | None:
     described = sources.described
     stated = described.product.sku if described else None
-    if stated and not (stated.isdecimal() or stated in (sources.declared.name or "")):
+    if stated and not (stated.isdecimal() or " " in stated):
         return stated
     # A bare number that the page never shows is a database key. Customers know the code that it labels.
     if (

@@ -1,14 +1,16 @@
 """The page's own product among schema.org items, whichever syntax they came in."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
+from issuetracker.extract.jsonld import as_list, types_of
 from issuetracker.extract.product.availability import IN_STOCK, read_availability
 from issuetracker.extract.product.currencies import currency_code
 from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value
 from issuetracker.extract.product.items import ASIDE, NAME_LINK, ShownText
+from issuetracker.extract.product.labels import without_label
 from issuetracker.extract.product.merging import merge, priced
 from issuetracker.extract.product.prices import Price, machine_price, parse_price
 from issuetracker.model.records import Product
@@ -17,7 +19,7 @@ MAX_CANDIDATES = 100
 MAX_OFFERS = 200
 MAX_NESTING = 4
 
-Node = Mapping[str, Any]
+Node = dict[str, Any]
 
 _PRODUCTS = frozenset(
     "product productgroup productmodel individualproduct someproducts vehicle car motorcycle".split()
@@ -26,7 +28,6 @@ _PRODUCTS = frozenset(
 _SELLABLE = re.compile(r"book|event|application|game|course|album|movie|service|trip|house|apartment|listing")
 _OFFERS = frozenset({"offer", "aggregateoffer"})
 _NOT_THE_SELLING_PRICE = re.compile("list|strike|msrp|srp|regular|invoice|minimumadvertised", re.IGNORECASE)
-_CODE_PREFIX = re.compile(r"^(?:sku|isbn|mpn|upc|ean)\s*[:#]\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +37,6 @@ class Described:
     product: Product
     other_codes: tuple[str, ...] = ()  # Stand in for a missing SKU, best first.
     is_confirmed: bool = False  # Its name or address is the page's.
-
-
-def types_of(node: Node) -> set[str]:
-    names = _listed(node.get("@type", node.get("type")))
-    return {re.split("[/#:]", name.rstrip("/"))[-1].lower() for name in names if isinstance(name, str)}
 
 
 def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
@@ -70,11 +66,12 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
         products.append(graph.product({"offers": loose}))
     codes = ("productid", "productgroupid", "identifier", "mpn", "isbn", "gtin13", "gtin", "gtin12", "gtin14")
     other_codes = (graph.code(node, key) for key in codes for node in accounts)
-    return Described(merge(products), tuple(filter(None, other_codes)), best >= NAME_MATCH)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    product = merge(products)
+    if any(
+        variant.availability == IN_STOCK and variant.sku != product.sku for variant in products if variant.sku
+    ):
+        product = replace(product, availability=IN_STOCK)  # Each size is given as a product of its own.
+    return Described(product, tuple(filter(None, other_codes)), best >= NAME_MATCH)
 
 
 class _Graph:
@@ -87,9 +84,9 @@ class _Graph:
     def values(self, node: Node, name: str) -> list[Any]:
         """A property's values, whatever its case or prefix, with references followed."""
         values = [
-            value for key in node if key.rpartition(":")[2].lower() == name for value in _listed(node[key])
+            value for key in node if key.rpartition(":")[2].lower() == name for value in as_list(node[key])
         ]
-        values = [inner for value in values for inner in _listed(value)]
+        values = [inner for value in values for inner in as_list(value)]
         return [
             self._by_id.get(str(value.get("@id")), value)
             if isinstance(value, dict) and len(value) <= 2
@@ -113,7 +110,7 @@ class _Graph:
         return next(filter(None, map(clean_value, self.scalars(node, name, ("name", "@value")))), None)
 
     def code(self, node: Node, name: str) -> str | None:
-        return _CODE_PREFIX.sub("", self.text(node, name) or "") or None
+        return without_label("sku", self.text(node, name))
 
     def products(self, nodes: Sequence[Node], depth: int = 0) -> Iterator[Node]:
         """Products that a page could be about. Those in lists, reviews and relations are not."""
@@ -153,17 +150,18 @@ class _Graph:
             name=self.text(node, "name"),
             image_url=next(filter(None, map(self._identity.image_url, images)), None),
             sku=self.code(node, "sku"),
-            brand=self.text(node, "brand") or self.text(node, "manufacturer"),
+            brand=without_label("brand", self.text(node, "brand") or self.text(node, "manufacturer")),
         )
         offers = [(offer, holder) for holder in (node, *variants) for offer in self._offers(holder)]
         if not offers:
             return merge([own, self._offer(node)])
         exact = [pair for pair in offers if self._is_selected(*pair)]
         if not exact and own.sku:
+            # A shop that gives its first variant's SKU as the product's has not selected that variant.
             exact = [
                 pair
-                for pair in offers
-                if self.code(pair[0], "sku") == own.sku and self._is_alone(pair, offers)
+                for pair in offers[1:]
+                if self.code(pair[0], "sku") == own.sku != self.code(offers[0][0], "sku")
             ]
         readings = [(self._offer(offer), holder) for offer, holder in exact or offers]
         # The product can be bought if any variant can, and then at that variant's price.
@@ -172,11 +170,6 @@ class _Graph:
         variant = None if holder is node else self.product({**holder, "hasvariant": None, "hasVariant": None})
         stock = [Product(availability=offer.availability) for offer, _ in readings]
         return merge([own, chosen, variant, *stock, self._offer(node)])
-
-    @staticmethod
-    def _is_alone(pair: tuple[Node, Node], offers: Sequence[tuple[Node, Node]]) -> bool:
-        """A shop that names its first variant's SKU as the product's has not selected that variant."""
-        return pair is not offers[0]
 
     def _is_selected(self, offer: Node, holder: Node) -> bool:
         """Whether the page's address picks this variant."""

@@ -111,16 +111,20 @@ class Showcase:
             or _is_picture(box)
             or (box.tag == "a" and _has_address(box))
         )
-        offers = set()
+        offers: dict[Box, set[str]] = {}
         for amount in self.amounts:
+            path = ""
             for box in self.own_lineage(amount.start):
+                path += f" {box.tag}"
                 if box.end - box.start > MAX_CARD_CHARS:
                     break
                 first = bisect_left(leads, box.start)
                 if first < len(leads) and leads[first] < amount.start:
-                    offers.add(box)
-        shapes = Counter(map(_shape, offers))
-        return {box for box in offers if shapes[_shape(box)] > 1}
+                    offers.setdefault(box, set()).add(path)
+        # Two that are built alike make a list, and then its differently built items are cards too.
+        builds = Counter((_shape(box), path) for box, paths in offers.items() for path in paths)
+        lists = {shape for (shape, _), count in builds.items() if count > 1}
+        return {box for box in offers if _shape(box) in lists}
 
     @cached_property
     def buy_buttons(self) -> list[Box]:

@@ -19,7 +19,7 @@ MAX_IMAGES = 300
 
 _CODE = r"(?=[\w./-]*\d)[A-Za-z0-9][A-Za-z0-9_./-]{1,38}[A-Za-z0-9](?![\w%]|[.,]\d)"
 _SHOP_CODE, _MAKER_CODE = (
-    re.compile(rf"(?<![^\W\d])(?:{labels})(?![a-z])[\s.:#°º]{{1,6}}({_CODE})", re.IGNORECASE)
+    re.compile(rf"(?<![^\W\d])(?:{labels})(?![a-z])[\s.:#°º–-]{{1,6}}({_CODE})", re.IGNORECASE)
     for labels in (SHOP_CODE, MAKER_CODE)
 )
 _BRAND = re.compile(rf"^(?:{BRAND})(?: ?:\s|:|\n|(?<=[가-힣]) )([^\n]{{2,{MAX_BRAND_CHARS}}})$", re.I | re.M)
@@ -27,11 +27,13 @@ _CODE_WORDS = re.compile(r"\bsku\b|\b(?:product|item|article|goods) (?:code|ref\
 _NOT_A_PRODUCTS = re.compile(
     r"(?:promo\w*|coupon|discount|voucher|use|zip|postal|post|tax|with|le|avec|con)\W*$", re.I
 )
-_VARIANT_WORDS = re.compile(r"\b(?:size|colou?r|swatch|variant|variation|option|store|review|comment)s?\b")
+_VARIANT_WORDS = re.compile(
+    r"\b(?:swatch|variant|variation|option|review|comment)s?\b|\b(?:sizes|(?:size|colou?r) (?:list|select|item|pick|box|btn|button|name))"
+)
 _STOCK_WORDS = re.compile(r"availability|stock|sold ?out")
 _NOT_THE_STOCK = re.compile(
     r"\b(?:if|when|once|may|size|colou?r|chat|image|video|stores?|collection|delivery|shipping|pick ?up|by manufacturer"
-    r"|wenn|falls|si|se)\b|\?|품절 ?(?:시|될|되면|임박|제외|상품|인 경우|로 인)|경우|옵션|소진 ?시|될 수",
+    r"|back in|wenn|wann|falls|quando?|cuando|si|se)\b|\?|품절 ?(?:시|될|되면|임박|제외|상품|인 경우|로 인)|경우|옵션|소진 ?시|될 수",
     re.IGNORECASE,
 )
 _DISABLED_WORDS = re.compile(r"\b(?:disabled|sold ?out)\b")

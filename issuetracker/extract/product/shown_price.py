@@ -28,7 +28,7 @@ _FORMER_LABEL = _phrases(
     r"|m\.r\.p|정가|소비자 ?가|정상 ?가|시중 ?가|할인 ?전|定[価價价]|通常価格|参考価格|希望小売|原[價价]|建議售價|市[價场]|старая цена"
 )
 _REDUCED_LABEL = _phrases(
-    r"\b(?:now|only|jetzt|nur|ahora|sale)\b|(?:our|special|deal|offer|your|current) price"
+    r"\b(?:now|only|jetzt|nur|ahora|sale)\W*$|(?:our|special|deal|offer|your|current) price"
     r"|할인 ?(?:판매|적용)?가|특가|세일가|행사가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
 )
 _PRICE_LABEL = _phrases(
@@ -36,7 +36,7 @@ _PRICE_LABEL = _phrases(
     r"|harga|ราคา|current bid|판매 ?(?:가|금액)|가격|상품 ?금액|価格|售[價价]|[價价]格?\W*$"
 )
 _OTHER_LABEL = _phrases(
-    r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)|\b(?:over|under|spend|fee|deposit|worth)\b"
+    r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)|\b(?:over|under|above|up to|spend|fee|deposit|worth)\b"
     r"|coupon|voucher|gift|reward|points|cashback|credit|financ|month|instal|payments? of|\d ?x(?: de)?\W*$|warranty"
     r"|protection|member|estimate|subtotal|discount\W*$|spar(?:en|st)|ersparnis|versand|liefer|livraison|économi"
     r"|env[ií]o|ahorr|frete|portes|poup|spedizione|risparmi|verzend|dostaw|doprava|доставк|эконом|משלוח"
@@ -85,6 +85,7 @@ def _label(showcase: Showcase, amount: PriceInText, previous_end: int) -> str:
     text, start = showcase.text, showcase.layout.line_at(amount.start)[0]
     floor = max(previous_end, showcase.origin if amount.start >= showcase.origin else 0)
     label = text[max(start, floor, amount.start - MAX_LABEL_CHARS) : amount.start]
+    label = re.split(r"(?<=[a-z]{4})[.!] (?=\w)", label)[-1]
     if not re.search(r"[^\W\d]", label) and start > 0:
         above = showcase.layout.line_at(start - 1)[0]
         if above >= floor and start - above <= MAX_LABEL_CHARS:
@@ -122,6 +123,7 @@ def _judge(
     signs = (
         (2.0, is_marked),
         (2.0, is_labelled),
+        (2.0, showcase.distance(amount.start) == 0 and amount.start < showcase.origin),
         (1.0, _REDUCED_LABEL.search(label)),
         (1.0, is_marked and _SELLING_WORDS.search(words)),
         (1.5, any(box.attributes.get("itemprop") == "price" for box in close)),
