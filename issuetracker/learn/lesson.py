@@ -1,12 +1,18 @@
 """What the learner is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from issuetracker.learn.evidence import Evidence
 from issuetracker.model.pages import RawPage
 from issuetracker.model.rules import Rule, Selectors, TargetType
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+# The elements of one page that a model says hold each field.
+Pointers = Mapping[str, Sequence["HtmlElement"]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,169 @@
+"""The selector of an article's body: a container less its furniture, or else its paragraphs."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from statistics import mean
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from issuetracker.learn.candidates import selectors_for
+from issuetracker.learn.exclusions import choose_exclusions
+from issuetracker.learn.names import Name, is_plain_tag, names_of
+from issuetracker.learn.roles import FLOW_TAGS, Labelled
+from issuetracker.learn.vocabulary import APT_WORDS
+
+MAX_FINALISTS = 5
+MAX_CANDIDATES = 120
+MAX_WRAPPERS = 3
+
+COST_WEIGHT = 0.003  # What one unit of a selector's cost is worth in F1.
+_APT = APT_WORDS["main_content"]
+_FLOW = ("p", "h2", "h3", "h4", "ul", "ol", "blockquote", "pre", "table")
+
+
+@dataclass(frozen=True, slots=True)
+class BodyRule:
+    css: str
+    cost: float
+    multi: bool = False
+    exclude: tuple[str, ...] = ()
+
+    def to_spec(self) -> dict[str, Any]:
+        spec: dict[str, Any] = {"css": self.css}
+        if self.multi:
+            spec["multi"] = True
+        if self.exclude:
+            spec["exclude"] = list(self.exclude)
+        return spec
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """How much text of each role a selector reads from a page."""
+
+    body: float
+    furniture: float
+    chrome: float
+    wanted: float
+
+    @property
+    def recall(self) -> float:
+        return self.body / self.wanted if self.wanted else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.body / (self.body + self.furniture + self.chrome + self.wanted) if self.body else 0.0
+
+
+def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
+    unique = dict.fromkeys(elements)
+    return [element for element in unique if not any(up in unique for up in element.iterancestors())]
+
+
+def containers_of(page: Labelled, rule: BodyRule) -> list[HtmlElement]:
+    found = [e for e in page.sample.document.select(rule.css) if page.sample.layout.span(e)]
+    return outermost(found) if rule.multi else found[:1]
+
+
+def coverage(page: Labelled, rule: BodyRule) -> Coverage:
+    kept = containers_of(page, rule)
+    inside = set(kept)
+    dropped = outermost(
+        element
+        for css in rule.exclude
+        for element in page.sample.document.select(css)
+        if element in inside or any(up in inside for up in element.iterancestors())
+    )
+    body, furniture, chrome = (
+        sum(map(tally, kept)) - sum(map(tally, dropped)) for tally in (page.body, page.furniture, page.chrome)
+    )
+    return Coverage(body, furniture, chrome, page.body.total)
+
+
+def fit_body(pages: Sequence[Labelled], sources: Sequence[Labelled] | None = None) -> BodyRule | None:
+    """The rule that reads these pages best. Its selector is drawn from `sources`, or else from any page."""
+    pages = [page for page in pages if page.core is not None]
+    candidates: dict[tuple[str, bool], BodyRule] = {}
+    for page in sources or pages:
+        for rule in _candidates(page):
+            known = candidates.setdefault((rule.css, rule.multi), rule)
+            candidates[rule.css, rule.multi] = min(known, rule, key=lambda each: each.cost)
+    best_of_kind: dict[object, tuple[float, BodyRule]] = {}
+    for rule in sorted(candidates.values(), key=lambda each: each.cost)[:MAX_CANDIDATES]:
+        rule = replace(rule, cost=rule.cost + _ambiguity(pages, rule))
+        found = tuple(tuple(containers_of(page, rule)) for page in pages)
+        promise = mean(map(_promise, pages, found)) - COST_WEIGHT * rule.cost
+        if promise > best_of_kind.get(found, (0.0,))[0]:
+            best_of_kind[found] = (promise, rule)
+    finalists = sorted(best_of_kind.values(), key=lambda entry: -entry[0])[:MAX_FINALISTS]
+    finished = [_with_exclusions(pages, rule) for _, rule in finalists]
+    return max(finished, key=lambda rule: _merit(pages, rule), default=None)
+
+
+def _ambiguity(pages: Sequence[Labelled], rule: BodyRule) -> float:
+    """A selector that is right only because its first match is may be wrong on the next page."""
+    return 0 if rule.multi else 3 * mean(len(page.sample.document.nodes(rule.css)) > 1 for page in pages)
+
+
+def _promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
+    """F1, supposing that most furniture can be excluded."""
+    body, junk = sum(map(page.body, containers)), sum(map(page.junk, containers))
+    return 2 * body / (body + 0.1 * junk + page.body.total)
+
+
+def _merit(pages: Sequence[Labelled], rule: BodyRule) -> float:
+    return mean(coverage(page, rule).f1 for page in pages) - COST_WEIGHT * (
+        rule.cost + 0.3 * len(rule.exclude)
+    )
+
+
+def _with_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
+    return replace(
+        rule, exclude=choose_exclusions([(page, containers_of(page, rule)) for page in pages], rule.css)
+    )
+
+
+def _candidates(page: Labelled) -> Iterable[BodyRule]:
+    core = page.core
+    if core is None:
+        return
+    wrappers = [core, *core.iterancestors()][: MAX_WRAPPERS + 1]
+    for height, wrapper in enumerate(wrappers):
+        if wrapper.tag not in ("body", "html"):
+            for name in _container_names(wrapper)[: 8 if height == 0 else 4]:
+                yield BodyRule(name.css, name.cost + 0.5 * height)
+    blocks = Counter(line.block for line in page.paragraphs)
+    if not blocks:
+        return
+    block = blocks.most_common(1)[0][0]
+    home = block.getparent() if block.tag in FLOW_TAGS or len(blocks) > 1 else block
+    if home is None:
+        return
+    home_names = [Name(6, "body")] if home.tag == "body" else _container_names(home)[:4]
+    for name in home_names:
+        if home.tag != "body":
+            yield BodyRule(name.css, name.cost + 1.5, multi=True)
+        if home is not block and block.tag == "p":
+            yield BodyRule(_flow_of(page, home, name.css), name.cost + 4, multi=True)
+    if home is not block:
+        for name in names_of(block, _APT)[:2]:
+            if not is_plain_tag(name.css):
+                yield BodyRule(name.css, name.cost + 5, multi=True)
+
+
+def _container_names(element: HtmlElement) -> list[Name]:
+    names = selectors_for(element, _APT)
+    placed = [name for name in names if ":nth" in name.css][:1]
+    return [*names[:3], *placed, *(name for name in names[3:] if name not in placed)]
+
+
+def _flow_of(page: Labelled, home: HtmlElement, css: str) -> str:
+    """The container's own paragraphs, headings, lists and quotations, and nothing that is boxed in between."""
+    tags = [
+        tag
+        for tag in _FLOW
+        if not sum(page.junk(e) - page.body(e) for e in home.findall(tag)) > 0 or tag == "p"
+    ]
+    return f"{css} > :is({', '.join(tags)})"

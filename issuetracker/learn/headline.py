@@ -1,0 +1,80 @@
+"""Which element of an article's page is its headline."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from issuetracker.extract.text import text_of
+from issuetracker.learn.lines import Line, key_of
+from issuetracker.learn.roles import Labelled, Role
+from issuetracker.learn.vocabulary import is_named
+
+MAX_TITLE_CHARS = 300
+AGREEMENT = 0.6
+
+_HEADING_WEIGHTS = {"h1": 2.5, "h2": 1.2, "h3": 1.0, "h4": 0.8}
+
+
+def likeness(key: str, other: str) -> float:
+    """From 0 to 1: the share of letter triples that two keys have in common."""
+    if min(len(key), len(other)) < 3:
+        return float(key == other)
+    triples, others = ({text[i : i + 3] for i in range(len(text) - 2)} for text in (key, other))
+    return 2 * len(triples & others) / (len(triples) + len(others))
+
+
+def declared_titles(page: Labelled, pages: Sequence[Labelled]) -> list[str]:
+    """The keys of the titles that the page declares or once had, but for those that only name the site."""
+    sample = page.sample
+    shared = {
+        key_of(t) for other in pages if other.sample is not sample for t in other.sample.metadata.titles()
+    }
+    titles = (sample.earlier.get("title") or "", *sample.metadata.titles())
+    keys = dict.fromkeys(key_of(title[:MAX_TITLE_CHARS]) for title in titles)
+    return [key for key in keys if key and key not in shared and key not in sample.metadata.site_names]
+
+
+def agreement(key: str, declared: Sequence[str]) -> float:
+    """A declared title often adds a section or a site's name, so a headline inside it agrees too."""
+    within = any(key in title and len(key) * 3 > len(title) or title in key for title in declared)
+    return max([0.8 * within, *(likeness(key, title) for title in declared)])
+
+
+def find_headline(page: Labelled, pages: Sequence[Labelled]) -> HtmlElement | None:
+    declared = declared_titles(page, pages)
+    lines = page.sample.layout.lines
+    prose = [line for line in page.paragraphs if line.size > 60] or page.paragraphs
+    opening = lines.index(prose[0]) if prose else len(lines)
+    merits = {
+        line: _merit(page, line, opening - index, declared)
+        for index, line in enumerate(lines[: opening + 1])
+        if line.key and len(line.text) <= MAX_TITLE_CHARS and line.key not in page.sample.metadata.site_names
+    }
+    best = max(merits, key=merits.__getitem__, default=None)
+    return None if best is None or merits[best] < 1 else _element(best, declared)
+
+
+def _merit(page: Labelled, line: Line, distance: int, declared: Sequence[str]) -> float:
+    around = [line.holder, *islice(line.holder.iterancestors(), 2)]
+    agrees = agreement(line.key, declared)
+    merit = 3.5 * agrees if agrees >= AGREEMENT else agrees
+    merit += max(_HEADING_WEIGHTS.get(str(element.tag), 0) for element in around)
+    merit += 0.9 * any(is_named(element, "title") for element in around[:2])
+    merit += 0.9 * any(element.tag in ("b", "strong", "font", "th", "big") for element in around[:2])
+    merit += 0.6 * min(line.size, 30) / 30 - 0.01 * min(distance, 100)
+    merit -= 1.0 * line.is_link + 3 * (line.key in page.repeated and agrees < AGREEMENT)
+    return merit - 0.7 * (page.roles[line.runs.start] is Role.CHROME) - 2 * (line in page.paragraphs)
+
+
+def _element(line: Line, declared: Sequence[str]) -> HtmlElement:
+    """The whole heading, unless a part of it, without a kicker or a badge, is the declared title."""
+    around = [line.holder, *islice(line.holder.iterancestors(), 2)]
+    heading = next((element for element in around if element.tag in _HEADING_WEIGHTS), None)
+    if heading is None:
+        heading = line.block if key_of(text_of(line.block)) == line.key else line.holder
+    if key_of(text_of(heading)) not in declared:
+        for part in heading.iterdescendants():
+            if key_of(text_of(part)) in declared:
+                return part
+    return heading

@@ -1,0 +1,154 @@
+"""Where an article's page shows its optional fields, found without a model."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from issuetracker.extract.text import text_of
+from issuetracker.learn.field_rule import Spot
+from issuetracker.learn.lines import key_of
+from issuetracker.learn.page_values import expected_author, wrong_value
+from issuetracker.learn.roles import Labelled
+from issuetracker.learn.vocabulary import is_named
+
+MAX_NEARBY = 250
+MAX_SPOTS = 4
+MAX_DATES_TRIED = 12
+MAX_LABEL_SIZE = 160
+RUNS_BEFORE_TITLE = 8
+RUNS_AROUND_BODY = 25
+
+_DATE_ATTRIBUTE = re.compile(r"datetime|content|title|data-.*(?:date|time|publish).*")
+_LOOKS_DATED = re.compile(r"(?:19|20)\d\d|\d\d?[./:-]\d\d|\d\s*(?:[월月]|(?:분|시간|일) 전)|\d \w+ ago")
+_BYLINE = re.compile(r"^(?:By|BY|Von|Par|Por) [A-Z]|(?:^|\s)[가-힣]{2,4} ?(?:기자|특파원)(?:$|\W)")
+
+
+def find_spots(name: str, page: Labelled, headline: HtmlElement | None) -> list[Spot]:
+    """The likeliest places first. Each reads a value that `wrong_value` accepts."""
+    if name == "tags":
+        return list(islice(_tag_spots(page, headline), MAX_SPOTS))
+    finder = {"published_at": _dates, "author": _authors, "summary": _summaries, "category": _categories}[
+        name
+    ]
+    spots = (
+        spot
+        for spot in finder(page, _nearby(page, headline))
+        if not wrong_value(name, page, [value_at(spot)])
+    )
+    return list(islice(spots, MAX_SPOTS))
+
+
+def value_at(spot: Spot) -> str:
+    return (spot.element.get(spot.attribute) or "").strip() if spot.attribute else text_of(spot.element)
+
+
+def date_spots(page: Labelled, element: HtmlElement) -> Iterator[Spot]:
+    """The ways to read a date from the element, machine-readable ones first."""
+    for attribute, value in element.items():
+        if _DATE_ATTRIBUTE.fullmatch(attribute) and _LOOKS_DATED.search(value) and len(value) < 50:
+            yield Spot(page.sample, element, attribute)
+    if _LOOKS_DATED.search(text_of(element)):
+        yield Spot(page.sample, element)
+
+
+def _nearby(page: Labelled, headline: HtmlElement | None) -> list[HtmlElement]:
+    """The elements between the headline and the body, then those just above and just below the article."""
+    layout = page.sample.layout
+    if not page.paragraphs:
+        return []
+    opening, closing = page.paragraphs[0].runs.start, page.paragraphs[-1].runs.stop
+    title = range(opening, opening) if headline is None else layout.span(headline)
+    near = []
+    for element, span in layout.spans.items():
+        if element is headline or len(span) > 12 or not (span or element.tag == "time"):
+            continue
+        if title.stop <= span.start <= opening:
+            near.append((span.start - title.stop, element))
+        elif 0 <= title.start - span.stop < RUNS_BEFORE_TITLE:
+            near.append((10 + title.start - span.stop, element))
+        elif closing - 2 <= span.start < closing + RUNS_AROUND_BODY:
+            near.append((100 + span.start - closing, element))
+    near.sort(key=lambda entry: entry[0])
+    return [element for _, element in near[:MAX_NEARBY]]
+
+
+def _is_label(page: Labelled, element: HtmlElement) -> bool:
+    layout = page.sample.layout
+    return sum(layout.sizes[run] for run in layout.span(element)) <= MAX_LABEL_SIZE
+
+
+def _is_named(element: HtmlElement, name: str) -> bool:
+    return any(is_named(each, name) for each in (element, *islice(element.iterancestors(), 1)))
+
+
+def _dates(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
+    styled = {line.block for line in page.paragraphs}
+    labels = [element for element in nearby if _is_label(page, element) and element not in styled]
+    labels.sort(key=lambda element: not (element.tag == "time" or _is_named(element, "published_at")))
+    spots = list(islice((spot for element in labels for spot in date_spots(page, element)), MAX_DATES_TRIED))
+    if page.sample.metadata.published is None:
+        # Nothing says which date is meant, so only the likeliest is taken.
+        spots = [spot for spot in spots if not wrong_value("published_at", page, [value_at(spot)])][:1]
+    yield from spots
+    for element in page.sample.document.select(
+        'meta[property="article:published_time"], meta[itemprop="datePublished"]'
+    ):
+        yield Spot(page.sample, element, "content")
+
+
+def _authors(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
+    labels = [element for element in nearby if _is_label(page, element)]
+    if expected := expected_author(page):
+        first = key_of(expected.split(",")[0])
+        for element in labels:
+            if first in key_of(text_of(element)):
+                yield Spot(page.sample, element, multi=True)
+                yield Spot(page.sample, element)
+        return
+    named = [e for e in labels if is_named(e, "author") or _BYLINE.search(text_of(e)[:40])]
+    named = [e for e in named if not wrong_value("author", page, [text_of(e)])]
+    yield from (Spot(page.sample, element) for element in named[:1])
+
+
+def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
+    layout = page.sample.layout
+    declared = key_of(page.sample.metadata.summary or "")[:60]
+    opening = page.paragraphs[0].runs.start if page.paragraphs else 0
+    for element in nearby:
+        if layout.span(element).stop <= opening and not page.chrome(element):
+            key = key_of(text_of(element))
+            is_own = len(key) >= 12 and key not in page.repeated
+            if is_own and (is_named(element, "summary") or (declared and key.startswith(declared))):
+                yield Spot(page.sample, element)
+
+
+def _categories(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
+    declared = key_of(page.sample.metadata.category or "")
+    for element in nearby:
+        if _is_label(page, element) and len(page.sample.layout.span(element)) == 1:
+            if declared and key_of(text_of(element)) == declared:
+                yield Spot(page.sample, element)
+            elif not declared and _is_named(element, "category") and _is_only_label(page, element):
+                yield Spot(page.sample, element)
+
+
+def _is_only_label(page: Labelled, element: HtmlElement) -> bool:
+    """Not one item of a menu or a trail, which could as well be "Home"."""
+    holders = [each for each in (element, *islice(element.iterancestors(), 1)) if is_named(each, "category")]
+    layout = page.sample.layout
+    return len(layout.span(holders[0])) == 1 and not page.chrome(element)
+
+
+def _tag_spots(page: Labelled, headline: HtmlElement | None) -> Iterator[Spot]:
+    layout = page.sample.layout
+    start = 0 if headline is None else layout.span(headline).start
+    end = (page.paragraphs[-1].runs.stop if page.paragraphs else 0) + 2 * RUNS_AROUND_BODY
+    for element, span in layout.spans.items():
+        if element.tag in ("a", "li", "span") and 0 < len(span) <= 2 and start <= span.start <= end:
+            around = [element, *islice(element.iterancestors(), 3)]
+            is_leaf = element.tag == "a" or not any(e.tag == "a" for e in (*element.iter(), *around))
+            if is_leaf and any(is_named(each, "tags") for each in around):
+                if element.tag == "a" or len(list(around[1].iterchildren(element.tag))) > 1:
+                    yield Spot(page.sample, element, multi=True)

@@ -1,0 +1,101 @@
+"""A sample page, parsed once, with what the generic readers make of it."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from lxml.html import HtmlElement
+
+from issuetracker.extract.fields import read_field
+from issuetracker.extract.generic_article import read_generic_article
+from issuetracker.extract.generic_links import read_generic_links
+from issuetracker.extract.metadata import read_metadata
+from issuetracker.extract.product.identity import Identity
+from issuetracker.extract.product.read import read_product
+from issuetracker.extract.tree import parse_document
+from issuetracker.learn.lesson import Lesson
+from issuetracker.learn.lines import Layout
+from issuetracker.model.failures import CrawlError
+from issuetracker.model.pages import RawPage
+from issuetracker.model.records import Article, Link, Product
+from issuetracker.model.urls import url_id
+
+MAX_SAMPLES = 8
+MAX_ANCHORS = 5000
+
+
+class Sample:
+    def __init__(self, page: RawPage, time_zone: str | None, earlier: Mapping[str, Any]) -> None:
+        self.page = page
+        self.url = page.url
+        self.time_zone = time_zone
+        self.earlier = earlier  # This page's record from before a redesign, or empty.
+        self.document = parse_document(page)
+        self.metadata = read_metadata(self.document, time_zone)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.document.root)
+
+    @cached_property
+    def line_keys(self) -> frozenset[str]:
+        return frozenset(line.key for line in self.layout.lines)
+
+    @cached_property
+    def article(self) -> Article | None:
+        return read_generic_article(self.document, self.metadata)
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        found = read_generic_links(self.document)
+        return found.links if found else ()
+
+    @cached_property
+    def anchors(self) -> dict[HtmlElement, str]:
+        """Where each visible link leads."""
+        found = (anchor for anchor in self.document.select("a[href]") if anchor in self.layout.spans)
+        urls = {
+            anchor: self.document.resolve(anchor.get("href", "")) for anchor in islice(found, MAX_ANCHORS)
+        }
+        return {anchor: url for anchor, url in urls.items() if url}
+
+    @cached_property
+    def identity(self) -> Identity:
+        return Identity.of(self.document, self.metadata)
+
+    @cached_property
+    def product(self) -> Product | None:
+        reading = read_product(self.document, self.metadata, None)
+        return reading.product if reading else None
+
+    def values(self, name: str, spec: object) -> list[str]:
+        """What one field's selector reads here. A faulty one reads nothing."""
+        try:
+            return read_field(self.document, name, spec)
+        except CrawlError:
+            return []
+
+
+# The steps of one lesson are separate calls, and each would otherwise parse and read every page again.
+_recent: list[Sample] = []
+
+
+def sample_of(lesson: Lesson, page: RawPage) -> Sample:
+    """Raises CrawlError for a page that cannot be parsed."""
+    earlier = lesson.earlier.get(url_id(page.url), {})
+    for sample in _recent:
+        if (sample.page, sample.time_zone, sample.earlier) == (page, lesson.time_zone, earlier):
+            return sample
+    sample = Sample(page, lesson.time_zone, earlier)
+    _recent[:] = [*_recent, sample][-MAX_SAMPLES:]
+    return sample
+
+
+def samples_of(lesson: Lesson) -> Iterator[Sample]:
+    """The lesson's first pages, without those that cannot be parsed."""
+    for page in lesson.pages[:MAX_SAMPLES]:
+        try:
+            yield sample_of(lesson, page)
+        except CrawlError:
+            continue

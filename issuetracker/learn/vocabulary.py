@@ -1,0 +1,113 @@
+"""What sites call the parts of a page, and the stock phrases that they print around an article."""
+
+import re
+from functools import lru_cache
+
+from lxml.html import HtmlElement
+
+from issuetracker.learn.names import labels_of, words_of
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Words that make a name apt for a field.
+APT_WORDS = {
+    "title": _words("h1 title headline heading tit subject hed ttl"),
+    "main_content": _words("body content text txt story prose entry view richtext"),
+    "summary": _words(
+        "summary standfirst lead lede dek deck subtitle subhead subheadline subheading subtit intro excerpt"
+        " abstract chapo perex sumario bajada ingress"
+    ),
+    "author": _words("author authors byline writer reporter journalist autor auteur contributor"),
+    "published_at": _words("time date published publish pubdate posted timestamp datetime datestamp regdate"),
+    "category": _words("category categories cate cat section kicker rubric channel breadcrumb breadcrumbs"),
+    "tags": _words("tags tag keywords keyword topics hashtag hashtags taglist"),
+    "item_container": _words("article item card teaser story post entry news list result"),
+    "item_link": _words("title headline tit link subject"),
+    "item_title": _words("title headline tit subject heading"),
+    "item_snippet": _words("summary snippet excerpt description desc lead dek teaser intro"),
+    "name": _words("h1 name title product"),
+    "price": _words("price sale selling current final"),
+    "image_url": _words("image main product photo"),
+    "currency": _words("currency"),
+    "sku": _words("sku code"),
+    "brand": _words("brand manufacturer vendor"),
+    "availability": _words("availability stock"),
+}
+
+# Parts of the site, which belong to no article.
+_CHROME_TAGS = _words("nav aside footer dialog")
+_CHROME = _words(
+    "nav navigation navbar menu gnb lnb sidebar rail footer masthead comment comments reply replies disqus related"
+    " relation recommend recommended recommendation recommendations recirc recirculation popular trending ranking"
+    " outbrain taboola cookie cookies consent modal popup complementary contentinfo"
+)
+# What is set in or around an article without being its text.
+_FURNITURE_TAGS = _words("figure figcaption button form label h1 address")
+_FURNITURE = _words(
+    "ad ads adv advert adverts advertisement advertising adsbygoogle adslot adunit dfp sponsor sponsored banner"
+    " promo promotion newsletter subscribe subscription signup cta donate donation share sharing sharedaddy social"
+    " sns caption cap credit credits photo image img picture gallery slideshow carousel video player audio"
+    " byline author authors bio writer reporter journalist copyright disclaimer disclosure tags breadcrumb"
+    " breadcrumbs pagination pager paging toolbar tools print teaser readmore toc meta timestamp date dateline"
+    " btn button pullquote sr figure thumb thumbnail tooltip"
+)
+_COMPOUND = re.compile(
+    r"caption|newsletter|advert|related|copyright|byline|breadcrumb|pull-?_?quote|read-?_?(?:more|also|next)"
+    r"|(?:also|must|most)-?_?read|see-?_?also|more-?_?(?:stories|news|on|from)|screen-?reader|visually-?hidden",
+    re.IGNORECASE,
+)
+
+_STOCK_PHRASE = re.compile(
+    r"무단\s*(?:전재|복제|배포)|재배포\s*금지|저작권자|無断転載|版权所有|all rights reserved|^\W*(?:copyright\b|[©ⓒ])"
+    r"|^\W*(?:advertisement|advertising|anzeige|werbung|publicidad|publicité|publicidade|광고|広告)\W*$"
+    r"|^\W*(?:read (?:more|also|next)|also read|see also|related(?: \w+)?|more|lesen sie auch|lire aussi)\s*[:|]"
+    r"|^\W*(?:관련\s*기사|기사\s*제보)|^[▶☞]",
+    re.IGNORECASE,
+)
+_SIGNATURE = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+\W*$|^\W*(?:\S+\s+){1,3}(?:기자|특파원)\W*$")
+MAX_PHRASE_CHARS = 200
+MAX_SIGNATURE_CHARS = 60
+
+
+@lru_cache(maxsize=16384)
+def _kind_of_label(label: str) -> int:
+    if ":" in label or "[" in label:  # A utility class, such as print:hidden.
+        return 0
+    words = words_of(label)
+    if _CHROME.intersection(words):
+        return 2
+    return int(bool(_FURNITURE.intersection(words) or _COMPOUND.search(label)))
+
+
+def is_chrome(element: HtmlElement) -> bool:
+    """Named as a part of the site: a menu, a sidebar, comments, links to other articles."""
+    return element.tag in _CHROME_TAGS or any(_kind_of_label(label) == 2 for label in labels_of(element))
+
+
+def is_furniture(element: HtmlElement) -> bool:
+    """Named as anything but an article's text. A wrapper of the whole article may be named so too."""
+    if element.tag in _CHROME_TAGS or element.tag in _FURNITURE_TAGS:
+        return True
+    return any(map(_kind_of_label, labels_of(element)))
+
+
+def names_furniture(css: str) -> bool:
+    return css in _CHROME_TAGS or css in _FURNITURE_TAGS or bool(_kind_of_label(re.sub(r"[\[\]:]", " ", css)))
+
+
+def is_named(element: HtmlElement, field: str) -> bool:
+    return any(APT_WORDS[field].intersection(words_of(label)) for label in labels_of(element))
+
+
+def is_stock_phrase(text: str) -> bool:
+    """A copyright line, a reporter's signature, or a pointer to another article."""
+    if len(text) > MAX_PHRASE_CHARS:
+        return False
+    return bool(_STOCK_PHRASE.search(text) or (len(text) <= MAX_SIGNATURE_CHARS and _SIGNATURE.search(text)))
+
+
+def names_media(css: str) -> bool:
+    return bool(re.search(r"fig|photo|im(?:a?g)|pic|caption|media|gallery|slide|table", css, re.IGNORECASE))
