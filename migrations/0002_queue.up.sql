@@ -36,3 +36,33 @@ $$;
 
 CREATE TRIGGER queue_messages_notify AFTER INSERT ON queue_messages
     REFERENCING NEW TABLE AS inserted FOR EACH STATEMENT EXECUTE FUNCTION queue_messages_notify();
+
+-- Claims and deletes are functions so that they can forbid a scan: a plan that was made while the queue
+-- was empty would otherwise read the whole of a sudden backlog, every time. Neither waits for the disk,
+-- as a crash that undoes one costs only a redelivery.
+CREATE FUNCTION queue_claim(wanted text, max_rows integer, max_bytes bigint, lease interval)
+RETURNS SETOF queue_messages LANGUAGE plpgsql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off AS $$
+BEGIN
+    SET LOCAL synchronous_commit = off;
+    RETURN QUERY
+    WITH free AS MATERIALIZED (
+        SELECT id, coalesce(octet_length(value), 0) AS size FROM queue_messages
+        WHERE topic = wanted AND leased_until <= now()
+        ORDER BY id LIMIT max_rows FOR UPDATE SKIP LOCKED
+    ), summed AS (
+        SELECT id, sum(size) OVER (ORDER BY id) - size AS bytes_before FROM free
+    )
+    UPDATE queue_messages SET leased_until = now() + lease
+    WHERE topic = wanted AND id = ANY (ARRAY(SELECT id FROM summed WHERE bytes_before < max_bytes))
+    RETURNING *;
+END
+$$;
+
+CREATE FUNCTION queue_delete(wanted text, ids bigint[]) RETURNS void LANGUAGE plpgsql
+SET enable_seqscan = off AS $$
+BEGIN
+    SET LOCAL synchronous_commit = off;
+    DELETE FROM queue_messages WHERE topic = wanted AND id = ANY (ids);
+END
+$$;

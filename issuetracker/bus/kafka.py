@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from issuetracker.bus import kafka_admin
 from issuetracker.bus.interface import Handler
+from issuetracker.bus.kafka_clients import answered_within
 from issuetracker.bus.kafka_config import KafkaConfig
 from issuetracker.bus.kafka_reader import KafkaReader
 from issuetracker.bus.kafka_writer import KafkaWriter
@@ -14,6 +15,8 @@ from issuetracker.bus.reading import read_until
 
 __all__ = ["KafkaBus", "KafkaConfig"]
 
+MAX_START_SECONDS = 30.0
+
 
 class KafkaBus:
     """`ping` and `lag` need no `start`, and create nothing on the broker."""
@@ -21,16 +24,10 @@ class KafkaBus:
     def __init__(self, config: KafkaConfig) -> None:
         self._config = config
         self._writer: KafkaWriter | None = None
+        self._one_start = asyncio.Lock()
 
     async def start(self) -> None:
-        await kafka_admin.create_missing_topics(self._config)
-        if self._writer is None:
-            self._writer = KafkaWriter(self._config)
-            try:
-                await self._writer.start()
-            except BaseException:
-                await self.close()
-                raise
+        await self._connected_writer()
 
     async def close(self) -> None:
         writer, self._writer = self._writer, None
@@ -38,9 +35,14 @@ class KafkaBus:
             await writer.close()
 
     async def publish(self, messages: Sequence[Outgoing]) -> list[int]:
-        if self._writer is None:
-            raise BusUnavailable("Kafka is not connected")
-        return await self._writer.publish(messages)
+        writer = self._writer or await self._connected_writer()
+        try:
+            return await writer.publish(messages)
+        except BusUnavailable:
+            # Some errors end aiokafka's producer for good, so the next call makes a new one.
+            if writer is self._writer:
+                await self.close()
+            raise
 
     async def consume(
         self, topics: Sequence[Topic], handler: Handler, stop: asyncio.Event, max_in_flight: int
@@ -55,3 +57,16 @@ class KafkaBus:
 
     async def ping(self) -> None:
         await kafka_admin.ping(self._config)
+
+    async def _connected_writer(self) -> KafkaWriter:
+        async with answered_within(self._config, MAX_START_SECONDS), self._one_start:
+            if self._writer is None:
+                await kafka_admin.create_missing_topics(self._config)
+                writer = KafkaWriter(self._config)
+                try:
+                    await writer.start()
+                except BaseException:
+                    await writer.close()
+                    raise
+                self._writer = writer
+            return self._writer

@@ -12,19 +12,6 @@ CHANNEL = "queue_messages"
 OUT_TOPICS = ("normalized", "dlq")
 MAX_PRUNE_ROWS = 5000
 
-_CLAIM = """
-WITH free AS MATERIALIZED (
-    SELECT id, coalesce(octet_length(value), 0) AS size FROM queue_messages
-    WHERE topic = $1 AND leased_until <= now()
-    ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED
-), summed AS (
-    SELECT id, sum(size) OVER (ORDER BY id) - size AS bytes_before FROM free
-)
-UPDATE queue_messages SET leased_until = now() + $4::interval
-WHERE topic = $1 AND id = ANY (ARRAY(SELECT id FROM summed WHERE bytes_before < $3))
-RETURNING id, value, sent_at
-"""
-
 # Only the oldest rows are looked at, so a sweep with nothing to do is cheap in a large table.
 _PRUNE = """
 DELETE FROM queue_messages
@@ -52,7 +39,9 @@ async def insert(db: Queries, topics: Sequence[str], keys: Sequence[str], values
 
 async def claim(db: Queries, topic: str, count: int, size: int, lease: timedelta) -> list[Claimed]:
     """Lease the oldest free messages: at most `count`, and no more once they add up to `size` bytes."""
-    rows = await db.fetch(_CLAIM, topic, count, size, lease)
+    rows = await db.fetch(
+        "SELECT id, value, sent_at FROM queue_claim($1, $2, $3, $4)", topic, count, size, lease
+    )
     claimed = (Claimed(row["id"], row["value"] or b"", row["sent_at"]) for row in rows)
     return sorted(claimed, key=lambda message: message.id)
 
@@ -71,7 +60,7 @@ async def release(db: Queries, topic: str, ids: Sequence[int]) -> None:
 
 
 async def delete(db: Queries, topic: str, ids: Sequence[int]) -> None:
-    await db.execute("DELETE FROM queue_messages WHERE topic = $1 AND id = ANY ($2)", topic, ids)
+    await db.execute("SELECT queue_delete($1, $2)", topic, ids)
 
 
 async def count(db: Queries, topics: Sequence[str]) -> dict[str, int]:
