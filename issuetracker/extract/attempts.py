@@ -5,9 +5,8 @@ from functools import partial
 
 from issuetracker.extract.field_specs import is_blank
 from issuetracker.extract.gates import misread_notice, notice_failure
-from issuetracker.extract.kinds import detect_type
 from issuetracker.extract.list_rule import read_links
-from issuetracker.extract.list_signs import is_only_links, may_be_list
+from issuetracker.extract.list_signs import is_list, is_only_links, may_be_list
 from issuetracker.extract.metadata import Metadata
 from issuetracker.extract.observation import article_fields, field_reading, list_fields
 from issuetracker.extract.page_rule import apply_rule, complete_article, require_fields, run_checks
@@ -31,7 +30,7 @@ def attempt(document: Document, metadata: Metadata, target_type: TargetType, rul
             return Reading(target_type, error=_no_rule(document, target_type))
         return _article(document, metadata, rule) if target_type is TargetType.PAGE else _list(document, rule)
     except CrawlError as error:
-        observation = rule and Observation(url_id(document.url), ok=False)
+        observation = Observation(url_id(document.url), ok=False) if rule else None
         return Reading(target_type, error=error, rule=rule, observation=observation)
 
 
@@ -59,7 +58,7 @@ def _article(document: Document, metadata: Metadata, rule: Rule) -> Reading:
             return Reading(TargetType.PAGE, error=notice, rule=rule)
         spec = found.specs["main_content"]
         if may_be_list(document, spec, found.body):
-            if detect_type(document, metadata) is TargetType.LIST:
+            if is_list(document, metadata):
                 error = CrawlError(Code.NO_EXTRACTABLE_CONTENT, "this is a list of links, not an article")
                 return Reading(TargetType.LIST, error=error, rule=rule)
             if is_only_links(found.body):
@@ -96,7 +95,7 @@ def _product(document: Document, metadata: Metadata, rule: Rule | None) -> Readi
     ):
         return Reading(TargetType.PRODUCT, error=notice, rule=rule)
     own = found.from_rule if found else {}
-    record = found and record_of(document, found.via, found.product, rule if own else None)
+    record = record_of(document, found.via, found.product, rule if own else None) if found else None
     is_settled = found is not None and found.via is not Via.GENERIC
     if rule is None:
         return Reading(

@@ -1,21 +1,26 @@
 """What can be had from a page that no rule has read."""
 
 from dataclasses import replace
+from functools import partial
 
 from issuetracker.extract.attempts import record_of
 from issuetracker.extract.gates import gate
 from issuetracker.extract.generic_article import read_generic_article
 from issuetracker.extract.generic_links import read_generic_links
+from issuetracker.extract.list_signs import is_list, may_be_teasers
 from issuetracker.extract.metadata import Metadata, read_metadata
 from issuetracker.extract.page_rule import complete_article
 from issuetracker.extract.paging import next_list_page
 from issuetracker.extract.parts import Part, join_parts
+from issuetracker.extract.prose import weight
 from issuetracker.extract.text import plain_text
 from issuetracker.extract.tree import Document
 from issuetracker.model.failures import Code
 from issuetracker.model.readings import Reading, ReadOptions
 from issuetracker.model.records import Article, Via
 from issuetracker.model.rules import TargetType
+
+_SHORTEST_SENTENCE = 25  # Counters and dates differ between two copies of one page.
 
 
 def fall_back(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
@@ -30,13 +35,13 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
         return _with_article(document, metadata, failed, options)
     if failed.target_type is TargetType.LIST:
         links = read_generic_links(document) if options.generic or options.generic_links else None
-        record = links and record_of(document, Via.GENERIC, links)
+        record = record_of(document, Via.GENERIC, links) if links else None
         return replace(failed, record=record, next_url=next_list_page(document, {}))
     return failed
 
 
 def _declared_article(metadata: Metadata) -> Article | None:
-    """The article in a shell's JSON-LD. Elsewhere that copy is not used, as it is often cut or run together."""
+    """The article in a shell's JSON-LD. Elsewhere it is not used, as that copy is often cut short."""
     body = metadata.article.get("articleBody")
     if not (metadata.title and isinstance(body, str) and (text := plain_text(body))):
         return None
@@ -47,18 +52,23 @@ def _with_article(document: Document, metadata: Metadata, failed: Reading, optio
     article = read_generic_article(document, metadata) if options.generic else None
     if article is None:
         # The later parts are fetched all the same, so that they are parked with the first.
-        whole = _whole_page(document)
-        _, next_url = join_parts(document, Article(whole.title, whole.body), _whole_page, {})
-        return replace(failed, next_url=next_url)
+        unread = Article(metadata.title or "", "")
+        return replace(failed, next_url=join_parts(document, unread, partial(_new_text, document), {})[1])
+    was_detected = document.page.target_type is None
+    if not was_detected and may_be_teasers(document, article.main_content) and is_list(document, metadata):
+        return failed
     article, next_url = join_parts(document, article, _generic_part, {})
     return replace(failed, record=record_of(document, Via.GENERIC, article), next_url=next_url)
 
 
 def _generic_part(document: Document) -> Part | None:
     article = read_generic_article(document, read_metadata(document))
-    return article and Part(article.title, article.main_content, article.images)
+    return Part(article.title, article.main_content, article.images) if article else None
 
 
-def _whole_page(document: Document) -> Part:
-    paragraphs = "\n".join(document.texts("article, main")[:1])
-    return Part(read_metadata(document).title or "", paragraphs or document.visible_text())
+def _new_text(first: Document, document: Document) -> Part:
+    """What a later part says that the first does not, for want of a reader that knows its body."""
+    known = {line for text in (first.visible_text(), *document.texts("a")) for line in text.split("\n")}
+    lines = (line for line in document.visible_text().split("\n") if line not in known)
+    body = "\n".join(line for line in lines if weight(line) >= _SHORTEST_SENTENCE)
+    return Part(read_metadata(document).title or "", body)

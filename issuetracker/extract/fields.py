@@ -1,6 +1,6 @@
 """The values that one field of a rule reads from a page."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -44,13 +44,18 @@ def read_matches(document: Document, spec: FieldSpec, within: LexborNode | None 
 
 def each_match(document: Document, spec: FieldSpec, within: LexborNode | None = None) -> Iterator[Match]:
     """Every match that has a value, read only when asked for."""
-    nodes, excluded = kept_nodes(document, spec, within)
     parts = {
         node.mem_id: part for part in compile_css(spec.css).parts for node in document.nodes(part.css, within)
     }
     is_text = not (spec.attribute or parts or spec.name in _IMAGE_FIELDS or spec.name in _LINK_FIELDS)
-    if is_text and spec.multi and len(nodes) > 1:
-        nodes = _outside(nodes, {node.mem_id for node in nodes})
+    excluded: set[int] = set()
+    nodes: Iterable[LexborNode]
+    if spec.multi or spec.exclude or within is not None:
+        nodes, excluded = kept_nodes(document, spec, within)
+        if is_text and spec.multi and len(nodes) > 1:
+            nodes = _outside(nodes, {node.mem_id for node in nodes})
+    else:
+        nodes = _first_then_rest(document, spec.css)
     for node in nodes:
         if is_text and node.tag != "meta":
             value: str | None = node_text(node, excluded)
@@ -58,6 +63,12 @@ def each_match(document: Document, spec: FieldSpec, within: LexborNode | None = 
             value = _value(document, spec, node, parts.get(node.mem_id))
         if value:
             yield Match(node, value, excluded)
+
+
+def _first_then_rest(document: Document, css: str) -> Iterator[LexborNode]:
+    if (first := document.first_node(css)) is not None:
+        yield first
+        yield from document.nodes(css)[1:]
 
 
 def kept_nodes(

@@ -27,7 +27,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])")
 _ALERT = re.compile(r"""\A[\s<!-]*(?:window\.)?alert\(\s*(["'])(.{1,200}?)\1""")
 _MOUNT_POINTS = "#root, #app, #__next, #__nuxt, #___gatsby, #react-root, app-root, [ng-app], [ng-view], main"
 _WAITING = re.compile(
-    r"loading|redirecting|please wait|javascript|자바스크립트|로딩|불러오는|이동 ?중|잠시만|読み込み|加载|wird geladen",
+    r"loading|redirecting|please wait|javascript|자바스크립트|로딩|불러오는|이동 ?중|잠시만|読み込み|加载"
+    r"|wird geladen",
     re.IGNORECASE,
 )
 
@@ -137,7 +138,7 @@ def _title_parts(title: str) -> list[str]:
     """The whole title, and the two ends of it, since the site's name may stand at either."""
     parts = _TITLE_PARTS.split(title)
     ends = (parts[0], parts[-1]) if len(parts) > 1 else ()
-    # "Access denied - the town that lost its library" is a headline: what stands beside the phrase is no name.
+    # "Access denied - how a small town lost its only library" is a headline: the rest is no site's name.
     return [title, *(end for end in ends if len(title.split()) - len(end.split()) <= 6)]
 
 

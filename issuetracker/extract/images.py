@@ -9,8 +9,8 @@ _LAZY_SOURCES = (
 )
 _SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(
-    r"(?:^|/)(?:blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
-    r"|[\w-]*placeholder[\w-]*)\.(?:gif|png|svg)(?:$|\?)",
+    r"(?:blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
+    r"|[\w-]*placeholder[\w-]*)\.(?:gif|png|svg)",
     re.IGNORECASE,
 )
 # A candidate's URL runs to the next space, so it may hold commas; commas at its end close the candidate.
@@ -31,13 +31,13 @@ def image_address(attributes: Mapping[str, str | None], wanted: str | None = Non
             value = found[1] if (found := _CSS_URL.search(value)) else ""
         if name in _LAZY_SOURCES and "/" not in value and "." not in value:
             continue  # A flag, as in data-lazy="true".
-        if (
-            value
-            and not value.startswith(("data:", "about:", "blob:", "#"))
-            and not _PLACEHOLDER.search(value)
-        ):
+        if value and not value.startswith(("data:", "about:", "blob:", "#")) and not _is_placeholder(value):
             return value
     return None
+
+
+def _is_placeholder(address: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(address.partition("?")[0].rpartition("/")[2]))
 
 
 def _largest(srcset: str) -> str:

@@ -2,11 +2,13 @@
 
 from issuetracker.extract.field_specs import FieldSpec, optional_spec
 from issuetracker.extract.fields import Match
+from issuetracker.extract.kinds import detect_type
+from issuetracker.extract.metadata import Metadata
 from issuetracker.extract.prose import declares_publication, prose_weight, weight
 from issuetracker.extract.text import node_text
 from issuetracker.extract.tree import Document
 from issuetracker.model.records import LinkList
-from issuetracker.model.rules import Selectors
+from issuetracker.model.rules import Selectors, TargetType
 from issuetracker.model.urls import path_and_query
 
 _FEW = 3
@@ -23,11 +25,21 @@ def is_only_links(body: list[Match]) -> bool:
     return len(_link_texts(body)) >= _FEW and link_share(body) >= 0.8
 
 
+def is_list(document: Document, metadata: Metadata) -> bool:
+    """The full test, which is too slow to run on every page."""
+    return detect_type(document, metadata) is TargetType.LIST
+
+
+def may_be_teasers(document: Document, text: str) -> bool:
+    return max(map(len, text.split("\n"))) <= _LONGEST_TEASER and not declares_publication(document)
+
+
 def may_be_list(document: Document, spec: FieldSpec, body: list[Match]) -> bool:
     """Whether what a page rule took for a body could be a list's headlines or teasers."""
-    lines = [line for match in body for line in match.value.split("\n")]
-    if max(map(len, lines)) > _LONGEST_TEASER or declares_publication(document):
+    text = "\n".join(match.value for match in body)
+    if not may_be_teasers(document, text):
         return False
+    lines = text.split("\n")
     size = sum(map(len, lines))
     is_first_card = not spec.multi and size < _LONGEST_TEASER and len(document.nodes(spec.css)) >= _FEW
     if is_first_card or path_and_query(document.url) == "/" or _are_teasers(body):

@@ -30,7 +30,7 @@ def article_fields(values: Mapping[str, Any], metadata: Metadata) -> dict[str, F
 
 def list_fields(found: LinkList, names: list[str]) -> dict[str, FieldReading]:
     """`names` are the optional fields that the rule has."""
-    columns = {
+    columns: dict[str, list[str | None]] = {
         "item_link": [link.url for link in found.links],
         "item_title": [link.title for link in found.links],
         "item_snippet": [link.snippet for link in found.links],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -61,9 +61,9 @@ def apply_rule(document: Document, selectors: Selectors, metadata: Metadata) -> 
 
 def require_fields(document: Document, reading: RuleReading) -> None:
     misses = [
-        f"{reading.specs[name]} {'matched no text' if document.nodes(reading.specs[name].css) else 'matched nothing'}"
-        for name in REQUIRED_FIELDS[TargetType.PAGE]
-        if not reading.values[name]
+        f"{spec} matched {'no text' if document.nodes(spec.css) else 'nothing'}"
+        for name, spec in reading.specs.items()
+        if name in REQUIRED_FIELDS[TargetType.PAGE] and not reading.values[name]
     ]
     if misses:
         raise CrawlError(Code.PARSE_FAILURE, "; ".join(misses))
@@ -122,7 +122,7 @@ def _shaped(name: str, values: list[str]) -> str | tuple[str, ...]:
 
 
 def _date(document: Document, spec: FieldSpec, metadata: Metadata) -> ParsedDate | None:
-    matches = list(islice(each_match(document, replace(spec, multi=True)), MAX_DATE_TRIES))
+    matches = list(islice(each_match(document, spec), MAX_DATE_TRIES))
     texts = []
     for match in matches:
         if spec.attribute is None:

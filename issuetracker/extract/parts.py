@@ -20,7 +20,8 @@ MAX_ARTICLE_PARTS = 30
 
 _SHORTEST_REPEAT = 30  # Shorter lines, such as an interview's names, recur by right.
 _PAGE_MARK = re.compile(
-    r"\b(?:page|seite|página|pagina|p\.)\s*\d+(?:\s*(?:of|von|de|sur|/)\s*\d+)?|\d+\s*(?:/|of)\s*\d+|[(\[（]\s*\d{1,2}\s*[)\]）]"
+    r"\b(?:page|seite|página|pagina|p\.)\s*\d+(?:\s*(?:of|von|de|sur|/)\s*\d+)?|\d+\s*(?:/|of)\s*\d+"
+    r"|[(\[（]\s*\d{1,2}\s*[)\]）]"
     r"|第?\s*\d+\s*(?:페이지|쪽|ページ目?|[页頁])|\(?\b(?:continued|cont'd|계속)\b\)?",
     re.IGNORECASE,
 )
@@ -68,7 +69,8 @@ def join_parts(
         images += part.images
         visited.add(url_id(page.url))
     else:
-        next_url = next_article_part(last, selectors) if len(visited) < MAX_ARTICLE_PARTS else None
+        if len(visited) < MAX_ARTICLE_PARTS:
+            next_url = next_article_part(last, selectors, is_later_part=last is not first)
     if len(visited) > 1:
         article = replace(article, main_content="\n".join(lines), images=tuple(dict.fromkeys(images)))
     return article, None if next_url and url_id(next_url) in visited else next_url

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from issuetracker.extract.tree import Document
 
 _PROSE_WEIGHT = 80
-_PUBLISHED = 'meta[property="article:published_time"], meta[name="article:published_time"]'
+_PUBLISHED = "article:published_time"
 
 
 def weight(text: str) -> int:
-    """A length in which a Korean, Chinese or Japanese character counts double, as it says about twice as much."""
+    """A length in which a Korean, Chinese or Japanese character counts double, as it says more."""
     return (len(text) + len(text.encode())) // 2
 
 
@@ -19,12 +19,12 @@ def prose_weight(lines: Iterable[str]) -> int:
 
 
 def declares_publication(document: Document) -> bool:
-    """Whether the page's metadata dates it as an article. `og:type` will not do: sites put it on every page."""
-    if any(tag.get("content") for tag in document.attributes(_PUBLISHED)):
+    """Whether the page's metadata dates it as an article. Sites put `og:type` on every page."""
+    if any(_PUBLISHED in tag.values() and tag.get("content") for tag in document.attributes("meta")):
         return True
     return any(
         '"datePublished"' in block
         and ('Article"' in block or 'Posting"' in block)
         and "ItemList" not in block
-        for block in document.sources('script[type="application/ld+json"]')
+        for block in document.sources('script[type*="ld+json" i]')
     )

@@ -20,7 +20,7 @@ from issuetracker.model.urls import path_and_query
 
 
 def read_page(page: RawPage, rules: ActiveRules, options: ReadOptions) -> Reading:
-    """A rule or structured data first, then the gates, and last the failures that need a rule. Never raises."""
+    """A rule or structured data first, then the gates, last the failures that need a rule. Never raises."""
     try:
         page = admit(page)
         if feed := read_feed(page, options.time_zone):

@@ -32,14 +32,17 @@ class Document:
         parser = LexborHTMLParser(markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
         self._top = cast(LexborNode, parser.root)
         self._body = parser.body
-        self._found: dict[str, list[LexborNode]] = {}
+        self._found: dict[str, list[LexborNode]] = {"html": [self._top]}
+        self._attributes: dict[str, list[Mapping[str, str]]] = {}
 
     def resolve(self, href: str) -> str | None:
         """Where a link on this page leads, or None if not to an http(s) address."""
         return resolve_link(self._base, href, self.encoding)
 
     def attributes(self, css: str) -> list[Mapping[str, str]]:
-        return [{name: value or "" for name, value in node.attributes.items()} for node in self.nodes(css)]
+        if css not in self._attributes:
+            self._attributes[css] = [_attributes_of(node) for node in self.nodes(css)]
+        return list(self._attributes[css])
 
     def texts(self, css: str) -> list[str]:
         """The visible text of each match."""
@@ -52,6 +55,13 @@ class Document:
     def visible_text(self) -> str:
         """The body's text, with the parts that wait hidden for a script to show them."""
         return self._visible_text
+
+    def first_node(self, css: str) -> LexborNode | None:
+        """The first match. Faster than `nodes`, as it need not walk the rest of the page."""
+        selector = compile_css(css)
+        if selector.xpath is None and css not in self._found:
+            return self._top.css_first(selector.css)
+        return next(iter(self.nodes(css)), None)
 
     def nodes(self, css: str, within: LexborNode | None = None) -> list[LexborNode]:
         """Matches in document order; `within` can match too. Do not change the list or the nodes."""
@@ -83,7 +93,7 @@ class Document:
 
     @cached_property
     def _base(self) -> str:
-        base = self._top.css_first("base[href]")
+        base = self.first_node("base[href]")
         return (base and resolve_link(self.url, base.attrs.sget("href"), self.encoding)) or self.url
 
     @cached_property
@@ -95,6 +105,13 @@ class Document:
         from issuetracker.extract.mirror import build_mirror
 
         return build_mirror(self._top)
+
+
+def _attributes_of(node: LexborNode) -> Mapping[str, str]:
+    attributes = node.attributes
+    if None in attributes.values():
+        return {name: value or "" for name, value in attributes.items()}
+    return cast(dict[str, str], attributes)
 
 
 def parse_document(page: RawPage) -> Document:
