@@ -58,7 +58,7 @@ class PostgresReader:
             try:
                 await self._delete_finished()
                 if self._leased and time.monotonic() - renewed_at > MAX_LEASE_SECONDS / 3:
-                    await queue.renew(self._db, self._topic, list(self._leased), self._lease)
+                    await queue.renew(self._db, list(self._leased), self._lease)
                     renewed_at = time.monotonic()
             except StorageUnavailable as error:
                 self._report_outage(error)
@@ -73,7 +73,7 @@ class PostgresReader:
                     await self._claiming
                 await self._delete_finished()
                 if self._leased:
-                    await queue.release(self._db, self._topic, list(self._leased))
+                    await queue.release(self._db, list(self._leased))
         except (StorageUnavailable, TimeoutError) as error:
             log.warning(
                 "last commit failed; some messages will come again", topic=self._topic, error=repr(error)
@@ -111,7 +111,7 @@ class PostgresReader:
 
     async def _delete_finished(self) -> None:
         if ids := list(self._finished):
-            await queue.delete(self._db, self._topic, ids)
+            await queue.delete(self._db, ids)
             self._finished.difference_update(ids)
             self._leased.difference_update(ids)
 

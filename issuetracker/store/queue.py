@@ -15,7 +15,7 @@ MAX_PRUNE_ROWS = 5000
 # Only the oldest rows are looked at, so a sweep with nothing to do is cheap in a large table.
 _PRUNE = """
 DELETE FROM queue_messages
-WHERE topic = $1 AND sent_at < now() - $2::interval
+WHERE sent_at < now() - $2::interval
   AND id = ANY (ARRAY(SELECT id FROM queue_messages WHERE topic = $1 ORDER BY id LIMIT $3))
 """
 
@@ -46,21 +46,18 @@ async def claim(db: Queries, topic: str, count: int, size: int, lease: timedelta
     return sorted(claimed, key=lambda message: message.id)
 
 
-async def renew(db: Queries, topic: str, ids: Sequence[int], lease: timedelta) -> None:
+async def renew(db: Queries, ids: Sequence[int], lease: timedelta) -> None:
     await db.execute(
-        "UPDATE queue_messages SET leased_until = now() + $3::interval WHERE topic = $1 AND id = ANY ($2)",
-        topic,
-        ids,
-        lease,
+        "UPDATE queue_messages SET leased_until = now() + $2::interval WHERE id = ANY ($1)", ids, lease
     )
 
 
-async def release(db: Queries, topic: str, ids: Sequence[int]) -> None:
-    await renew(db, topic, ids, timedelta(0))
+async def release(db: Queries, ids: Sequence[int]) -> None:
+    await renew(db, ids, timedelta(0))
 
 
-async def delete(db: Queries, topic: str, ids: Sequence[int]) -> None:
-    await db.execute("SELECT queue_delete($1, $2)", topic, ids)
+async def delete(db: Queries, ids: Sequence[int]) -> None:
+    await db.execute("SELECT queue_delete($1)", ids)
 
 
 async def count(db: Queries, topics: Sequence[str]) -> dict[str, int]:

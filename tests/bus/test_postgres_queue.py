@@ -98,7 +98,7 @@ async def test_a_restart_of_the_database_is_named_and_ridden_out(tmp_path):
 async def test_claims_and_deletes_leave_other_writes_durable(bus, db):
     await bus.publish(numbered(1))
     [message] = await queue.claim(db, "fetched", 1, 1, timedelta(seconds=30))
-    await queue.delete(db, "fetched", [message.id])
+    await queue.delete(db, [message.id])
     assert await db.fetchval("SHOW synchronous_commit") == "on"
 
 
