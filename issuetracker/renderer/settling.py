@@ -36,7 +36,7 @@ class Activity:
     def end_request(self, request_id: str, now: float) -> None:
         if request_id in self.requests:
             self.requests.remove(request_id)
-            self._busy_at = now
+            self._busy_at, self._settled = now, False
 
     def feel(self, pulse: Pulse, now: float) -> None:
         has_text = pulse.text_chars >= _ENOUGH_TEXT_CHARS

@@ -1,7 +1,9 @@
 """The requests of one page: adding the site's headers, skipping media, and holding documents to read them."""
 
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from playwright.async_api import CDPSession
@@ -29,17 +31,30 @@ _BLANK_IMAGE = {
 Event = Mapping[str, Any]  # Of the DevTools protocol.
 
 
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A response for the main frame."""
+
+    hop: Hop
+    navigation_id: str  # Shared by the hops of a chain of HTTP redirects.
+    refresh: float | None = None  # The delay of its Refresh header.
+
+
 class Traffic:
-    """`on_hop` gets each main-frame response and its Refresh header, and says whether to go on."""
+    """`on_arrival` says whether the browser may go on."""
 
     def __init__(
-        self, session: CDPSession, request: RenderRequest, main_frame: str, on_hop: Callable[[Hop, str], bool]
+        self,
+        session: CDPSession,
+        request: RenderRequest,
+        main_frame: str,
+        on_arrival: Callable[[Arrival], bool],
     ) -> None:
         self.unsupported: CrawlError | None = None  # Why a navigation was turned down.
         self._session = session
         self._request = request
         self._main_frame = main_frame
-        self._on_hop = on_hop
+        self._on_arrival = on_arrival
 
     async def enable(self) -> None:
         skipped = [{"resourceType": kind} for kind in ("Image", "Media", "Font")]
@@ -48,7 +63,7 @@ class Traffic:
         await self._session.send("Fetch.enable", {"patterns": [*outgoing, documents]})
 
     async def handle(self, paused: Event) -> None:
-        """Answers Fetch.requestPaused. Raises TOO_LARGE."""
+        """Answers Fetch.requestPaused. Raises CrawlError for a document that is too large or cut short."""
         if "responseStatusCode" in paused and paused["frameId"] == self._main_frame:
             command, details = await self._on_document(paused)
         elif "responseStatusCode" in paused or "responseErrorReason" in paused:
@@ -74,10 +89,9 @@ class Traffic:
         url = paused["request"]["url"] + paused["request"].get("urlFragment", "")
         status = paused["responseStatusCode"]
         headers = {header["name"].lower(): header["value"] for header in paused.get("responseHeaders", ())}
+        hop = Hop(url, status, kept_headers(headers))
         if status in (301, 302, 303, 307, 308) and headers.get("location"):
-            return (
-                ("continueRequest", {}) if self._on_hop(Hop(url, status, kept_headers(headers)), "") else stay
-            )
+            return ("continueRequest", {}) if self._on_arrival(Arrival(hop, paused["networkId"])) else stay
         content_type = headers.get("content-type", "")
         if is_binary(content_type) or headers.get("content-disposition", "").lower().startswith("attachment"):
             self.unsupported = CrawlError(
@@ -85,8 +99,11 @@ class Traffic:
             )
             return stay
         body = await self._read_body(paused["requestId"])
-        text = html_to_unicode(content_type, body)[1]
-        if not self._on_hop(Hop(url, status, kept_headers(headers), text), headers.get("refresh", "")):
+        if _is_cut_short(body, status, headers):
+            raise CrawlError(Code.HEADLESS_UPSTREAM, f"the body of {public_url(url)} is cut short")
+        hop = replace(hop, body=html_to_unicode(content_type, body)[1])
+        delay = re.match(r"\s*[0-9]+", headers.get("refresh", ""))
+        if not self._on_arrival(Arrival(hop, paused["networkId"], float(delay[0]) if delay else None)):
             return stay
         return "fulfillRequest", {
             "responseCode": status,
@@ -106,3 +123,10 @@ class Traffic:
                 await self._session.send("IO.close", {"handle": stream["stream"]})
                 return bytes(body)
         raise CrawlError(Code.TOO_LARGE, f"a document is larger than {MAX_DOCUMENT_BYTES} bytes")
+
+
+def _is_cut_short(body: bytes, status: int, headers: Mapping[str, str]) -> bool:
+    """Chromium ends the stream without a word when the connection drops."""
+    length = headers.get("content-length", "")
+    measurable = status == 200 and not headers.keys() & {"content-encoding", "transfer-encoding"}
+    return measurable and length.isdecimal() and len(body) < int(length)

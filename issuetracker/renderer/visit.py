@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -19,7 +18,7 @@ from issuetracker.model.urls import host_of, origin_of
 from issuetracker.renderer.proxy import GuardedProxy
 from issuetracker.renderer.request import RenderRequest
 from issuetracker.renderer.settling import MAX_PATIENCE_SECONDS, Activity, Pulse
-from issuetracker.renderer.traffic import MAX_DOCUMENT_BYTES, Event, Traffic
+from issuetracker.renderer.traffic import MAX_DOCUMENT_BYTES, Arrival, Event, Traffic
 
 MAX_HOPS = 20
 MAX_SNAPSHOT_SECONDS = 5.0
@@ -53,7 +52,7 @@ async def visit(
         # A host that is gone will not come back, but an earlier hop may hold what is wanted.
         if error.code is not Code.INVALID_URL or not journey.hops:
             raise error from None
-    return journey.hops
+    return list(journey.hops)  # A copy, as the page has a last word when it is closed.
 
 
 class _DeadEnd(Exception):
@@ -87,11 +86,11 @@ class _Journey:
         self._session = session
         self._request = request
         self._main_frame = main_frame
-        self._traffic = Traffic(session, request, main_frame, self._on_hop)
+        self._traffic = Traffic(session, request, main_frame, self._on_arrival)
         self._navigation: tuple[str, str] | None = None  # The request id and URL of the one under way.
         self._shown: int | None = None  # The index of the hop whose document is in the frame.
-        self._world: int | None = None  # The execution context of that document's watcher.
-        self._refresh: float | None = None
+        # By navigation id: the index of its last hop, and the delay of that hop's Refresh header.
+        self._arrived: dict[str, tuple[int, float | None]] = {}
         self._activity = Activity(time.monotonic())
         self._handlers: set[asyncio.Task[None]] = set()
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
@@ -149,12 +148,8 @@ class _Journey:
         """Takes the last DOM, unless the page is still settling or turns out to be leaving."""
         if not self._activity.is_over(time.monotonic()):
             return False
-        shown, snapshot = self._shown, None
-        if self._world is not None:
-            command = {"expression": "snapshot()", "contextId": self._world, "returnByValue": True}
-            with suppress(Error, TimeoutError):
-                async with asyncio.timeout(MAX_SNAPSHOT_SECONDS):
-                    snapshot = (await self._session.send("Runtime.evaluate", command))["result"].get("value")
+        shown = self._shown
+        snapshot = await self._snapshot()
         if self._navigation is not None or self._shown != shown:
             return False
         if snapshot is None:
@@ -164,18 +159,29 @@ class _Journey:
         self._keep(snapshot)
         return True
 
+    async def _snapshot(self) -> Event | None:
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(MAX_SNAPSHOT_SECONDS):
+                place = {"frameId": self._main_frame, "worldName": _WORLD}
+                world = (await self._session.send("Page.createIsolatedWorld", place))["executionContextId"]
+                command = {"expression": "snapshot()", "contextId": world, "returnByValue": True}
+                snapshot: Event | None = (await self._session.send("Runtime.evaluate", command))[
+                    "result"
+                ].get("value")
+                return snapshot
+        return None
+
     def _keep(self, snapshot: Event) -> None:
         if self._shown is not None:
             hop = self.hops[self._shown]
             # The address too, since a single-page site names its page with pushState.
             self.hops[self._shown] = replace(hop, url=snapshot["url"], dom=snapshot["dom"] or "")
 
-    def _on_hop(self, hop: Hop, refresh: str) -> bool:
+    def _on_arrival(self, arrival: Arrival) -> bool:
         if len(self.hops) >= MAX_HOPS:
             return False
-        self.hops.append(hop)
-        delay = re.match(r"\s*[0-9]+", refresh)
-        self._refresh = float(delay[0]) if delay else None
+        self._arrived[arrival.navigation_id] = len(self.hops), arrival.refresh
+        self.hops.append(arrival.hop)
         return True
 
     def _on_paused(self, paused: Event) -> None:
@@ -209,9 +215,9 @@ class _Journey:
         if frame["id"] != self._main_frame:
             return
         # The browser's own error pages, and about:blank, are no hop's DOM.
-        self._shown = len(self.hops) - 1 if self.hops and frame["url"].startswith("http") else None
-        self._world = None
-        self._activity = Activity(time.monotonic(), refresh=self._refresh)
+        index, refresh = self._arrived.get(frame["loaderId"], (None, None))
+        self._shown = None if "unreachableUrl" in frame else index
+        self._activity = Activity(time.monotonic(), refresh=refresh)
         if self._navigation and self._navigation[0] == frame["loaderId"]:
             self._navigation = None
 
@@ -220,5 +226,4 @@ class _Journey:
             case {"snapshot": snapshot}:
                 self._keep(snapshot)
             case {"pulse": pulse}:
-                self._world = event["executionContextId"]
                 self._activity.feel(Pulse(**pulse), time.monotonic())

@@ -21,6 +21,8 @@
   const refreshDelay = () =>
     parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content);
 
+  // A script in the head gets no `beforeunload`, which needs a body.
+  navigation.addEventListener("navigate", (event) => event.destination.sameDocument || leave());
   listen();
   new MutationObserver(() => {
     changed = true;

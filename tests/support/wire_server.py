@@ -67,6 +67,7 @@ class WireServer:
                 writer.write(response)
                 await writer.drain()
         writer.close()
+        self.tasks.discard(asyncio.current_task())
 
     async def _respond(self, seen):
         self.seen.append(seen)
