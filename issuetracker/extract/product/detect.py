@@ -4,16 +4,21 @@ import re
 
 from issuetracker.extract.jsonld import types_of
 from issuetracker.extract.product.availability import BUY, OUT_OF_STOCK, SOLD_OUT
-from issuetracker.extract.product.layout import MAX_BUTTON_CHARS
+from issuetracker.extract.product.identity import share_within
+from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box
+from issuetracker.extract.product.schema import Described
 from issuetracker.extract.product.shown_price import CONVINCING
 from issuetracker.extract.product.sources import Sources
-from issuetracker.model.urls import path_and_query
+from issuetracker.model.urls import path_and_query, same_site
 
 MAX_BUTTONS = 300
 MAX_BUTTON_DISTANCE = 2500
 
-_EDITORIAL = re.compile("article|blogposting|^review$|^recipe$")
-_PRODUCT_ADDRESS = re.compile(r"product|goods|shopdetail|/(?:item|itm|prod|dp|p)[/.?]", re.IGNORECASE)
+_WRITTEN_TYPES = re.compile("article|blogposting|^review$|^recipe$")
+_REVIEW = re.compile(
+    r"\b(?:review|test|tested|hands-on|recensione|análisis)\b|리뷰|후기|사용기|レビュー", re.I
+)
+_PRODUCT_ADDRESS = re.compile(r"product|goods|shopdetail|/(?:item|itm|prod|dp|p)s?[/.?]", re.IGNORECASE)
 _PRODUCT_ITEMS = "[itemtype*=Product], [itemtype*=Offer], [typeof*=Product], [itemprop=price]"
 _PRICES_IN_MARKUP = "[class*=price i], [id*=price i]"
 _BUTTONS = (
@@ -27,78 +32,105 @@ def looks_like_a_shop(sources: Sources) -> bool:
     document = sources.document
     if sources.tags.declares_product or sources.tags.has_price or document.nodes(_PRODUCT_ITEMS):
         return True
-    if any("offers" in node or "product" in "".join(types_of(node)) for node in sources.metadata.jsonld):
+    objects = [inner for node in sources.metadata.jsonld for inner in (node, node.get("mainEntity"))]
+    if any(
+        "offers" in node or "product" in "".join(types_of(node)) for node in objects if isinstance(node, dict)
+    ):
         return True
     if _is_written_piece(sources):
         return False
     if _PRODUCT_ADDRESS.search(path_and_query(document.url)) or document.nodes(_PRICES_IN_MARKUP):
         return True
-    captions = (
-        node.attrs.sget("value") or node.text().strip() for node in document.nodes(_BUTTONS)[:MAX_BUTTONS]
-    )
+    buttons = document.nodes(_BUTTONS)[:MAX_BUTTONS]
+    captions = (node.attrs.sget("value") or node.text().strip() for node in buttons)
     lines = "\n".join(caption for caption in captions if len(caption) <= MAX_BUTTON_CHARS)
     return bool(BUY.search(lines) or SOLD_OUT.search(lines))
 
 
 def holds_product(sources: Sources, *, is_expected: bool) -> bool:
     """`is_expected`: the page was asked for as a product, so less evidence will do."""
-    described, identity = sources.described, sources.identity
-    if _is_written_piece(sources) and not (sources.tags.declares_product and _is_on_sale(sources)):
-        # A review describes a product and links to shops. Some shops also mark every page as an article.
-        return bool(described and described.is_confirmed) and _has_own_cart(sources)
+    identity, tags = sources.identity, sources.tags
+    described = sources.described if sources.described and sources.described.product.name else None
     if identity.is_home_page and (identity.titles or identity.headings):
-        is_own = (described and described.is_confirmed) or sources.tags.has_price
-        return bool(is_own and sources.declared.price)
-    if described and (described.product.price or sources.tags.declares_product):
-        return described.is_confirmed or not _is_listing(sources)
-    if sources.tags.has_price:
+        return bool(described and described.is_confirmed and described.product.price) or tags.has_price
+    if described and not (tags.declares_product or tags.has_price) and _is_write_up(described, sources):
+        return False
+    if _is_written_piece(sources) and not (described or tags.has_price):
+        return tags.declares_product and _is_on_sale(sources)
+    if tags.has_price or (described and described.is_confirmed and described.product.price):
         return True
-    if described or sources.tags.declares_product:
-        return not _is_listing(sources) and (is_expected or sources.tags.page_type != "article")
     if sources.embedded and sources.embedded.is_confirmed:
         return True
-    if sources.embedded and not _is_listing(sources) and sources.tags.page_type != "article":
-        return True
+    if described or tags.declares_product or (sources.embedded and tags.page_type != "article"):
+        return not _is_listing(sources)
+    if sources.described and sources.described.product.price and tags.page_type != "article":
+        return not _is_listing(sources) and (is_expected or sources.shown_price is not None)
     return _is_on_sale(sources) or (is_expected and _is_priced(sources))
 
 
+def _written_types(sources: Sources) -> set[str]:
+    return {
+        name for node in sources.metadata.jsonld for name in types_of(node) if _WRITTEN_TYPES.search(name)
+    }
+
+
 def _is_written_piece(sources: Sources) -> bool:
-    return any(_EDITORIAL.search(name) for node in sources.metadata.jsonld for name in types_of(node))
+    return bool(_written_types(sources))
+
+
+def _is_write_up(described: Described, sources: Sources) -> bool:
+    """A review describes a product too, and some shops mark every page as an article. A shop has a cart."""
+    types = _written_types(sources)
+    if not (types or sources.tags.page_type == "article" or described.is_only_reviewed):
+        return False
+    if _is_on_sale(sources):
+        return False
+    headline = sources.shown_name or next(iter(sources.identity.titles), None)
+    if headline is None:
+        return described.product.price is None
+    is_headed_by_name = share_within(headline, described.product.name or "") >= 0.8 and not _REVIEW.search(
+        headline
+    )
+    is_priced = described.product.price is not None or sources.shown_price is not None
+    return not (is_headed_by_name and is_priced) or any("news" in name for name in types)
 
 
 def _is_listing(sources: Sources) -> bool:
     price = sources.shown_price
-    has_own = (price and price.score >= CONVINCING) or _has_button(sources) or _is_sold_out(sources)
+    has_own = (price and price.score >= CONVINCING) or _can_order(sources) or sources.shown_code
     return len(sources.showcase.cards) > 1 and not has_own
 
 
-def _has_button(sources: Sources) -> bool:
+def _can_order(sources: Sources) -> bool:
+    """Whether the page has a button for ordering here, or says why it has none."""
     showcase = sources.showcase
-    return any(showcase.distance(button.start) < MAX_BUTTON_DISTANCE for button in showcase.buy_buttons)
+    near = (
+        button for button in showcase.buy_buttons if showcase.distance(button.start) < MAX_BUTTON_DISTANCE
+    )
+    return (
+        any(not _leads_off_site(button, sources) for button in near)
+        or sources.shown_availability == OUT_OF_STOCK
+    )
 
 
-def _has_own_cart(sources: Sources) -> bool:
-    return _is_on_sale(sources) and any(button.tag != "a" for button in sources.showcase.buy_buttons)
-
-
-def _is_sold_out(sources: Sources) -> bool:
-    return sources.shown_availability == OUT_OF_STOCK
+def _leads_off_site(button: Box, sources: Sources) -> bool:
+    href = next((box.attributes.get("href") for box in button.lineage() if box.tag == "a"), None)
+    url = sources.document.resolve(href) if href else None
+    return url is not None and not same_site(url, sources.document.url)
 
 
 def _is_on_sale(sources: Sources) -> bool:
-    """The visible page shows a headline and two of: a price, a way to order, a code, that code in the URL."""
+    """The page shows a headline and two of: a price, a way to order, a code, and that code in its address."""
     if sources.showcase.headline is None:
         return False
-    can_order = _has_button(sources) or _is_sold_out(sources)
-    price = sources.shown_price
+    price, code = sources.shown_price, sources.shown_code
     has_price = price is not None and (price.is_named or price.score >= CONVINCING)
-    code = sources.shown_code
     is_addressed = code is not None and sources.identity.in_address(code)
-    return has_price + can_order + (code is not None) + is_addressed >= 2
+    return has_price + _can_order(sources) + (code is not None) + is_addressed >= 2
 
 
 def _is_priced(sources: Sources) -> bool:
     price = sources.shown_price
-    if price is None or sources.showcase.headline is None:
+    if price is None or sources.showcase.headline is None or _is_listing(sources):
         return False
-    return price.score >= CONVINCING and (price.is_named or sources.tags.page_type != "article")
+    return price.is_named or (price.score >= CONVINCING - 1 and sources.tags.page_type != "article")

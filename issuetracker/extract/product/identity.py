@@ -48,7 +48,7 @@ def _pairs(text: str) -> set[str]:
 
 
 def share_within(part: str, whole: str) -> float:
-    """How much of `part` is in `whole`. Letter pairs also work for scripts that are written without spaces."""
+    """How much of `part` is in `whole`. Letter pairs also work for scripts without spaces."""
     pairs = _pairs(part)
     return len(pairs & _pairs(whole)) / len(pairs) if pairs else 0.0
 

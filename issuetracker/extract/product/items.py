@@ -8,6 +8,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from issuetracker.extract.images import image_address
+from issuetracker.extract.product.layout import lay_out
 from issuetracker.extract.product.regions import (
     OTHER_PRODUCTS,
     is_struck,
@@ -42,6 +43,7 @@ _WANTED = _LINKED | {
     ),
     *("sku", "productid", "identifier", "mpn", "isbn", "gtin", "gtin12", "gtin13", "gtin14"),
 }
+_OFFER_PROPERTIES = ("price", "pricecurrency", "availability", "sku")
 
 
 class ShownText(str):
@@ -65,17 +67,19 @@ def read_items(document: Document) -> list[Item]:
 
 def _items(document: Document, syntax: _Syntax) -> list[Item]:
     scopes = document.nodes(f"[{syntax.scope}], [{syntax.type}]")[:MAX_PROPERTIES]
-    if not scopes:
+    if not scopes and syntax.property == "property":
         return []
     around_heading = {part.mem_id for heading in document.nodes("h1")[:3] for part in lineage(heading)}
     items = {node.mem_id: _item(node, syntax, around_heading) for node in scopes}
     referrers = {name: node.mem_id for node in scopes for name in node.attrs.sget("itemref").split()}
     top = dict(items)
+    stray: Item = {"@type": "Offer"}
     for node in document.nodes(f"[{syntax.property}], [{syntax.type}]")[:MAX_PROPERTIES]:
-        owner = _owner(node, items, referrers)
+        owner = _owner(node, items, referrers) or stray
         item = items.get(node.mem_id)
-        for name in _property_names(node, syntax) if owner is not None else ():
-            assert owner is not None
+        for name in _property_names(node, syntax):
+            if owner is stray and (item is not None or name not in _OFFER_PROPERTIES):
+                continue
             values = owner.setdefault(name, [])
             if item is not None:
                 top.pop(node.mem_id, None)
@@ -86,7 +90,9 @@ def _items(document: Document, syntax: _Syntax) -> list[Item]:
                 values.append(_value(node, name))
                 if name == "name":
                     owner.setdefault(NAME_LINK, _link(node))
-    return list(top.values())
+    # Themes often keep the properties and lose the scope around them.
+    is_one_offer = syntax.property == "itemprop" and len(set(stray.get("price", ()))) == 1
+    return [*top.values(), *([stray] if is_one_offer else [])]
 
 
 def _item(node: LexborNode, syntax: _Syntax, around_heading: set[int]) -> Item:
@@ -110,7 +116,7 @@ def _owner(node: LexborNode, items: dict[int, Item], referrers: dict[str, int]) 
         if part is not node and part.mem_id in items:
             return items[part.mem_id]
         if referrers and (referrer := referrers.get(part.attrs.sget("id"))) not in (None, node.mem_id):
-            return items[referrer]  # type: ignore[index]
+            return items[referrer]
     return None
 
 
@@ -125,8 +131,9 @@ def _value(node: LexborNode, name: str) -> str:
             return value
     if name in ("image", "contenturl", "url"):
         return image_address(attributes, None) or ""
-    struck = struck_within(node) if "price" in name else ()
-    return ShownText(node_text(node, struck) or attributes.get("alt") or "")
+    if name.endswith("price"):
+        return ShownText(lay_out(node, struck_within(node)).text)
+    return ShownText(node_text(node) or attributes.get("alt") or "")
 
 
 def _link(node: LexborNode) -> str | None:

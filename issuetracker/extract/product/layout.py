@@ -26,7 +26,7 @@ _SHOWN_ON_WIDE_SCREENS = re.compile(
     r"\bd-(?:sm|md|lg|xl)-(?!none)|\b(?:sm|md|lg|xl):(?:block|flex|inline|grid)|(?:mobile|xs|sm|print|sr)-hid"
 )
 _CONSENT_DIALOG = re.compile("[Cc]ookie|[Cc]onsent")
-_WHOLE_AMOUNT = re.compile(r" ?[$€£] ?[\d,]*\d")
+_WHOLE_AMOUNT = re.compile(r"\s?[$€£] ?[\d,]*\d")
 _CENTS = re.compile(r"\d\d(?![\d%.,])")
 
 
@@ -91,7 +91,8 @@ def lay_out(top: LexborNode, excluded: Container[int] = (), never_hidden: Contai
             if node.mem_id in excluded:
                 writer.write(" ", box)
             elif not _is_hidden(tag, attributes) or node.mem_id in never_hidden:
-                node, box = node.first_child, writer.open(node, tag, attributes, box)
+                box = writer.open(node, tag, attributes, box)
+                node = node.first_child
                 continue
         node = node.next
 
@@ -148,7 +149,7 @@ class _Writer:
         self._gap = " " if raw[-1].isspace() else ""
 
     def _joint(self, text: str, box: Box) -> str:
-        """Style sheets set elements apart where the markup does not, and draw the point before raised cents."""
+        """Style sheets set adjacent elements apart, and draw the point before raised cents."""
         before = self._pieces[-1]
         is_new_box = box is not self._layout.run_boxes[-1]
         if not is_new_box:

@@ -21,7 +21,7 @@ def merge(accounts: Iterable[Product | None]) -> Product:
     values["currency"] = next(
         (account.currency for account in beside_price + unpriced if account.currency), None
     )
-    return Product(**values)  # type: ignore[arg-type]
+    return Product(**values)
 
 
 def priced(product: Product, price: Price | None) -> Product:

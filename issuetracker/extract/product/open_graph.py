@@ -39,9 +39,12 @@ class ShopTags:
             (price := machine_price(value)) and price.amount for value in self._values(_SELLING_PRICES)
         )
 
+    def currency(self, home: str | None) -> str | None:
+        return next(filter(None, (currency_code(mark, home) for mark in self._values(_CURRENCIES))), None)
+
     def product(self, identity: Identity) -> Product:
         home = identity.home_currency
-        currency = next(filter(None, (currency_code(mark, home) for mark in self._values(_CURRENCIES))), None)
+        currency = self.currency(home)
         prices = (machine_price(value, currency, home) for value in self._values(_SELLING_PRICES))
         images = (self._tags.get(name) for name in ("og:image", "og:image:secure_url", "og:image:url"))
         product = Product(

@@ -63,7 +63,8 @@ def _marked(home: str | None) -> re.Pattern[str]:
         rf"{before}(?P<before>{leading_mark}) ?\$? ?(?P<first>{_NUMBER})(?![.,]?\d| ?%)"
         rf"(?: ?(?P<code>{mark}){after}(?! ?\d))?"
         # In "2 € 19,99" the sign goes with what follows it, and in "3 원산지" it only begins a word.
-        rf"|(?!\d{{1,2}} (?:{leading_mark}) \d+[.,]\d+(?![.,]?\d| ?(?:{mark}))|[\d,]+ 원(?!부터|입니다|대)[가-힣])"
+        rf"|(?!\d{{1,2}} (?:{leading_mark}) \d+[.,]\d+(?![.,]?\d| ?(?:{mark}))"
+        r"|[\d,]+ 원(?!부터|입니다|대)[가-힣])"
         rf"(?:(?P<low>{_NUMBER}) ?[-–~] ?)?(?P<second>{_NUMBER})(?:€(?P<cents>\d\d)(?![.,]?\d)"
         rf"|(?:[.,:] ?[-–—]{{1,2}})? ?(?P<after>{mark}){after}(?![.,]?\d)|[.,:][-–—](?!\d))"
     )
@@ -105,7 +106,7 @@ def machine_price(value: object, currency: str | None = None, home: str | None =
     if not isinstance(value, str) and not 0 <= value < 10**MAX_PRICE_DIGITS:
         return None
     text = format(Decimal(repr(value)), "f") if isinstance(value, float) else str(value).strip()
-    if text.startswith("-"):
+    if re.match(r"-|[\d.]+[eE][-+]?\d", text):
         return None
     if not _MACHINE.fullmatch(text):
         price = parse_price(text, currency or home)

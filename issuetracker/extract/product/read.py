@@ -32,7 +32,7 @@ def read_product(
     """None for a page that is not a product's. With a rule that is PARSE_FAILURE, or EMPTY_SELECTOR."""
     rule = None if selectors is None else ProductRule(selectors)
     sources = Sources(document, metadata)
-    ruled = rule.read(sources.identity) if rule else Product()
+    ruled = rule.read(sources.identity, sources.likely_currency) if rule else Product()
     if is_substantial(ruled) or holds_product(sources, is_expected=True):
         product = _completed(ruled, sources)
         if is_substantial(product):
@@ -86,7 +86,7 @@ def _selling_price(sources: Sources) -> Price | None:
 
 
 def _corrected(stated: Price, sources: Sources) -> Price:
-    """Shops' data sometimes has the price before a reduction, or has it in cents or with a thousands point."""
+    """Shops' data may have the price before a reduction, in cents, or with a thousands point."""
     tagged, shown = sources.tagged, sources.shown_price
     is_tagged_former = stated.amount in sources.tags.former_prices(stated.currency)
     if is_tagged_former and tagged.price is not None and tagged.price < stated.amount:
@@ -130,13 +130,13 @@ def _sku(sources: Sources) -> str | None:
         and stated.isdecimal()
     ):
         return stated
-    other_codes = described.other_codes if described else ()
     return (
         sources.shown_code
         or stated
+        or (described.product_id if described else None)
         or sources.tagged.sku
         or sources.scripted.sku
         or address_code(sources.identity)
-        or next(iter(other_codes), None)
+        or (described.maker_code if described else None)
         or maker_code(sources.showcase)
     )

@@ -16,15 +16,16 @@ _NAMING_ATTRIBUTES = (
 )
 _WORD_BREAK = re.compile(r"[^A-Za-z]+|(?<=[a-z])(?=[A-Z])")
 _FORMER = (
-    "old|was|before|prev|previous|former|orig|origin|original|org|list|retail|consumer|compare(?: at)?|market"
+    "old|was|before|prev(?:ious)?|former|orig(?:in(?:al)?)?|org|list|retail|consumer|compare(?: at)?|market"
 )
 _STRUCK = re.compile(
     r"^(?!(?:has|with|no|not)\b)(?:.* )?(?:strike\w*|struck|line ?through|crossed|slashed|msrp|rrp|uvp"
     rf"|(?:{_FORMER}) ?(?:price|prc)$|price ?(?!list)(?:{_FORMER}|del|custom)$|^(?:was|old)$)\b"
 )
 OTHER_PRODUCTS = re.compile(
-    r"\b(?:relat(?:ed|ion)\w*|recomm?[ea]nd\w*|recos?|similar\w*|up ?sells?|cross ?sell\w*|also|recently|"
-    r"sponsored|suggest\w*|accessories|alternatives?|together|best ?sellers?|carousel|comparison|addproduct)\b"
+    r"\b(?:relat(?:ed|ion)\w*|recomm?[ea]nd\w*|recos?|similar\w*|up ?sells?|cross ?sell\w*|also|recently"
+    r"|sponsored|suggest\w*|accessories|alternatives?|together|best ?sellers?|carousel|comparison"
+    r"|addproduct)\b"
 )
 
 

@@ -36,7 +36,9 @@ class ProductRule:
         tried = ", ".join(f"{name} ({self._specs[name].css!r})" for name in _REQUIRED if name in self._specs)
         return CrawlError(Code.PARSE_FAILURE, f"the rule found no value for {tried}")
 
-    def read(self, identity: Identity) -> Product:
+    def read(self, identity: Identity, home: str | None) -> Product:
+        """`home` is what a sign such as "$" means on this page."""
+
         def values(name: str) -> Iterator[str]:
             spec = self._specs.get(name)
             found = (match.value for match in _matches(identity, spec))
@@ -47,7 +49,6 @@ class ProductRule:
                 filter(None, (without_label(name, clean_value(value)) for value in values(name))), None
             )
 
-        home = identity.home_currency
         currency = next(filter(None, (_currency(value, home) for value in values("currency"))), None)
         product = Product(
             name=first_text("name"),
@@ -57,7 +58,7 @@ class ProductRule:
             brand=first_text("brand"),
             availability=next(filter(None, map(read_availability, values("availability"))), None),
         )
-        price = _price(identity, self._specs.get("price"), currency)
+        price = _price(identity, self._specs.get("price"), currency, currency or home)
         return priced(product, price and Price(price.amount, currency or price.currency))
 
 
@@ -70,9 +71,10 @@ def _currency(text: str, home: str | None) -> str | None:
     return currency_code(text, home) or (in_price.price.currency if in_price else None)
 
 
-def _price(identity: Identity, spec: FieldSpec | None, currency: str | None) -> Price | None:
+def _price(
+    identity: Identity, spec: FieldSpec | None, currency: str | None, home: str | None
+) -> Price | None:
     """A selector that also reaches a crossed-out price still means the selling price."""
-    home = currency or identity.home_currency
     matches = _matches(identity, spec)
     matches.sort(
         key=lambda match: any(is_struck(n.tag, n.attributes) for n in islice(lineage(match.node), 2))

@@ -108,6 +108,8 @@ def _named_objects(identity: Identity) -> Iterator[tuple[dict[str, Any], str, bo
     """Objects with a name and a price or an image, each with its key and whether it is one of a list."""
     objects = candidates = 0
     for top in script_objects(identity.document):
+        if objects >= MAX_OBJECTS or candidates >= MAX_CANDIDATES:
+            return
         waiting: list[tuple[Any, str, bool]] = [(top, "", False)]
         while waiting and objects < MAX_OBJECTS and candidates < MAX_CANDIDATES:
             data, place, is_listed = waiting.pop()
@@ -142,10 +144,12 @@ def _is_offer_key(key: str) -> bool:
 def _product(data: dict[str, Any], name: str, identity: Identity) -> Product:
     images = (identity.image_url(address) for address in map(_image, _values(data, _IMAGE)))
     brands = (brand.get("name") if isinstance(brand, dict) else brand for brand in _values(data, _BRAND))
+    variants = data.get("variants")
+    variant = variants[0] if isinstance(variants, list) and variants and isinstance(variants[0], dict) else {}
     product = Product(
         name=name,
         image_url=next(filter(None, images), None),
-        sku=next(filter(None, map(clean_value, _values(data, _SKU))), None),
+        sku=next(filter(None, map(clean_value, (*_values(data, _SKU), variant.get("sku")))), None),
         brand=next(filter(None, (clean_value(brand) for brand in brands if isinstance(brand, str))), None),
         availability=_availability(data),
     )

@@ -15,12 +15,14 @@ MAX_LITERAL_DEPTH = 50
 _MENTIONS_PRICE = re.compile("[Pp]r(?:ice|c)|PRICE")
 _JSON_OPENING = re.compile(r'\{\s*"')
 _STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"|'(?:[^'\\\n]|\\.)*+'"
+# Skipping an unclosed string whole keeps the scan linear.
+_OPEN_STRING = r'"(?:[^"\\\n]|\\.)*+"?' + r"|'(?:[^'\\\n]|\\.)*+'?"
 _QUOTED_JSON = re.compile(rf"(?:JSON\.parse\(|__next_f\.push\(\[1,)\s*({_STRING})")
 _ASSIGNED_NAME = re.compile(r"(\w+)[\"'\]]*\s*[=:]\s*$")
 _TOKEN = re.compile(
     rf"(?P<key>{_STRING}|(?<![\w$])[A-Za-z_$][\w$]*+)\s*+[:=]\s*+"
     rf"(?:(?P<opening>[{{\[])|(?P<value>{_STRING}|\d+(?:\.\d+)?|true|false|![01])(?=\s*[,;}}\n]|\s*$))"
-    rf"|{_STRING}|//[^\n]*|(?P<bracket>[{{}}\[\]])"
+    rf"|{_OPEN_STRING}|//[^\n]*|(?P<bracket>[{{}}\[\]])"
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
 _UNDEFINED = re.compile(r'(?<=":)undefined(?=[,}])')

@@ -5,15 +5,18 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from issuetracker.extract.product.availability import BUY
 from issuetracker.extract.product.identity import Identity, likeness
+from issuetracker.extract.product.labels import PRICE
 from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box, lay_out
 from issuetracker.extract.product.prices import PriceInText, find_numbers, find_prices, plain_text
 from issuetracker.extract.product.regions import OTHER_PRODUCTS, lineage
 
 MAX_HEADLINE_CHARS = 400
 MAX_HEADLINES = 400
+MAX_MENTIONS = 5
 MAX_PRICES = 1000
 MAX_CARD_CHARS = 700
 # How far from the headline a product's price, buttons and notices are looked for.
@@ -29,17 +32,22 @@ _FURNITURE_WORDS = re.compile(
 )
 _OTHERS_HEADING = re.compile(
     r"^(?:related|similar|recommended|recently viewed|more (?:from|like)|frequently bought|best ?sellers?)"
-    r"|(?:may|might) (?:also )?like|also (?:bought|viewed|like)|(?:관련|추천|연관|인기|최근 ?본|비슷한|다른) ?상품|함께 ?(?:보|본|구매)"
-    r"|関連商品|おすすめ|ähnliche|similaires|relacionados|correlati|похожие",
+    r"|(?:may|might) (?:also )?like|also (?:bought|viewed|like)"
+    r"|(?:관련|추천|연관|인기|최근 ?본|비슷한|다른) ?상품|함께 ?(?:보|본|구매)|関連商品|おすすめ|ähnliche"
+    r"|similaires|relacionados|correlati|похожие",
     re.IGNORECASE,
 )
 PRICE_WORDS = re.compile(r"price|\b(?:prc|preis|prix|precio|preco|prezzo|prijs|pris|cena|cost)\b")
+_LABELLED_NUMBER = re.compile(rf"(?:{PRICE}) ?:?\s(\d[\d.,' ]*)$", re.IGNORECASE | re.MULTILINE)
+_CARD_WORDS = re.compile(r"\b(?:card|tile)\b")
 _CONTROLS = ("button", "input", "a", "img")
 
 
 class Showcase:
-    def __init__(self, identity: Identity, known_name: str | None) -> None:
+    def __init__(self, identity: Identity, known_name: str | None, currency: str | None) -> None:
+        """`currency` is what a sign such as "$" most likely means here."""
         self.identity = identity
+        self._currency = currency
         document = identity.document
         # Many shops hide the whole page until its scripts have run.
         wrappers = {
@@ -85,9 +93,9 @@ class Showcase:
 
     @cached_property
     def amounts(self) -> list[PriceInText]:
-        """Money near the headline, and bare numbers in elements that are named as prices."""
+        """Money near the headline, and bare numbers that a label or the markup calls a price."""
         start, end = self.window
-        home = self.identity.home_currency
+        home = self._currency
         found = [_moved(price, start) for price in find_prices(self.text[start:end], home)][:MAX_PRICES]
         taken = {offset for price in found for offset in range(price.start, price.end)}
         for box in self.layout.boxes:
@@ -99,6 +107,9 @@ class Showcase:
                         if number.start not in taken and not self.text.startswith(("%", " %"), number.end):
                             taken.update(range(number.start, number.end))
                             found.append(number)
+        for match in islice(_LABELLED_NUMBER.finditer(self.text, start, end), MAX_PRICES):
+            if match.start(1) not in taken:
+                found += [_moved(number, match.start(1)) for number in find_numbers(match[1], home)][:1]
         return sorted(found, key=lambda price: price.start)
 
     @cached_property
@@ -124,7 +135,7 @@ class Showcase:
         # Two that are built alike make a list, and then its differently built items are cards too.
         builds = Counter((_shape(box), path) for box, paths in offers.items() for path in paths)
         lists = {shape for (shape, _), count in builds.items() if count > 1}
-        return {box for box in offers if _shape(box) in lists}
+        return {box for box in offers if _shape(box) in lists or self._is_teaser(box)}
 
     @cached_property
     def buy_buttons(self) -> list[Box]:
@@ -157,6 +168,13 @@ class Showcase:
                     spans.append((box.start, section.end))
         return spans[:MAX_HEADLINES]
 
+    def _is_teaser(self, box: Box) -> bool:
+        """A lone card: an item that opens with a link to another page."""
+        if box.tag != "li" and not _CARD_WORDS.search(box.words):
+            return False
+        first_text = box.start + self.text.startswith(("\n", " "), box.start)
+        return any(map(self.leads_away, self.own_lineage(first_text)))
+
     def _is_aside(self, box: Box) -> bool:
         if box not in self._asides:
             words = box.words
@@ -181,7 +199,7 @@ class Showcase:
             mentions = re.finditer(
                 f"(?m)^{re.escape(self.identity.without_site_name(name) or name)}", self.text
             )
-            boxes[:0] = [self.layout.box_at(m.start()) for m, _ in zip(mentions, range(5), strict=False)]
+            boxes[:0] = [self.layout.box_at(mention.start()) for mention in islice(mentions, MAX_MENTIONS)]
         boxes = sorted(boxes[:MAX_HEADLINES], key=lambda box: box.start)
         best = max(boxes, key=self._headline_score, default=None)
         return best if best and self._headline_score(best) >= 0.5 else None
@@ -194,7 +212,7 @@ class Showcase:
         score += _HEADLINE_WEIGHTS.get(box.tag, 0)
         if _NAME_WORDS.search(box.words):
             score += 0.5 if _PRODUCT_WORDS.search(box.words) and not self._names else 0.1
-        near = [part for part, _ in zip(box.lineage(), range(4), strict=False)]
+        near = list(islice(box.lineage(), 4))
         if any(part.tag == "nav" or _FURNITURE_WORDS.search(part.words) for part in near):
             score -= 0.6
         elif any(self.leads_away(part) for part in near):

@@ -28,12 +28,14 @@ _NOT_A_PRODUCTS = re.compile(
     r"(?:promo\w*|coupon|discount|voucher|use|zip|postal|post|tax|with|le|avec|con)\W*$", re.I
 )
 _VARIANT_WORDS = re.compile(
-    r"\b(?:swatch|variant|variation|option|review|comment)s?\b|\b(?:sizes|(?:size|colou?r) (?:list|select|item|pick|box|btn|button|name))"
+    r"\b(?:swatch|variant|variation|option|review|comment)s?\b"
+    r"|\b(?:sizes|(?:size|colou?r) (?:list|select|item|pick|box|btn|button|name))"
 )
 _STOCK_WORDS = re.compile(r"availability|stock|sold ?out")
 _NOT_THE_STOCK = re.compile(
-    r"\b(?:if|when|once|may|size|colou?r|chat|image|video|stores?|collection|delivery|shipping|pick ?up|by manufacturer"
-    r"|back in|wenn|wann|falls|quando?|cuando|si|se)\b|\?|품절 ?(?:시|될|되면|임박|제외|상품|인 경우|로 인)|경우|옵션|소진 ?시|될 수",
+    r"\b(?:if|when|once|may|size|colou?r|chat|image|video|stores?|collection|delivery|shipping|pick ?up"
+    r"|by manufacturer|back in|wenn|wann|falls|quando?|cuando|si|se)\b|\?"
+    r"|품절 ?(?:시|될|되면|임박|제외|상품|인 경우|로 인)|경우|옵션|소진 ?시|될 수",
     re.IGNORECASE,
 )
 _DISABLED_WORDS = re.compile(r"\b(?:disabled|sold ?out)\b")

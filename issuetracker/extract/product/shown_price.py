@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice, pairwise
 
+from issuetracker.extract.product.labels import PRICE
 from issuetracker.extract.product.prices import Price, PriceInText
 from issuetracker.extract.product.regions import is_struck
 from issuetracker.extract.product.showcase import PRICE_WORDS, Showcase
@@ -23,29 +24,30 @@ def _phrases(pattern: str) -> re.Pattern[str]:
 
 
 _FORMER_LABEL = _phrases(
-    r"\b(?:was|rrp|msrp|uvp|pvp?r|statt|avant|antes|prima|before|reg)\b|(?:list|regular|original|retail|old) price"
-    r"|originally|compare at|prix (?:conseillé|initial)|precio (?:recomendado|anterior|normal)|consigliato|preisempf"
-    r"|m\.r\.p|정가|소비자 ?가|정상 ?가|시중 ?가|할인 ?전|定[価價价]|通常価格|参考価格|希望小売|原[價价]|建議售價|市[價场]|старая цена"
+    r"\b(?:was|rrp|msrp|uvp|pvp?r|statt|avant|antes|prima|before|reg)\b"
+    r"|(?:list|regular|original|retail|old) price|originally|compare at|prix (?:conseillé|initial)"
+    r"|precio (?:recomendado|anterior|normal)|consigliato|preisempf|m\.r\.p|정가|소비자 ?가|정상 ?가"
+    r"|시중 ?가|할인 ?전|定[価價价]|通常価格|参考価格|希望小売|原[價价]|建議售價|市[價场]|старая цена"
 )
 _REDUCED_LABEL = _phrases(
     r"\b(?:now|only|jetzt|nur|ahora|sale)\W*$|(?:our|special|deal|offer|your|current) price"
     r"|할인 ?(?:판매|적용)?가|특가|세일가|행사가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
 )
-_PRICE_LABEL = _phrases(
-    r"price|preis|prix|precio|preço|prezzo|prijs|\bpris|\bcena|\bhind|hinta|fiyat|preț|цена|ціна|מחיר|السعر|\bgiá"
-    r"|harga|ราคา|current bid|판매 ?(?:가|금액)|가격|상품 ?금액|価格|售[價价]|[價价]格?\W*$"
-)
+_PRICE_LABEL = _phrases(PRICE)
 _OTHER_LABEL = _phrases(
-    r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)|\b(?:over|under|above|up to|spend|fee|deposit|worth)\b"
-    r"|coupon|voucher|gift|reward|points|cashback|credit|financ|month|instal|payments? of|\d ?x(?: de)?\W*$|warranty"
-    r"|protection|member|estimate|subtotal|discount\W*$|spar(?:en|st)|ersparnis|versand|liefer|livraison|économi"
-    r"|env[ií]o|ahorr|frete|portes|poup|spedizione|risparmi|verzend|dostaw|doprava|доставк|эконом|משלוח"
-    r"|배송|택배|적립|포인트|마일리지|쿠폰|할부|카드|회원|혜택|할인(?: ?금?액)?\W*$|당\W*$|월\W*$|送料|ポイント|[運运][費费]|每期|省|[滿满]\W*$"
+    r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)"
+    r"|\b(?:over|under|above|up to|spend|fee|deposit|worth)\b|coupon|voucher|gift|reward|points|cashback"
+    r"|credit|financ|month|instal|payments? of|\d ?x(?: de)?\W*$|warranty|protection|member|estimate"
+    r"|subtotal|discount\W*$|spar(?:en|st)|ersparnis|versand|liefer|livraison|économi|env[ií]o|ahorr|frete"
+    r"|portes|poup|spedizione|risparmi|verzend|dostaw|doprava|доставк|эконом|משלוח|배송|택배|적립|포인트"
+    r"|마일리지|쿠폰|할부|카드|회원|혜택|할인(?: ?금?액)?\W*$|당\W*$|월\W*$|送料|ポイント|[運运][費费]|每期"
+    r"|省|[滿满]\W*$"
 )
 _OTHER_SUFFIX = _phrases(
-    r" ?(?:/ ?|per |pro |par |al |a )(?:\d+ ?)?(?:mo|month|monat|mois|mes|mese|wk|week|kg|g|l|ml|oz|fl|lb|count|ounce)\b"
-    r"| ?(?:off\b|discount|shipping|delivery|versand|livraison|(?:di )?spedizione|de (?:env[ií]o|desc|réduc)|rabatt"
-    r"|or more|cashback|gift|voucher|coupon|이상|미만|할인(?!가)|적립|쿠폰|추가|以上|引き)"
+    r" ?(?:/ ?|per |pro |par |al |a )(?:\d+ ?)?(?:mo|month|monat|mois|mes|mese|wk|week|kg|g|l|ml|oz|fl|lb"
+    r"|count|ounce)\b"
+    r"| ?(?:off\b|discount|shipping|delivery|versand|livraison|(?:di )?spedizione|de (?:env[ií]o|desc"
+    r"|réduc)|rabatt|or more|cashback|gift|voucher|coupon|이상|미만|할인(?!가)|적립|쿠폰|추가|以上|引き)"
 )
 _BEFORE_TAX = _phrases(
     r"\b(?:ex(?:cl?)?|without|ohne|exkl|bez|sin|sem)\.? (?:vat|tax|gst|mwst|dph|iva|btw)|netto|税抜"
@@ -54,8 +56,8 @@ _SELLING_WORDS = re.compile(
     r"\b(?:sales?|sell\w*|now|current\w*|final|special|our\w*|offer|actual|new|main|deal\w*)\b"
 )
 _OTHER_WORDS = re.compile(
-    r"\b(?:sav(?:e|ings?)|shipping|delivery|instal+ments?|monthly|financ\w+|points?|mileage|coupon|per unit|ppu"
-    r"|unit price|warranty|subtotal|total|filter|facet)\b"
+    r"\b(?:sav(?:e|ings?)|shipping|delivery|instal+ments?|monthly|financ\w+|points?|mileage|coupon"
+    r"|per unit|ppu|unit price|warranty|subtotal|total|filter|facet)\b"
 )
 
 
@@ -150,7 +152,7 @@ def _holds_only(showcase: Showcase, start: int, end: int) -> bool:
 
 
 def _with_reductions(showcase: Showcase, shown: list[ShownPrice]) -> list[ShownPrice]:
-    """Of two prices side by side the lower one is charged, even where only a style sheet strikes the other."""
+    """Of two prices side by side the lower is charged, even where only a style sheet strikes the other."""
     adjusted = {price.start: price for price in shown}
     for one, other in pairwise(shown):
         low, high = sorted((one, other), key=lambda price: price.price.amount)

@@ -1,10 +1,11 @@
 """Every account that one page gives of its product, each read when first asked for."""
 
+from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
 from issuetracker.extract.metadata import Metadata
-from issuetracker.extract.product.identity import Identity, clean_value
+from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value, likeness
 from issuetracker.extract.product.items import Item, read_items
 from issuetracker.extract.product.merging import merge
 from issuetracker.extract.product.open_graph import ShopTags
@@ -38,7 +39,22 @@ class Sources:
 
     @cached_property
     def tagged(self) -> Product:
-        return self.tags.product(self.identity)
+        """Without the title and picture where they are the whole shop's, as many shops have them."""
+        product = self.tags.product(self.identity)
+        if self.described or self.tags.declares_product or self.tags.has_price or not product.name:
+            return product
+        names = list(filter(None, (self.shown_name, self.scripted.name)))
+        if names and all(likeness(name, product.name) < NAME_MATCH / 2 for name in names):
+            return replace(product, name=None, image_url=None)
+        return product
+
+    @cached_property
+    def likely_currency(self) -> str | None:
+        """What a sign such as "$" means on this page."""
+        home = self.identity.home_currency
+        return (
+            (self.described.product.currency if self.described else None) or self.tags.currency(home) or home
+        )
 
     @cached_property
     def declared(self) -> Product:
@@ -55,7 +71,9 @@ class Sources:
 
     @cached_property
     def showcase(self) -> Showcase:
-        return Showcase(self.identity, self.described.product.name if self.described else None)
+        return Showcase(
+            self.identity, self.described.product.name if self.described else None, self.likely_currency
+        )
 
     @cached_property
     def shown_prices(self) -> list[ShownPrice]:
