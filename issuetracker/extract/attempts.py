@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from issuetracker.extract.field_specs import is_blank
+from issuetracker.extract.field_specs import is_blank, parse_spec
 from issuetracker.extract.gates import misread_notice, notice_failure
 from issuetracker.extract.list_rule import read_links
 from issuetracker.extract.list_signs import is_list, is_only_links, may_be_list
@@ -104,7 +104,7 @@ def _product(document: Document, metadata: Metadata, rule: Rule | None) -> Readi
     names = REQUIRED_FIELDS[TargetType.PRODUCT] + OPTIONAL_FIELDS[TargetType.PRODUCT]
     fields = {name: field_reading(own.get(name)) for name in names if not is_blank(rule.selectors.get(name))}
     observation = Observation(url_id(document.url), found is not None and found.via is Via.RULE, fields)
-    misses = ", ".join(name for name, reading in fields.items() if not reading.length)
+    misses = ", ".join(str(parse_spec(name, rule.selectors[name])) for name in fields if name not in own)
     error = (
         None
         if is_settled

@@ -112,9 +112,7 @@ def _outside(nodes: list[LexborNode], containers: set[int]) -> list[LexborNode]:
 def _value(document: Document, spec: FieldSpec, node: LexborNode, part: Part | None) -> str | None:
     attribute = part.attribute if part else spec.attribute
     if spec.name in _IMAGE_FIELDS:
-        address = image_address(node.attributes, attribute)
-        if not address and node.tag != "img" and (inner := node.css_first("img")):
-            address = image_address(inner.attributes, attribute)
+        address = _picture(node, attribute)
         return document.resolve(address) if address else None
     if spec.name in _LINK_FIELDS:
         if attribute is None and "href" not in node.attrs:
@@ -125,6 +123,14 @@ def _value(document: Document, spec: FieldSpec, node: LexborNode, part: Part | N
     if attribute or node.tag == "meta":
         return one_line(node.attrs.sget(attribute or "content"))
     return one_line(node.text(deep=False, separator=" ")) if part else node_text(node)
+
+
+def _picture(node: LexborNode, attribute: str | None) -> str | None:
+    """The element's own image, else that of the `<img>` inside it or of the `<picture>` around it."""
+    if address := image_address(node.attributes, attribute):
+        return address
+    holder = node.parent if node.parent and node.parent.tag == "picture" else node
+    return next(filter(None, (image_address(inner.attributes) for inner in holder.css("img, source"))), None)
 
 
 def selector_faults(selectors: Selectors, target_type: TargetType) -> list[str]:

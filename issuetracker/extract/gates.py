@@ -15,6 +15,7 @@ from issuetracker.model.failures import Code, CrawlError
 _PROSE_UNDER_TITLE = 1200
 _PROSE_UNDER_SENTENCE = 400
 _PROSE_BESIDE_CONSENT = 100
+_BUTTONS_ON_A_WALL = 15
 _LONGEST_NOTICE = 300
 _BARE_WEIGHT = 25
 _SHELL_WEIGHT = 200
@@ -100,15 +101,22 @@ def _wall(document: Document, lines: list[str]) -> CrawlError | None:
     headlines = [one_line(text) for text in document.texts("h1")]
     if len(headlines) == 1 and (failure := _said(_WALLS, headlines, as_heading=True)):
         return failure
-    buttons = document.texts("button, a, [role=button]")
-    buttons += [tag.get("value", "") for tag in document.attributes("input[type=submit], input[type=button]")]
-    asking = _expression(phrases.CONSENT_WORDS)
-    consent = sum(weight(line) for line in lines if asking.search(line.lower()))
-    rest = weight(document.visible_text()) - consent
-    is_all_consent = not other_prose and rest < min(consent, _PROSE_BESIDE_CONSENT) and len(buttons) < 15
-    if is_all_consent and any(_expression(phrases.ACCEPT_BUTTON).fullmatch(text.lower()) for text in buttons):
+    if not other_prose and _only_asks_consent(document, lines):
         return CrawlError(Code.ACCESS_BLOCKED, f"the site sent {phrases.CONSENT.name}")
     return None
+
+
+def _only_asks_consent(document: Document, lines: list[str]) -> bool:
+    request = " ".join(filter(_expression(phrases.CONSENT_WORDS).search, lines))
+    rest = weight(document.visible_text()) - weight(request)
+    buttons = document.texts("button, a, [role=button]")
+    buttons += [tag.get("value", "") for tag in document.attributes("input[type=submit], input[type=button]")]
+    return (
+        rest < min(weight(request), _PROSE_BESIDE_CONSENT)
+        and len(buttons) < _BUTTONS_ON_A_WALL
+        and bool(_expression(phrases.CONSENT_SPEAKER).search(request))
+        and any(map(_expression(phrases.ACCEPT_BUTTON).fullmatch, buttons))
+    )
 
 
 def _shell_failure(document: Document) -> CrawlError | None:
@@ -164,7 +172,7 @@ def _prose_beside_consent(lines: Iterable[str]) -> int:
     asking = _expression(phrases.CONSENT_WORDS)
     total = 0
     for line in lines:
-        if (size := prose_weight([line])) and not asking.search(line.lower()):
+        if (size := prose_weight([line])) and not asking.search(line):
             total += size
         if total >= _PROSE_UNDER_SENTENCE:
             break
@@ -192,4 +200,4 @@ def _notice_expression(notice: Notice, as_heading: bool) -> re.Pattern[str]:
 
 @cache
 def _expression(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+    return re.compile(pattern, re.IGNORECASE)

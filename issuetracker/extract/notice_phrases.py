@@ -178,10 +178,14 @@ LOGIN = Notice(
     ),
 )
 
-# Words of a paragraph that asks for consent, and of the button that gives it.
+# Words of a paragraph that asks for consent, of the site speaking in it, and of the button that gives it.
 CONSENT_WORDS = (
     r"cookie|consent|privacy|personali[sz]|personal data|partner|tracking|datenschutz|einwilligung|zustimm"
     r"|données|partenaires|privacidad|쿠키|개인정보|동의|クッキー|同意|隐私|куки"
+)
+CONSENT_SPEAKER = (
+    r"\b(?:we|our|this (?:web)?site|wir|unsere?|nous|nos|utilizamos|usamos|utilizziamo|nuestros|noi|wij|мы)\b"
+    r"|당사|저희|사이트|합니다|サイト|我们|本网站"
 )
 ACCEPT_BUTTON = (
     r"(?:i )?(?:accept|agree|allow)\b.{0,25}|.{0,12}(?:akzeptieren|zustimmen|einverstanden).{0,20}"

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from ada_url import URL
+from ada_url import join_url, normalize_url
 
 from issuetracker.model.failures import Code, CrawlError
 
@@ -22,6 +22,11 @@ _TRACKING = re.compile(
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/?]*", re.IGNORECASE)
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PARTS = re.compile(
+    r"(?P<scheme>https?://)(?:[^/@]*@)?"
+    r"(?P<authority>(?P<host>\[[^\]]+\]|[^/:.]{1,63}(?:\.[^/:.]{1,63})*)\.?(?::\d+)?)"
+    r"(?P<path>/[^?#]*)(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?"
+)
 _IP_LITERAL = re.compile(r"[\d.]+$|.*:")
 
 
@@ -29,26 +34,27 @@ def _invalid(url: str, why: str) -> CrawlError:
     return CrawlError(Code.INVALID_URL, f"{url[:200]!r} {why}")
 
 
-def _parse(url: str, base: str | None = None) -> URL:
-    if len(url) > MAX_URL_CHARS:
-        raise _invalid(url, f"is longer than {MAX_URL_CHARS} characters")
+def _parse(url: str, base: str | None = None) -> re.Match[str]:
+    """The parts of the URL as a browser would write it. Splitting it here is faster than asking ada."""
     try:
         if "\x00" in url:
             raise ValueError
-        parsed = URL(url, base)
+        href = url if len(url) > MAX_URL_CHARS else join_url(base, url) if base else normalize_url(url)
     except ValueError:
         raise _invalid(url, "is not a URL; give an absolute http or https address") from None
-    if parsed.protocol not in ("http:", "https:"):
+    if len(href) > MAX_URL_CHARS:
+        raise _invalid(url, f"is longer than {MAX_URL_CHARS} characters")
+    if not href.startswith(("http:", "https:")):
         raise _invalid(url, "is not an http or https URL")
-    host = parsed.hostname.removesuffix(".")
-    if len(host) > 253 or not all(0 < len(label) < 64 for label in host.split(".")):
+    parts = _PARTS.fullmatch(href)
+    if parts is None or len(parts["host"]) > 253:
         raise _invalid(url, "has a malformed host name")
-    return parsed
+    return parts
 
 
 def checked_url(url: str) -> str:
     """The URL as a browser would write it, escapes kept. Raises INVALID_URL."""
-    return _parse(url).href
+    return _parse(url)[0]
 
 
 def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
@@ -62,7 +68,7 @@ def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
         )
         href = path + question_mark + query + hash_mark + fragment
     try:
-        return _parse(href, base).href
+        return _parse(href, base)[0]
     except CrawlError:
         return None
 
@@ -70,7 +76,7 @@ def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
 @lru_cache(maxsize=1024)
 def host_of(url: str) -> str:
     """The normal form of a URL's host: lower case, IDNA, no port, brackets or trailing dot."""
-    return _parse(url).hostname.removesuffix(".").strip("[]")
+    return _parse(url)["host"].strip("[]")
 
 
 def normalize_host(host: str) -> str:
@@ -86,24 +92,33 @@ def normalize_host(host: str) -> str:
         raise _invalid(host, "is not a host name") from None
 
 
+def without_credentials(url: str) -> str:
+    parsed = _parse(url)
+    return parsed.origin + parsed.pathname + parsed.search + parsed.hash if "@" in url else url
+
+
 def origin_of(url: str) -> str:
-    return _parse(url).origin
+    parts = _parse(url)
+    return parts["scheme"] + parts["authority"]
 
 
 def path_and_query(url: str) -> str:
-    parsed = _parse(url)
-    return parsed.pathname + parsed.search
+    path, query = _parse(url).group("path", "query")
+    return f"{path}?{query}" if query else path
 
 
 @lru_cache(maxsize=1024)
 def public_url(url: str) -> str:
     """The address that a record carries: no credentials, fragment or tracking parameters."""
-    parsed = _parse(url)
-    parameters = [part for part in parsed.search[1:].split("&") if part and not _TRACKING.match(part)]
+    parts = _parse(url)
+    parameters = [part for part in (parts["query"] or "").split("&") if part and not _TRACKING.match(part)]
     query = "?" + "&".join(parameters) if parameters else ""
     # Single-page sites name the page in the fragment.
-    route = parsed.hash if parsed.hash.startswith(("#!", "#/")) and len(parsed.hash) > 2 else ""
-    return parsed.origin + _SESSION_IN_PATH.sub("", parsed.pathname) + query + route
+    fragment = parts["fragment"] or ""
+    route = fragment if fragment.startswith(("#!", "#/")) and len(fragment) > 2 else ""
+    path, sessions = _SESSION_IN_PATH.subn("", parts["path"])
+    address = parts["scheme"] + parts["authority"] + path + query + route
+    return normalize_url(address) if sessions else address  # What stood before the session may be "..".
 
 
 def _plain_escape(match: re.Match[str]) -> str:
