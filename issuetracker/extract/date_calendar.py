@@ -120,7 +120,8 @@ _SPELLINGS: tuple[tuple[re.Pattern[str], Callable[[re.Match[str], Habits], date 
     (re.compile(pattern, re.IGNORECASE), read)
     for pattern, read in (
         (
-            rf"{_START}{_YEAR} ?(?P<mark>[-./]) ?(?P<month>\d\d?) ?(?P=mark) ?(?P<day>\d\d?)(?:(?!\d)|(?=\d\d:))",
+            rf"{_START}{_YEAR} ?(?P<mark>[-./]) ?(?P<month>\d\d?) ?(?P=mark) ?"
+            r"(?P<day>\d\d?)(?:(?!\d)|(?=\d\d:))",
             _year_first,
         ),
         (

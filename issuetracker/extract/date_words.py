@@ -51,7 +51,8 @@ DOUBTFUL_MONTHS = frozenset({"ago", "out", "set", "des", "dis", "sie", "gen", "m
 UNITS = _by_word(
     {
         "seconds": "s sec secs second seconds sekunde sekunden seconde secondes segundo segundos secondo"
-        " secondi seconden sekund sekunder sekundy sekuntia секунд секунды секунду saniye detik giây 초 秒 秒钟",
+        " secondi seconden sekund sekunder sekundy sekuntia секунд секунды секунду saniye"
+        " detik giây 초 秒 秒钟",
         "minutes": "m min mins minute minutes minuten minuto minutos minuti minuut minut minuter minutter"
         " minutt minuty minutę minutami minutou minuuttia минут минуты минуту мин хвилин хвилини хвилину"
         " dakika dk menit minit phút 분 分 分钟 分鐘",
@@ -109,7 +110,7 @@ PUBLISHED_LABELS = (
 )
 MODIFIED_LABELS = (
     "updat|modifi|edited|revised|aktuali|geändert|mise? à jour|actualiza|atualiza|aggiorna|bijgewerkt"
-    "|uppdater|o[p]+dater|päivitetty|обновл|güncelle|수정|업데이트|갱신|편집|更新|修改"
+    "|uppdater|op+dater|päivitetty|обновл|güncelle|수정|업데이트|갱신|편집|更新|修改"
 )
 
 # The year before each era's first.

@@ -1,27 +1,42 @@
 """An article read with no rule: the page's metadata, and what its layout suggests."""
 
-from issuetracker.extract.generic_body import read_body
-from issuetracker.extract.metadata import Metadata
+from issuetracker.extract.generic_body import Body, find_body
+from issuetracker.extract.generic_byline import Surroundings, find_author, find_date
+from issuetracker.extract.generic_headline import find_headline
+from issuetracker.extract.generic_lines import lines_of
+from issuetracker.extract.images import image_address
+from issuetracker.extract.metadata import MAX_IMAGES, Metadata
 from issuetracker.extract.tree import Document
 from issuetracker.model.records import Article
 
 
 def read_generic_article(document: Document, metadata: Metadata) -> Article | None:
     """None if the page has no title or no body."""
-    title = metadata.title or next(iter(document.texts("h1")), "")
-    body = read_body(document, title)
-    if not title or not body:
+    headline = find_headline(document, metadata)
+    if headline is None:
         return None
-    published = metadata.published
+    page = lines_of(document.root)
+    body = find_body(document, page, headline.text, headline.element)
+    if body is None:
+        return None
+    around = Surroundings.of(page, headline.element, body)
+    published = find_date(around, metadata, document.url)
+    canonical = {"canonical_url": metadata.canonical_url} if metadata.canonical_url else {}
     return Article(
-        title,
-        body,
+        headline.text,
+        body.text,
         summary=metadata.summary,
-        author=metadata.author,
+        author=find_author(around, metadata),
         published_at=published.moment if published else None,
         category=metadata.category,
         tags=metadata.tags,
-        images=metadata.images,
+        images=metadata.images or _pictures(document, body),
         language=metadata.language,
-        metadata=metadata.open_graph,
+        metadata=canonical | metadata.open_graph,
+        date_is_relative=bool(published and published.relative),
     )
+
+
+def _pictures(document: Document, body: Body) -> tuple[str, ...]:
+    addresses = filter(None, (image_address(dict(image.attrib)) for image in body.container.iter("img")))
+    return tuple(dict.fromkeys(filter(None, map(document.resolve, addresses))))[:MAX_IMAGES]

@@ -1,219 +1,59 @@
 """The article links of a list or home page that has no rule."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.link_shapes import has_article_address, is_service_address, shape_of
-from issuetracker.extract.text import is_hidden, one_line, text_of
+from issuetracker.extract.generic_lines import HEADINGS, width
+from issuetracker.extract.generic_teasers import Teaser, find_teasers
+from issuetracker.extract.text import one_line, text_of
 from issuetracker.extract.tree import Document
 from issuetracker.model.records import Link, LinkList
-from issuetracker.model.urls import same_site, url_id
 
-MAX_ANCHORS = 5000
-MAX_LINKS = 1000
-MAX_TITLE_CHARS = 300
 MAX_SNIPPET_CHARS = 500
-MAX_ITEM_DEPTH = 6  # From a link up to the card or row that holds it.
+MAX_CARD_DEPTH = 6  # From a link up to the card or row that holds it.
 
-HEADLINE_WIDTH = 20  # A menu's labels are shorter.
-SNIPPET_WIDTH = 30
-
-_WIDE = re.compile("[\u2e80-\ud7a3]")
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_MENU_NAME = re.compile(
-    r"(?:^|[\s_-])(?:[glsf]nb|nav|navi|navbar|navigation|(?:sub|main|top|all)?menu|breadcrumbs?|footer|foot"
-    r"|pagination|paging|paginate|pager|pagenavi|share|sns|social|login|util|skip|sitemap)(?:$|[\s_-])",
-    re.IGNORECASE,
-)
-_SIDE_NAME = re.compile(r"(?:^|[\s_-])(?:aside|side|sidebar|popular|ranking|most)(?:$|[\s_-])", re.IGNORECASE)
-_TITLE_NAME = re.compile(r"tit|headline|subject|sbj", re.IGNORECASE)
-_NO_TITLE = re.compile(
-    r"[\W\d]*(?:(?:read|see|view|show|load|learn) (?:more|all|article|full story)|more(?: news| stories)?"
-    r"|continue reading|weiterlesen|mehr|lire la suite|leer más|comments?|next(?: page)?|prev(?:ious)?(?: page)?"
-    r"|(?:older|newer)(?: \w+)?|first|last|(?:기사 ?)?더 ?보기|(?:자세히|전체) ?보기|댓글|다음(?: ?페이지)?"
-    r"|이전(?: ?페이지)?|처음|마지막|목록|続きを読む|もっと見る|次へ|前へ|更多|阅读全文|[上下]一页)?[\W\d]*",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True, slots=True)
-class Teaser:
-    """All of a page's links to one address."""
-
-    url: str
-    anchor: HtmlElement  # The one that gave the title.
-    title: str
-    aside: bool
+_SNIPPET_WIDTH = 30
 
 
 def read_generic_links(document: Document) -> LinkList | None:
     teasers = find_teasers(document)
-    anchors = [teaser.anchor for teaser in teasers]
-    holders = Counter(
-        holder for anchor in anchors for holder in islice(anchor.iterancestors(), MAX_ITEM_DEPTH)
-    )
-    links = tuple(Link(teaser.url, teaser.title, _snippet(teaser, holders)) for teaser in teasers)
+    pairs = zip(teasers, cards_of(teasers), strict=True)
+    links = tuple(Link(teaser.url, teaser.title, _snippet(teaser.title, card)) for teaser, card in pairs)
     return LinkList(links) if links else None
 
 
-def find_teasers(document: Document) -> list[Teaser]:
-    """The links that lead to this site's articles, in the page's order."""
-    candidates = _candidates(document)
-    groups: dict[tuple[str, str], list[Teaser]] = defaultdict(list)
-    for teaser in candidates:
-        groups[shape_of(teaser.url), _place(teaser.anchor)].append(teaser)
-    chosen = {teaser.url for group in groups.values() for teaser in _articles_among(group)}
-    if not chosen:
-        chosen = _plain_list(list(groups.values()))
-    teasers = [teaser for teaser in candidates if teaser.url in chosen]
-    central = [teaser for teaser in teasers if not teaser.aside]
-    return (central if len(central) > 1 else teasers)[:MAX_LINKS]
-
-
-def width(text: str) -> int:
-    """Length, with a Korean, Japanese or Chinese character counted as the two letters that it stands for."""
-    return len(text) if text.isascii() else 2 * len(text) - len(_WIDE.sub("", text))
-
-
-def _candidates(document: Document) -> list[Teaser]:
-    own_id = url_id(document.url)
-    best: dict[str, tuple[tuple[bool, bool, bool], Teaser]] = {}
-    for anchor, aside in islice(_content_anchors(document.root), MAX_ANCHORS):
-        url = document.resolve(anchor.get("href") or "")
-        if url is None or not same_site(url, document.url) or is_service_address(url, document.url):
-            continue
-        address = url_id(url)
-        title, is_heading, is_text = _title(anchor)
-        if address == own_id or _NO_TITLE.fullmatch(title):
-            continue
-        rank = (not aside, is_heading, is_text)
-        if address not in best or rank > best[address][0]:
-            best[address] = rank, Teaser(url, anchor, title[:MAX_TITLE_CHARS], aside)
-    return [replace(teaser, url=_without_fragment(teaser.url)) for _, teaser in best.values()]
-
-
-def _without_fragment(url: str) -> str:
-    address, _, fragment = url.partition("#")
-    return url if fragment.startswith(("!", "/")) else address
-
-
-def _content_anchors(root: HtmlElement) -> Iterator[tuple[HtmlElement, bool]]:
-    """Each link outside the menus, and whether it is in a side column."""
-    total = sum(1 for _ in root.iter("a"))
-    waiting = [(root, False, False)]
-    while waiting:
-        element, aside, in_content = waiting.pop()
-        if is_hidden(element) or element.tag in ("nav", "footer") or element.get("role") == "navigation":
-            continue
-        if element.tag == "a":
-            if element.get("href") and not {"tag", "author", "next", "prev"} & set(
-                element.get("rel", "").split()
-            ):
-                yield element, aside
-            continue
-        names = f"{element.get('class', '')} {element.get('id', '')}"
-        is_banner = not in_content and (element.tag == "header" or element.get("id") == "header")
-        is_menu = _MENU_NAME.search(names) or (is_banner and not _has_headline_link(element))
-        is_side = element.tag == "aside" or _SIDE_NAME.search(names)
-        # A wrapper of the whole page may be named for what it has: "layout has-sidebar".
-        if (is_menu or is_side) and not _wraps_page(element, total):
-            if is_menu:
-                continue
-            aside = True
-        in_content = in_content or element.tag in ("main", "article", "li")
-        waiting += ((child, aside, in_content) for child in reversed(element))
-
-
-def _has_headline_link(element: HtmlElement) -> bool:
-    return any(width(_title(anchor)[0]) >= HEADLINE_WIDTH for anchor in element.xpath(".//h2//a | .//h3//a"))
-
-
-def _wraps_page(element: HtmlElement, total_anchors: int) -> bool:
-    if element.tag in ("html", "body", "main") or element.find(".//main") is not None:
-        return True
-    if element.tag != "div":
-        return False
-    anchors = list(element.iter("a"))
-    headlines = sum(width(anchor.text_content().strip()) >= HEADLINE_WIDTH for anchor in anchors)
-    return len(anchors) > 0.6 * total_anchors and headlines > 0.2 * len(anchors)
-
-
-def _title(anchor: HtmlElement) -> tuple[str, bool, bool]:
-    """A link's title, whether it is marked as one, and whether it is visible text."""
-    for inner in anchor.iterdescendants():
-        is_marked = inner.tag in _HEADINGS or _TITLE_NAME.search(inner.get("class", ""))
-        if is_marked and (text := one_line(text_of(inner))):
-            return text, True, True
-    lines = text_of(anchor).split("\n")
-    text = next((line for line in lines if width(line) >= HEADLINE_WIDTH), max(lines, key=len))
-    if not _NO_TITLE.fullmatch(text):
-        holders = (anchor, *islice(anchor.iterancestors(), 2))
-        marked = any(held.tag in _HEADINGS or _TITLE_NAME.search(held.get("class", "")) for held in holders)
-        return text, marked, True
-    labels = (
-        anchor.get("title"),
-        anchor.get("aria-label"),
-        *(image.get("alt") for image in anchor.iter("img")),
+def cards_of(teasers: Sequence[Teaser]) -> list[list[HtmlElement]]:
+    """For each teaser, the elements that tell of that article alone."""
+    within = Counter(
+        holder for teaser in teasers for holder in (teaser.anchor, *teaser.anchor.iterancestors())
     )
-    return one_line(next(filter(None, labels), "") or _heading_beside(anchor)), False, False
+    return [_card(teaser.anchor, within) for teaser in teasers]
 
 
-def _heading_beside(anchor: HtmlElement) -> str:
-    """The title of a card whose only link is a picture or says "Read more"."""
-    for holder in islice(anchor.iterancestors(), 3):
-        if any(other.get("href") != anchor.get("href") for other in holder.iter("a")):
+def _card(anchor: HtmlElement, teasers_within: Counter[HtmlElement]) -> list[HtmlElement]:
+    card = anchor
+    for holder in islice(anchor.iterancestors(), MAX_CARD_DEPTH):
+        has_other_title = any(anchor not in heading.iter() for heading in holder.iter("h1"))
+        if teasers_within[holder] > 1 or holder.tag in ("body", "main") or has_other_title:
             break
-        for heading in holder.iter(*_HEADINGS[1:]):
-            return text_of(heading)
-    return ""
+        card = holder
+    after = card.getnext()
+    # In a flat list, the summary follows its heading.
+    is_flat = card.tag in (*HEADINGS, "dt") and after is not None and after.tag in ("p", "dd", "div")
+    return [card, after] if after is not None and is_flat and not teasers_within[after] else [card]
 
 
-def _place(anchor: HtmlElement) -> str:
-    return " ".join(str(holder.tag) for holder in islice(anchor.iterancestors(), 4))
-
-
-def _articles_among(group: list[Teaser]) -> list[Teaser]:
-    """Of links that are alike in address and place, those to articles."""
-    headlines = sum(width(teaser.title) >= HEADLINE_WIDTH for teaser in group)
-    addressed = [teaser for teaser in group if has_article_address(teaser.url)]
-    if len(group) > 1 and 2 * headlines >= len(group) and (addressed or headlines > 2):
-        return group
-    return [teaser for teaser in addressed if width(teaser.title) >= HEADLINE_WIDTH]
-
-
-def _plain_list(groups: list[list[Teaser]]) -> set[str]:
-    """Where no link looks like a headline: the likeliest run of like links."""
-    runs = [group for group in groups if len(group) > 1 and any(" " in teaser.title for teaser in group)]
-    runs = runs or [group for group in groups if len(group) > 1 and has_article_address(group[0].url)]
-    best = max(runs, default=[], key=lambda run: (has_article_address(run[0].url), _total_width(run)))
-    return {teaser.url for teaser in best}
-
-
-def _total_width(teasers: list[Teaser]) -> int:
-    return sum(width(teaser.title) for teaser in teasers)
-
-
-def _snippet(teaser: Teaser, teasers_within: Counter[HtmlElement]) -> str | None:
-    item = teaser.anchor
-    for holder in islice(teaser.anchor.iterancestors(), MAX_ITEM_DEPTH):
-        if teasers_within[holder] > 1 or holder.tag == "body":
-            break
-        item = holder
-    parts = [item]
-    if item.tag in (*_HEADINGS, "dt"):  # A flat list: the summary follows its heading.
-        parts += [after for after in islice(item.itersiblings(), 1) if not teasers_within[after]]
-    paragraphs = [one_line(text_of(inner)) for part in parts for inner in part.iter("p", "dd")]
-    lines = [line for part in parts for line in text_of(part).split("\n")]
-    texts = [text for text in paragraphs if _is_prose(text, teaser.title, SNIPPET_WIDTH // 2)]
-    texts = texts or [line for line in lines if _is_prose(line, teaser.title, SNIPPET_WIDTH)]
+def _snippet(title: str, card: list[HtmlElement]) -> str | None:
+    paragraphs = [one_line(text_of(inner)) for part in card for inner in part.iter("p", "dd")]
+    lines = [line for part in card for line in text_of(part).split("\n")]
+    texts = [text for text in paragraphs if _is_summary(text, title, _SNIPPET_WIDTH // 2)]
+    texts = texts or [line for line in lines if _is_summary(line, title, _SNIPPET_WIDTH)]
     return max(texts, key=len)[:MAX_SNIPPET_CHARS] if texts else None
 
 
-def _is_prose(text: str, title: str, least_width: int) -> bool:
-    repeats_title = title in text and len(text) < 2 * len(title) + SNIPPET_WIDTH
+def _is_summary(text: str, title: str, least_width: int) -> bool:
+    repeats_title = title in text and len(text) < 2 * len(title) + _SNIPPET_WIDTH
     return width(text) >= least_width and not repeats_title and sum(map(str.isdigit, text)) * 5 < len(text)

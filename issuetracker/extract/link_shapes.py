@@ -8,12 +8,19 @@ _SERVICE_PATH = re.compile(
     r"/(?:tags?|categor(?:y|ies)|authors?|autor(?:en)?|reporters?|journalists?|profiles?|topics?|search|login"
     r"|log-in|logout|sign-?(?:in|up)|register|join|members?|account|subscribe|subscriptions?|newsletters?|cart"
     r"|privacy(?:-policy)?|terms(?:-of-\w+)?|contact(?:-us)?|about-us|feed|rss|share|download|filedown)"
-    r"(?:\.\w+$|/|$)|/about/?$|/page/\d+/?$|list\.\w{2,4}$"
+    r"(?:\.\w+$|/|$)|/about/?$|/page/\d+/?$|/20\d\d/\d\d(?:/\d\d)?/?$"
 )
 _PAGING_KEY = re.compile(
     r"(?:cur|c|current|now|n)?_?pa?ge?d?_?(?:no|num|number|index|idx)?|p|offset|start|sort|order"
 )
-_SECTION_KEY = re.compile(r"cat|sec|menu|sid|code|type|mode|page|board|table|group|part|lang|year|month|date")
+_SECTION_KEY = re.compile(
+    r"cat|sec|menu|sid|code|type|mode|page|board|table|group|part|lang|year|month|date|bbs|^mid$|^utm_|offset|start|limit|size"
+)
+_NUMBER = re.compile(r"\d+")
+_INDEX = re.compile(r"/(?:(?:index|main|default)\.\w+)?")
+_LIST_PATH = re.compile(
+    r"(?:/list|/[a-z_]*list\.\w+|/[a-z_]*list/\w{1,4})/?$|/(?:sections?|categor(?:y|ies)|tags?|topics?|page|archives?(?=/?$))(?:/(?!\d{5})[^/-]{0,25})?/?$"
+)
 _WORD_BREAK = re.compile(r"[-_+ ]")
 
 
@@ -24,6 +31,18 @@ def shape_of(url: str) -> str:
     return f"{parts.path.rstrip('/').count('/')}?{'&'.join(names)}"
 
 
+def pattern_of(url: str) -> str:
+    """The address without its numbers, but for whether they are long: alike only for pages of one kind."""
+    return _NUMBER.sub(lambda number: "##" if len(number[0]) > 4 else "#", url)
+
+
+def has_list_address(url: str) -> bool:
+    """A home page, a section or a board. Some boards serve their articles from the same script."""
+    parts = urlsplit(url)
+    is_listing = _INDEX.fullmatch(parts.path) or _LIST_PATH.search(parts.path.lower())
+    return bool(is_listing) and not _has_id(parts.query) and not parts.fragment.startswith(("!", "/"))
+
+
 def has_article_address(url: str) -> bool:
     """Whether it holds an id or a slug, in the path or the query."""
     parts = urlsplit(url)
@@ -32,9 +51,12 @@ def has_article_address(url: str) -> bool:
         return True
     if any(len(_WORD_BREAK.split(segment)) > 2 for segment in segments[-2:]):
         return True
+    return _has_id(parts.query)
+
+
+def _has_id(query: str) -> bool:
     return any(
-        re.search(r"\d", value) and not _SECTION_KEY.search(name.lower())
-        for name, value in parse_qsl(parts.query)
+        _NUMBER.search(value) and not _SECTION_KEY.search(name.lower()) for name, value in parse_qsl(query)
     )
 
 
@@ -43,7 +65,7 @@ def is_service_address(url: str, page_url: str) -> bool:
     parts, page = urlsplit(url), urlsplit(page_url)
     path = parts.path.lower()
     query, page_query = set(parse_qsl(parts.query)), set(parse_qsl(page.query))
-    if _FILE.search(path) or (path == "/" and not query and not parts.fragment.startswith(("!", "/"))):
+    if _FILE.search(path) or has_list_address(url):
         return True
     if parts.path == page.path and parts.netloc == page.netloc and not parts.fragment.startswith(("!", "/")):
         # Boards often serve the list and its articles from one script.

@@ -114,10 +114,16 @@ class Metadata:
         names += self._names(self.article.get("publisher"))
         return frozenset(filter(None, map(letters, names)))
 
+    @cached_property
+    def headline(self) -> str:
+        """The title in the page's JSON-LD, if any."""
+        text = _first(self.article.get("headline") or self.article.get("name"))
+        return text and without_site_name(text, self.site_names)
+
     def titles(self) -> Iterator[str]:
         """Every title that the page declares, without the site's name, the most trusted first."""
         for text in self._declared_titles():
-            named = not self.meta("og:site_name") and text == self.page_title
+            named = not self.meta("og:site_name") and text == self.page_title and "|" in text
             if text and (title := without_site_name(text, self.site_names, always_named=named)):
                 yield title
         if title := without_site_name(self.page_title, self.site_names, always_named=True):
@@ -228,7 +234,7 @@ class Metadata:
 
     def _declared_titles(self) -> Iterator[str]:
         yield _first(self.meta("og:title"))
-        yield _first(self.article.get("headline") or self.article.get("name"))
+        yield self.headline
         for name in _TITLES:
             yield _first(self.meta(name))
 

@@ -8,7 +8,8 @@ MAX_NAME_CHARS = 120
 
 _LEAD = re.compile(
     r"^(?:(?:written|posted|story|words|reported|text|reporting) by|by|von|par|por|door|av|af"
-    r"|(?:authors?|autor(?:in)?|auteur|text|автор|작성자|글쓴이|글|기자명?|作者|文|撮影・文) ?[:：=|/／]|기자명|작성자)"
+    r"|(?:authors?|autor(?:in)?|auteur|text|автор|작성자|글쓴이|글|기자명?|作者|文"
+    r"|撮影・文) ?[:：=|/／]|기자명|작성자)"
     r"(?:(?<=\W)|[\s:]+)\s*",
     re.IGNORECASE,
 )

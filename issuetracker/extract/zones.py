@@ -24,9 +24,21 @@ _WORLDWIDE_DOMAINS = frozenset(
 _LANGUAGE_COUNTRIES = {
     **{same: same for same in ("bg", "de", "fi", "fr", "hr", "hu", "id", "is", "it", "lt", "lv", "mn")},
     **{same: same for same in ("nl", "no", "pl", "ro", "ru", "sk", "th", "tr")},
-    **{"ko": "kr", "ja": "jp", "zh": "cn", "vi": "vn", "ms": "my", "hi": "in", "ta": "in", "he": "il"},
-    **{"fa": "ir", "el": "gr", "cs": "cz", "sv": "se", "da": "dk", "nb": "no", "nn": "no", "uk": "ua"},
-    **{"et": "ee", "sl": "si", "sr": "rs", "ca": "es"},
+    "ko": "kr",
+    "ja": "jp",
+    "zh": "cn",
+    "vi": "vn",
+    "ms": "my",
+    "hi": "in",
+    "he": "il",
+    "fa": "ir",
+    "el": "gr",
+    "cs": "cz",
+    "sv": "se",
+    "da": "dk",
+    "nb": "no",
+    "nn": "no",
+    "uk": "ua",
 }
 
 

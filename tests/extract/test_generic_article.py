@@ -1,0 +1,155 @@
+import pytest
+
+from issuetracker.extract.generic_article import read_generic_article
+from tests.support.documents import jsonld, meta, with_metadata
+
+KOREAN = [
+    "바다시와 섬마을을 잇는 새 다리가 공사를 시작한 지 4년 만에 내일 오전 개통한다.",
+    "시는 다리가 열리면 출근 시간이 지금보다 20분가량 줄어들 것으로 내다봤다.",
+    "통행료는 없다.",
+    "주민들은 배 시간에 맞추느라 병원에 가기도 어려웠다며 개통을 반겼다.",
+]
+ENGLISH = [
+    "The ferry will run twice a day from April, the harbour office said on Thursday.",
+    "Islanders had asked for a later boat, as the last one now leaves before the shops close.",
+    "Fares stay as they are until the end of the year, when the council will look at them again.",
+]
+STORY = "".join(f"<p>{line}</p>" for line in ENGLISH)
+BARE = "<br><br>".join(KOREAN)
+MENU = "".join(f'<a href="/section/{n}">{name}</a> ' for n, name in enumerate(["정치", "경제", "사회"]))
+RELATED = "".join(
+    f'<li><a href="/news/{n}">섬마을 도서관 {n}곳이 밤에도 문을 연다</a></li>' for n in range(2, 9)
+)
+COMMENTS = (
+    "<li><p>드디어 다리가 열린다니 정말 반가운 소식입니다. 공사하신 분들 모두 고생 많으셨습니다.</p></li>" * 6
+)
+IMPRINT = "바다일보의 모든 콘텐츠는 저작권법의 보호를 받으며, 무단 전재와 복사, 배포를 금합니다."
+
+
+def read(body, head="", **details):
+    return read_generic_article(*with_metadata(body, head, **details))
+
+
+KOREAN_LAYOUTS = {
+    "boxes": f"""
+        <div id="header"><h1><a href="/">바다일보</a></h1>{MENU}</div>
+        <div class="view"><h2 class="news_tit">새 다리 내일 개통</h2>
+          <div class="info"><span>김하늘 기자</span> <span>입력 2026.03.05 15:07</span>
+            <span>수정 2026.03.06 09:00</span></div>
+          <div id="txt"><span class="end_photo"><img src="/1.jpg"><em class="img_desc">다리 전경.</em></span>
+            {KOREAN[0]}<br><br>{KOREAN[1]}<div class="ad_box">지금 가입하면 첫 달이 무료입니다.</div>
+            {KOREAN[2]}<br><br>{KOREAN[3]}<br><br>김하늘 기자 sky@ilbo.example<br>
+            <a href="/news/7">▶ 섬마을 도서관이 밤에도 문을 연다</a><br>
+            ⓒ 바다일보, 무단 전재 및 재배포 금지</div>
+          <ul>{RELATED}</ul><ul class="comment_list">{COMMENTS}</ul></div>
+        <div class="bottom">{IMPRINT}</div>""",
+    "tables": f"""
+        <table><tr><td colspan="2">{MENU} 2026년 3월 9일 월요일</td></tr><tr><td><ul>{RELATED}</ul></td><td>
+          <table><tr><td><font size="5"><b>새 다리 내일 개통</b></font></td></tr>
+            <tr><td>2026년 03월 05일 (목) 15:07 김하늘 기자</td></tr>
+            <tr><td><table><tr><td><img src="/1.jpg"></td></tr><tr><td>▲ 다리를 걷는 주민들.</td></tr></table>
+              <font size="3">{BARE}</font></td></tr></table>
+        </td></tr><tr><td colspan="2">{IMPRINT}</td></tr></table>""",
+    "a line to each box": f"""
+        <form id="page"><div class="wrap has-sidebar"><h1>새 다리 내일 개통</h1>
+          <dl><dt>작성자</dt><dd>김하늘 기자</dd><dt>등록일</dt><dd>2026-03-05 15:07</dd></dl>
+          <div class="x1">{"".join(f"<div>{line}</div><div><br></div>" for line in KOREAN)}</div>
+          <div><h3>많이 본 뉴스</h3><ol>{RELATED}</ol></div></div></form>""",
+    "no container": f"<h1>새 다리 내일 개통</h1>입력 2026.03.05 오후 3:07 | 김하늘 기자<br><br>{BARE}",
+}
+
+
+@pytest.mark.parametrize("layout", KOREAN_LAYOUTS)
+def test_a_korean_page_of_bare_text_is_read_without_its_furniture(layout):
+    article = read(KOREAN_LAYOUTS[layout], "<title>새 다리 내일 개통 - 바다일보</title>")
+    assert article.main_content.split("\n") == KOREAN
+    assert (article.title, article.author, article.language) == ("새 다리 내일 개통", "김하늘 기자", "ko")
+    assert article.published_at.isoformat() == "2026-03-05T15:07:00+09:00"
+
+
+@pytest.mark.parametrize("text", ["The quay is open.", "통행료는 없다.", "Closed on Monday"])
+def test_a_page_of_one_sentence_is_read(text):
+    article = read(
+        f"<nav>{MENU}</nav><h1>Quay reopens</h1><div><p>{text}</p></div>"
+        "<footer><p>The Harbour Post has been published by the islanders since 1921.</p></footer>"
+    )
+    assert (article.title, article.main_content) == ("Quay reopens", text)
+    assert (article.author, article.published_at) == (None, None)
+
+
+@pytest.mark.parametrize("body", ["", "<h1>Quay reopens</h1>", f"<h1>최신 기사</h1><ul>{RELATED}</ul>"])
+def test_a_page_with_no_text_gives_none(body):
+    assert read(body, "<title>Quay reopens</title>") is None
+
+
+def test_subheadings_lists_quotes_and_links_stay_and_furniture_goes():
+    article = read(f"""
+        <article><h1>Ferry times change</h1><p class="byline">By Ann Lee and Bo Park</p><div>
+          <p>{ENGLISH[0]}</p><figure><img src="/1.jpg"><figcaption>The ferry at dawn.</figcaption></figure>
+          <h2>What changes</h2><ul><li>A boat at nine</li><li>A boat at six</li></ul>
+          <p>READ MORE: <a href="/a/2">Bridge works begin</a></p><p style="display:none">Thanks.</p>
+          <p>See the <a href="/times">new timetable</a> for the rest of the sailings this summer.</p>
+          <blockquote><p>It is about time.</p></blockquote><p>{ENGLISH[1]}</p>
+          <div class="newsletter-box"><p>Get the best of the island in your inbox every morning.</p></div>
+        </div></article><article><h2>Bridge works begin</h2><p>{ENGLISH[2]}</p></article>""")
+    assert article.main_content.split("\n") == [
+        *(ENGLISH[0], "What changes", "A boat at nine", "A boat at six"),
+        *("See the new timetable for the rest of the sailings this summer.", "It is about time.", ENGLISH[1]),
+    ]
+    assert (article.author, article.images) == ("Ann Lee, Bo Park", ("https://ilbo.example/1.jpg",))
+
+
+def test_a_body_in_several_boxes_is_whole_whatever_they_are_called():
+    boxes = "".join(
+        f'<div class="sidebar-grid"><p>{line}</p></div><div class="ad">Ad</div>' for line in ENGLISH
+    )
+    assert read(f"<h1>Ferry times change</h1>{boxes}").main_content.split("\n") == ENGLISH
+
+
+def test_text_folded_behind_a_read_more_button_is_read():
+    fold = f'<p>The boat is back.</p><div style="display:none">{STORY}</div><button>Read more</button>'
+    body = read(f"<h1>Ferry times change</h1><div>{fold}</div>").main_content
+    assert body.split("\n") == ["The boat is back.", *ENGLISH]
+
+
+def test_a_sentence_about_copyright_or_a_reporter_is_not_a_notice():
+    lines = [*KOREAN, "법원은 사진을 무단 전재한 업체가 저작권자에게 배상해야 한다고 판결했다."]
+    assert read(f"<h1>새 다리 개통</h1><div>{'<br>'.join(lines)}</div>").main_content.split("\n") == lines
+
+
+@pytest.mark.parametrize(
+    ("head", "heading"),
+    [
+        ("<title>Harbour Post</title>", "<h1>Ferry times change</h1>"),
+        ("<title>Harbour Post</title>", '<h1 class="logo">Harbour Post</h1><h2>Ferry times change</h2>'),
+        ("<title>Harbour Post</title>", "<header><h1>Harbour Post</h1></header><h2>Ferry times change</h2>"),
+        (meta("og:title", "Harbour Post"), "<h1>Ferry times change</h1>"),
+        (meta("og:title", "Ferry times change - Local"), "<h1>Ferry times change</h1>"),
+        (meta("og:title", "Ferry times change"), "<h1>Local</h1><h1><b>New</b>Ferry times change</h1>"),
+        ("<title>Ferry times cha...</title>", "<h1>Ferry times change</h1>"),
+        (jsonld({"@type": "Article", "headline": "Ferry times change"}), ""),
+    ],
+)
+def test_the_title_is_the_articles_and_not_the_sites(head, heading):
+    assert read(f"{heading}<div>{STORY}</div>", head).title == "Ferry times change"
+
+
+def test_an_agencys_reporter_is_found_in_the_first_line():
+    article = read(f"<h1>새 다리 개통</h1><div>(바다=섬통신) 김하늘 기자 = {BARE}</div>")
+    assert (article.author, article.published_at) == ("김하늘 기자", None)
+
+
+def test_a_shown_author_beats_the_sites_own_name():
+    head = meta("og:site_name", "Harbour Post") + meta("author", "Harbour Post")
+    assert read(f"<h1>Fähre</h1><p>Von Anna Berg, Kiel</p><div>{STORY}</div>", head).author == "Anna Berg"
+
+
+def test_a_relative_date_is_counted_from_the_fetch_and_marked():
+    article = read(f"<h1>새 다리 개통</h1><span>3시간 전</span><div>{BARE}</div>")
+    assert (article.published_at.isoformat(), article.date_is_relative) == ("2026-03-09T09:00:00+09:00", True)
+
+
+def test_a_date_in_the_text_is_not_the_articles_but_one_in_the_address_is():
+    body = f"<h1>Ferry times change</h1><div><p>The last boat sank on 4 May 1998.</p>{STORY}</div>"
+    assert read(body).published_at is None
+    assert read(body, url="https://post.example/2026/03/05/ferry").published_at.day == 5
