@@ -3,10 +3,8 @@ PORT ?= 9092
 JOBS ?= 2
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
-# Built with the pinned tools, where an isolated build would fetch the newest.
-BUILD_TOOLS := hatchling editables
-INSTALL := $(PIP) --no-build-isolation --editable
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PROJECT := --editable '.[dev,renderer]'
 
 .PHONY: help demo test check format kafka lock
 
@@ -27,13 +25,13 @@ test: check
 	sh tests/support/install_chromium.sh $(BIN)/python
 	$(BIN)/python -m pytest -n $(JOBS)
 
-check: .venv/installed-dev
+check: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: .venv/installed-dev
+format: .venv/installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
@@ -44,7 +42,7 @@ kafka: .venv/installed
 lock:
 	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	$(PYTHON) -m venv "$$scratch"; \
-	"$$scratch/bin/pip" install --quiet --no-compile $(BUILD_TOOLS) --editable '.[dev,renderer]'; \
+	"$$scratch/bin/pip" install --quiet --no-compile hatchling editables $(PROJECT); \
 	echo '# Written by `make lock`.' > "$$scratch/pins"; \
 	"$$scratch/bin/pip" list --format freeze --exclude-editable --exclude pip --exclude setuptools >> "$$scratch/pins"; \
 	cp "$$scratch/pins" requirements.lock
@@ -54,11 +52,10 @@ $(BIN)/pip:
 		|| { echo 'Python 3.11 or later is needed. Name it with: make PYTHON=/path/to/python' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# The pins go in first and unresolved: given them as constraints, an old pip searches without end.
+# The project is then built by the pinned hatchling, where an isolated build would fetch the newest.
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
-	$(PIP) $(BUILD_TOOLS)
-	$(INSTALL) .
-	@touch $@
-
-.venv/installed-dev: .venv/installed
-	$(INSTALL) '.[dev,renderer]'
+	@echo 'Installing the pinned packages into .venv; the first time takes a minute or two.'
+	$(INSTALL) --no-deps --requirement requirements.lock
+	$(INSTALL) --no-build-isolation $(PROJECT)
 	@touch $@
