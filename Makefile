@@ -52,7 +52,7 @@ $(BIN)/pip:
 		|| { echo 'Python 3.11 or later is needed. Name it with: make PYTHON=/path/to/python' >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
-# The pins go in first and unresolved: given them as constraints, an old pip searches without end.
+# The pins go in first and unresolved: as constraints, one that cannot be met sends pip on an endless search.
 # The project is then built by the pinned hatchling, where an isolated build would fetch the newest.
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
 	@echo 'Installing the pinned packages into .venv; the first time takes a minute or two.'
