@@ -25,6 +25,8 @@ _KEPT_HEADERS = (
     "last-modified",
     "date",
     "link",
+    "location",
+    "retry-after",
     "x-robots-tag",
     "server",
     "cf-mitigated",

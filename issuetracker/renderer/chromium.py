@@ -19,7 +19,7 @@ MAX_CLOSE_SECONDS = 5.0
 MAX_SCRIPT_HEAP_MB = 512
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
+_INHERITED = ("PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
 _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -77,12 +77,14 @@ class Chromium:
 
 
 async def _launch(chromium: BrowserType, program: str | None, home: str, proxy: GuardedProxy) -> Browser:
+    inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+
     async def launch(sandbox: bool) -> Browser:
         return await chromium.launch(
             executable_path=program,
             args=_FLAGS,
             ignore_default_args=["--disable-popup-blocking"],
-            env={"HOME": home, **{name: os.environ[name] for name in _INHERITED if name in os.environ}},
+            env={**inherited, "HOME": home, "TMPDIR": home},
             proxy=proxy_settings(proxy),
             chromium_sandbox=sandbox,
             # A terminal's Ctrl-C reaches the driver too, but renders under way get to finish.
