@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from issuetracker.extract.date_words import DAYS_BACK, DOUBTFUL_MONTHS, ERAS, MONTHS, any_of
+from issuetracker.extract.date_words import DAYS_BACK, DOUBTFUL_MONTHS, ERAS, MONTHS, PUBLISHED_LABELS, any_of
 
 EARLIEST_YEAR = 1800
 MAX_YEARS_AHEAD = 20
@@ -55,6 +55,12 @@ def _full_year(digits: str, today: date) -> int:
 
 def _year_first(match: re.Match[str], habits: Habits) -> date | None:
     return calendar_day(int(match["year"]), int(match["month"]), int(match["day"]), habits.today)
+
+
+def _short_year_first(match: re.Match[str], habits: Habits) -> date | None:
+    """The "26.3.5" of a Korean notice. Elsewhere it is as likely a version."""
+    day = calendar_day(2000 + int(match["year"]), int(match["month"]), int(match["day"]), habits.today)
+    return day if habits.order == "ymd" else None
 
 
 def _with_units(match: re.Match[str], habits: Habits) -> date | None:
@@ -141,6 +147,11 @@ _SPELLINGS: tuple[tuple[re.Pattern[str], Callable[[re.Match[str], Habits], date 
             rf"{_START}(?P<first>\d\d?(?=/)|\d\d)(?P<mark>[-./]) ?(?P<second>\d\d?(?=/)|\d\d)(?P=mark) ?"
             r"(?P<year>\d\d)(?![\d:]|[./-]\d)",
             _year_last,
+        ),
+        (rf"{_START}(?P<year>[12]\d)\. ?(?P<month>\d\d?)\. ?(?P<day>\d\d?)(?![\d:]|\.\d)", _short_year_first),
+        (
+            rf"(?:{PUBLISHED_LABELS})\w{{0,4}}[ :]*(?P<year>20\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
+            _year_first,
         ),
         # C's and Java's way: "Thu Mar 5 15:07:00 KST 2026".
         (rf"\b{_MONTH} {_DAY}(?= \d\d:\d\d(?::\d\d)? (?:\S+ )?{_YEAR})", _with_month_name),

@@ -20,11 +20,12 @@ _CLOCK = re.compile(
           | \s*(?P<half>[반半])
         )?
       | (?:\.|\ ?[hu]\ ?)(?P<dotted>\d\d)(?:\.(?P<dotted_second>\d\d))?(?![.,]\d)
+      | (?<=\d\d)(?P<joined>\d\d)(?=\ (?:GMT|UTC))
       | (?=\ ?(?:[ap]\.?m\b|uhr\b|h\b))
     )(?!\d)
     (?:\s*(?P<after>[ap])\.?\ ?m\b\.?|\s*(?:uhr|uur|hrs?|h)\b)?
     (?:[\s,(]*(?:
-        (?:GMT|UTC)?\s*(?P<sign>[+-])(?P<offset>\d\d:?\d\d|(?<=[TC][+-])\d\d?(?::\d\d)?|(?<=\d[+-])\d\d$)(?![\d/.-])
+        (?:GMT|UTC)?\s*(?P<sign>[+-])(?P<offset>\d\d?:\d\d|\d{{4}}|(?<=[TC][+-])\d\d?|(?<=\d[+-])\d\d$)(?![\d/.-])
       | (?P<name>(?-i:{any_of([*ZONE_HOURS, *ZONE_PLACES]).replace(" ", "[ ]")})|utc|gmt|kst)\b
     ))?
     """,
@@ -68,7 +69,8 @@ def find_clock(text: str, start: int, end: int) -> Clock | None:
     if match is None:
         return None
     hour = _hour(int(match["hour"]), (match["before"] or match["after"] or "").lower())
-    minute = int(match["minute"] or match["spelled"] or match["dotted"] or (30 if match["half"] else 0))
+    minutes = match["minute"] or match["spelled"] or match["dotted"] or match["joined"]
+    minute = int(minutes or (30 if match["half"] else 0))
     second = int(match["second"] or match["spelled_second"] or match["dotted_second"] or 0)
     if hour > 24 or minute > 59 or second > 60:
         return None

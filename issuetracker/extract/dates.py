@@ -23,6 +23,8 @@ _COMPACT = re.compile(
 _EPOCH = re.compile(r"(?:/Date\()?(\d{10})(?:\d{3}|\d{6}|\.\d+)?(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _LABEL = re.compile(f"(?P<modified>{MODIFIED_LABELS})|{PUBLISHED_LABELS}", re.IGNORECASE)
 _PLAIN = str.maketrans("\u2212\u2010\u2011\u0130", "---i", "\u200b\u200e\u200f\ufeff\0")
+_HAN_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
+_HAN_NUMBER = re.compile("[〇零一二三四五六七八九十]{1,4}(?=[年月日])")
 _YEAR_FIRST_LANGUAGES = ("ko", "ja", "zh", "hu", "lt", "mn")
 _YEAR_FIRST_ZONES = ("Asia/Seoul", "Asia/Tokyo", "Asia/Shanghai", "Asia/Taipei")
 _DAY_FIRST_REGIONS = ("Europe/", "Australia/", "Africa/", "Asia/", "Pacific/Auckland")
@@ -55,6 +57,7 @@ def parse_date(text: str, *, now: datetime, zone: tzinfo, language: str | None =
     text = " ".join(text.split(maxsplit=MAX_DATE_CHARS))[:MAX_DATE_CHARS]
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)[:MAX_DATE_CHARS].strip()
+        text = _HAN_NUMBER.sub(_in_digits, text)
     if compact := _COMPACT.fullmatch(text):
         day, clock, offset = compact.groups("")
         return _from_iso(f"{day}T{clock}{offset}" if clock else day, now, zone)
@@ -85,6 +88,11 @@ def _from_iso(text: str, now: datetime, zone: tzinfo) -> ParsedDate | None:
     has_zone = moment.tzinfo is not None
     moment = datetime.combine(day + timedelta(days=ends_day), moment.time(), moment.tzinfo or zone)
     return ParsedDate(moment, has_time=len(text) > 10, has_zone=has_zone)
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    tens, ten, units = number[0].translate(_HAN_DIGITS).partition("十")
+    return f"{tens or 1}{units or 0}" if ten else tens
 
 
 def _order(text: str, language: str | None, zone: tzinfo) -> str:

@@ -69,11 +69,14 @@ class Surroundings:
 
 
 def find_author(around: Surroundings, metadata: Metadata) -> str | None:
-    """The declared author, unless that is only the site's name and the page shows a person's."""
-    if metadata.author and not is_site_name(metadata.author, metadata.site_names):
-        return metadata.author
+    """The declared author, unless that is only the publisher and the page shows a person."""
+    declared = metadata.author
     shown = (name for name in _shown_authors(around) if name and not is_site_name(name, metadata.site_names))
-    return next(shown, metadata.author)
+    if not declared or is_site_name(declared, metadata.site_names) or metadata.page_title.endswith(declared):
+        return next(shown, declared)
+    # Korean portals declare the paper that wrote the story, and show its reporter.
+    reporter = next(filter(None, (_reporters(line.text) for line in around.lines)), None)
+    return reporter if reporter and reporter[:2] not in declared else declared
 
 
 def _shown_authors(around: Surroundings) -> Iterator[str | None]:

@@ -59,7 +59,7 @@ def find_headline(document: Document, metadata: Metadata) -> Headline | None:
 
 
 def _is_only_a_name(title: str, main: list[Headline]) -> bool:
-    return len(title.split()) < 3 and any(len(heading.text) > 2 * len(title) for heading in main)
+    return len(title.split()) < 3 and any(len(heading.text) > len(title) for heading in main)
 
 
 def _wording(declared: list[str], shown: str, metadata: Metadata) -> str:

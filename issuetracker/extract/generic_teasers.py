@@ -29,8 +29,9 @@ _MENU_NAME = re.compile(
 _SIDE_NAME = re.compile(r"(?:^|[\s_-])(?:aside|side|sidebar|popular|ranking|most)(?:$|[\s_-])", re.IGNORECASE)
 _TITLE_NAME = re.compile(r"tit|headline|subject|sbj", re.IGNORECASE)
 _NO_TITLE = re.compile(
-    r"[\W\d]*(?:(?:read|see|view|show|load|learn) (?:more|all|article|full story)|more(?: news| stories)?"
-    r"|continue reading|weiterlesen|mehr|lire la suite|leer más|comments?|next(?: page)?|prev(?:ious)?(?: page)?"
+    r"[\W\d]*+(?:(?:read|see|view|show|load|learn) (?:more|all|article|full story)|more(?: news| stories)?"
+    r"|continue reading|weiterlesen|mehr|lire la suite|leer más|comments?|next(?: page)?"
+    r"|prev(?:ious)?(?: page)?"
     r"|(?:older|newer)(?: \w+)?|first|last|(?:기사 ?)?더 ?보기|(?:자세히|전체) ?보기|댓글|다음(?: ?페이지)?"
     r"|이전(?: ?페이지)?|처음|마지막|목록|続きを読む|もっと見る|次へ|前へ|更多|阅读全文|[上下]一页)?[\W\d]*",
     re.IGNORECASE,

@@ -10,17 +10,18 @@ from functools import cached_property
 from typing import Any
 
 from issuetracker.extract.dates import ParsedDate, parse_date
-from issuetracker.extract.headlines import is_site_name, letters, without_site_name
+from issuetracker.extract.headlines import MAX_SITE_NAME_CHARS, is_site_name, letters, without_site_name
 from issuetracker.extract.jsonld import JsonObject, as_list, decode_entities, read_jsonld, types_of
+from issuetracker.extract.languages import language_of_encoding, language_of_script, language_tag
 from issuetracker.extract.names import join_names
 from issuetracker.extract.text import one_line
 from issuetracker.extract.tree import Document
 from issuetracker.extract.zones import infer_zone, named_zone
-from issuetracker.model.urls import host_of, site_of
+from issuetracker.model.urls import host_of, resolve_link, site_of
 
 MAX_VALUE_CHARS = 4096
 MAX_OPEN_GRAPH_KEYS = 100
-MAX_TAGS = 50
+MAX_KEYWORDS = 50
 MAX_IMAGES = 20
 MAX_DATE_CANDIDATES = 20
 
@@ -51,20 +52,8 @@ _KEYWORDS = ("news_keywords", "keywords", "parsely-tags", "sailthru.tags")
 _IMAGES = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
 _LANGUAGES = ("content-language", "og:locale", "language", "inlanguage", "dc.language")
 
-_LANGUAGE_TAG = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8})*(?![a-z])")
-_MISTAKEN_TAGS = {
-    "kr": "ko",
-    "kor": "ko",
-    "jp": "ja",
-    "jpn": "ja",
-    "cn": "zh",
-    "eng": "en",
-    "und": "",
-    "utf": "",
-}
-_SCRIPTS = {"ko": re.compile("[가-힣]"), "ja": re.compile("[ぁ-ゖァ-ヺ]")}
-_ENCODING_LANGUAGES = {"cp949": "ko", "cp932": "ja", "euc_jp": "ja", "gb18030": "zh", "big5hkscs": "zh"}
-_LOCAL_OFFSET = re.compile(r":\d\d(?:\.\d+)? ?[+-](?!00:?00)\d\d:?\d\d$")
+_NAMING_ATTRIBUTES = frozenset({"property", "name", "itemprop", "http-equiv"})
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
 _MARKUP = re.compile(r"</?(?:p|br|b|i|em|strong|span|div|a|u)(?:\s[^<>]*)?/?>")
 _TAG_SEPARATOR = re.compile("[,，、;]")
 
@@ -104,15 +93,18 @@ class Metadata:
     @cached_property
     def page_title(self) -> str:
         """`<title>`, as it stands."""
-        return _first(self._document.sources("head > title") or self._document.sources("body > title"))
+        title = self._document.first_node("head > title, body > title")
+        return _first(title and title.text())
 
     @cached_property
     def site_names(self) -> frozenset[str]:
         """What the site calls itself, as `letters` gives it."""
         site = site_of(host_of(self._document.url))
-        names = [*self.meta("og:site_name"), *self.meta("application-name"), site, site.partition(".")[0]]
+        names = [*self.meta("og:site_name"), site, site.partition(".")[0]]
+        # Some sites put each page's headline here.
+        names += [name for name in self.meta("application-name") if len(name.split()) < 4]
         names += self._names(self.article.get("publisher"))
-        return frozenset(filter(None, map(letters, names)))
+        return frozenset(name for name in map(letters, names) if 0 < len(name) <= MAX_SITE_NAME_CHARS)
 
     @cached_property
     def headline(self) -> str:
@@ -155,8 +147,7 @@ class Metadata:
     def published(self) -> ParsedDate | None:
         day_only = None
         for text in self._declared_dates():
-            # Most declared dates carry their offset, which saves working out the site's zone.
-            found = self._stamp(text) or self.read_date(text)
+            found = self.read_date(text)
             if found is None or found.relative:
                 continue
             if found.has_time and (day_only is None or abs(found.moment - day_only.moment).days < 2):
@@ -166,7 +157,10 @@ class Metadata:
 
     def read_date(self, text: str) -> ParsedDate | None:
         """Any date on this page, in the site's zone and language."""
-        return parse_date(text, now=self._document.page.fetched_at, zone=self.zone, language=self.locale)
+        now = self._document.page.fetched_at
+        if _STAMP.fullmatch(text):  # It has its own offset, which saves working out the site's zone.
+            return parse_date(text, now=now, zone=UTC)
+        return parse_date(text, now=now, zone=self.zone, language=self.locale)
 
     @cached_property
     def category(self) -> str | None:
@@ -178,35 +172,29 @@ class Metadata:
             self.article.get("keywords")
         )
         tags = (tag.strip(" #") for tag in _TAG_SEPARATOR.split(one_line(",".join(lists))))
-        return tuple(dict.fromkeys(filter(None, tags)))[:MAX_TAGS]
+        return tuple(dict.fromkeys(filter(None, tags)))[:MAX_KEYWORDS]
 
     @cached_property
     def images(self) -> tuple[str, ...]:
         addresses = self.meta(*_IMAGES) or self._property_of(self.article.get("image"), "url", "contentUrl")
-        return tuple(dict.fromkeys(filter(None, map(self._document.resolve, addresses[:MAX_IMAGES]))))
+        return tuple(dict.fromkeys(filter(None, map(self._resolve, addresses[:MAX_IMAGES]))))
 
     @cached_property
     def canonical_url(self) -> str | None:
-        links = [
-            link.get("href", "").strip() for link in self._document.attributes('link[rel~="canonical" i]')
-        ]
-        return next(
-            filter(None, map(self._document.resolve, filter(None, links + self.meta("og:url")))), None
-        )
+        link = self._document.first_node('link[rel="canonical" i]')
+        addresses = [link.attrs.sget("href").strip() if link else "", *self.meta("og:url")]
+        return next(filter(None, map(self._resolve, filter(None, addresses))), None)
 
     @cached_property
     def locale(self) -> str | None:
         """The language tag in lower case, with its region if it has one: `en-gb`."""
         root = self._document.attributes("html")[0]
-        declared = (root.get("lang"), root.get("xml:lang"), *(_first(self.meta(name)) for name in _LANGUAGES))
-        tag = next(filter(None, map(_language_tag, filter(None, declared))), None)
-        if tag is None or tag.startswith("en"):
-            # A template's `lang="en"` is often left as it came.
+        tag = language_tag(root.get("lang") or root.get("xml:lang") or "")
+        tag = tag or language_tag(_first(self.meta(*_LANGUAGES)))
+        if tag is None or tag.startswith("en"):  # A template's `lang="en"` is often left as it came.
             sample = _first(self.meta("og:title")) or self.page_title or _first(self._document.texts("h1"))
-            for language, script in _SCRIPTS.items():
-                if len(script.findall(sample)) * 5 > len(sample):
-                    return language
-        return tag or _ENCODING_LANGUAGES.get(self._document.encoding)
+            return language_of_script(sample) or tag or language_of_encoding(self._document.encoding)
+        return tag
 
     @cached_property
     def language(self) -> str | None:
@@ -223,14 +211,19 @@ class Metadata:
     @cached_property
     def _meta(self) -> dict[str, list[str]]:
         declared: dict[str, list[str]] = {}
-        for tag in self._document.attributes("meta"):
-            if content := tag.get("content", "").strip():
-                for attribute in ("property", "name", "itemprop", "http-equiv"):
-                    if attribute in tag:
-                        declared.setdefault(tag[attribute].strip().lower(), []).append(
-                            content[:MAX_VALUE_CHARS]
-                        )
+        for node in self._document.nodes("meta"):
+            attributes = node.attributes
+            content = attributes.pop("content", None)
+            if content and (content := content[:MAX_VALUE_CHARS].strip()):
+                for attribute, name in attributes.items():
+                    if name and attribute in _NAMING_ATTRIBUTES:
+                        declared.setdefault(name.strip().lower(), []).append(content)
         return declared
+
+    def _resolve(self, address: str) -> str | None:
+        if address.startswith(("https://", "http://")):  # Saves a search of the whole page for `<base>`.
+            return resolve_link(self._document.url, address, self._document.encoding)
+        return self._document.resolve(address)
 
     def _declared_titles(self) -> Iterator[str]:
         yield _first(self.meta("og:title"))
@@ -254,19 +247,14 @@ class Metadata:
     def _machine_times(self) -> list[str]:
         return [tag["datetime"] for tag in self._document.attributes("time[datetime]")[:MAX_DATE_CANDIDATES]]
 
-    def _dates_with_offsets(self) -> Iterator[str]:
+    def _machine_dates(self) -> Iterator[str]:
         yield from self.meta(*_PUBLISHED) + self.meta(*_MODIFIED) + self.meta(*_ALSO_PUBLISHED)
         yield _first(self.article.get("datePublished"))
         yield from self._machine_times
 
     def _local_stamp(self) -> datetime | None:
-        stamps = (self._stamp(text) for text in self._dates_with_offsets() if _LOCAL_OFFSET.search(text))
-        return next((stamp.moment for stamp in stamps if stamp), None)
-
-    def _stamp(self, text: str) -> ParsedDate | None:
-        """The date, if it is in ISO's order and has its own offset."""
-        found = parse_date(text, now=self._document.page.fetched_at, zone=UTC) if text[4:5] == "-" else None
-        return found if found and found.has_zone else None
+        stamps = (self.read_date(text) for text in self._machine_dates() if _STAMP.fullmatch(text))
+        return next((stamp.moment for stamp in stamps if stamp and stamp.moment.utcoffset()), None)
 
     def _names(self, value: Any) -> list[str]:
         return self._property_of(value, "name")
@@ -274,7 +262,7 @@ class Metadata:
     def _property_of(self, value: Any, *keys: str) -> list[str]:
         """The texts of a JSON-LD property whose values may be texts, objects, or references to objects."""
         texts = []
-        for item in as_list(value)[:MAX_TAGS]:
+        for item in as_list(value)[:MAX_KEYWORDS]:
             if isinstance(item, dict):
                 item = self._by_id.get(str(item.get("@id")), item) if item.keys().isdisjoint(keys) else item
                 item = next((item[key] for key in keys if key in item), None)
@@ -308,12 +296,3 @@ def _first(value: Any) -> str:
             lambda tag: " " if tag[0].startswith(("<br", "</p")) else "", decode_entities(text)
         )
     return one_line(text)
-
-
-def _language_tag(text: str) -> str | None:
-    match = _LANGUAGE_TAG.match(text.strip().lower().replace("_", "-"))
-    if match is None:
-        return None
-    language, dash, region = match[0].partition("-")
-    language = _MISTAKEN_TAGS.get(language, language)
-    return language + dash + region if language else None

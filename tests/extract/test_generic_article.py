@@ -144,6 +144,12 @@ def test_a_shown_author_beats_the_sites_own_name():
     assert read(f"<h1>Fähre</h1><p>Von Anna Berg, Kiel</p><div>{STORY}</div>", head).author == "Anna Berg"
 
 
+def test_a_portal_shows_the_reporter_of_the_paper_it_declares():
+    body = f"<h1>새 다리 개통</h1><em>김하늘 기자</em><div>{BARE}</div>"
+    assert read(body, meta("og:article:author", "바다일보 | 포털")).author == "김하늘 기자"
+    assert read(body, meta("author", "김하늘")).author == "김하늘"
+
+
 def test_a_relative_date_is_counted_from_the_fetch_and_marked():
     article = read(f"<h1>새 다리 개통</h1><span>3시간 전</span><div>{BARE}</div>")
     assert (article.published_at.isoformat(), article.date_is_relative) == ("2026-03-09T09:00:00+09:00", True)

@@ -100,5 +100,10 @@ def test_a_home_page_gives_its_lead_and_every_section_but_not_its_side_column():
     ]
 
 
+def test_malformed_and_endless_links_hide_no_other():
+    odd = f'<a href="http://[/x">A broken address of some length</a><a href="/x">{"1." * 50_000}a</a>'
+    assert addresses(f'<p>{odd}</p><a href="/a/1">The ferry will run twice a day</a>') == ["/a/1"]
+
+
 def test_menus_alone_are_no_list():
     assert read("<p>Nothing has been published yet.</p>") is None
