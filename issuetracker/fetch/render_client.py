@@ -4,6 +4,7 @@ import asyncio
 import json
 from typing import Any, Self
 
+import ada_url
 import aiohttp
 import orjson
 
@@ -15,7 +16,7 @@ from issuetracker.model.failures import Code, CrawlError
 from issuetracker.model.pages import Hop
 from issuetracker.model.sites import SiteSettings
 from issuetracker.model.text import storable_json
-from issuetracker.model.urls import MAX_URL_CHARS, checked_url
+from issuetracker.model.urls import checked_url
 
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 MAX_REPLY_HOPS = 50
@@ -90,17 +91,20 @@ class RenderClient:
         if url.strip().lower().startswith(_REFUSED_SCHEMES):
             raise CrawlError(Code.BLOCKED_HOST, f"the render passed through {url[:100]!r}, not http(s)")
         try:
-            start = checked_url(url[:MAX_URL_CHARS])  # Padding a URL must not hide its host.
-        except CrawlError:
+            origin = checked_url(ada_url.URL(url).origin)  # Alone, so that an overlong path cannot hide it.
+        except (CrawlError, ValueError):
             return None
         try:
-            await self._guard.check_url(start[:MAX_URL_CHARS])
+            await self._guard.check_url(origin)
         except CrawlError as error:
             if error.code is Code.RESOLVER_UNAVAILABLE:
                 raise
             # A name that only the renderer can resolve is a name inside its network.
             raise CrawlError(Code.BLOCKED_HOST, f"a hop of the render is refused: {error.message}") from None
-        return split_credentials(start)[0] if max(len(url), len(start)) <= MAX_URL_CHARS else None
+        try:
+            return split_credentials(checked_url(url))[0]
+        except CrawlError:
+            return None
 
 
 def _broken(fault: str, wait: float | None = None) -> CrawlError:

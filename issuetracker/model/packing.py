@@ -4,7 +4,7 @@ import sys
 from typing import Protocol
 
 import brotli
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from issuetracker.model.failures import Code, CrawlError
 from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
@@ -54,7 +54,7 @@ def unpack_start(packed: Packed, size: int) -> tuple[bytes, bool]:
             body = decompressor.process(packed.data, output_buffer_limit=size)
             return body[:size], decompressor.is_finished()
         return _read_members(packed, size)
-    except (brotli.error, igzip_lib.IsalError, zstd.ZstdError) as error:
+    except (brotli.error, isal_zlib.error, zstd.ZstdError) as error:  # type: ignore[misc]  # isal's stubs
         raise CrawlError(Code.UPSTREAM_ERROR, f"the {packed.coding} body is corrupt: {error}") from None
 
 
