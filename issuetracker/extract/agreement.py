@@ -3,6 +3,7 @@
 import re
 
 _WORD = re.compile(r"\w+")
+_COMPARED_CHARS = 300
 _SUMMARY_WORDS = 12
 
 
@@ -10,7 +11,9 @@ def titles_agree(one: str, other: str) -> bool:
     """True also where one adds the site's name, or is reworded for sharing."""
     if one == other:
         return True
-    shorter, longer = sorted(("".join(_WORD.findall(title.casefold())) for title in (one, other)), key=len)
+    shorter, longer = sorted(
+        ("".join(_WORD.findall(title[:_COMPARED_CHARS].casefold())) for title in (one, other)), key=len
+    )
     if shorter in longer:
         # A site's or section's name is part of the longer title too, but a small part.
         return len(shorter) * 4 >= len(longer) or len(shorter) >= 20 or longer.startswith(shorter or " ")
@@ -26,7 +29,9 @@ def names_agree(one: str, other: str) -> bool:
 
 def summary_agrees(summary: str, body: str) -> bool | None:
     """Whether the body is about what the summary says. None if the summary says too little."""
-    words = [word for word in _WORD.findall(summary[:200]) if len(word.encode()) > 4][:_SUMMARY_WORDS]
+    words = [word for word in _WORD.findall(summary[:_COMPARED_CHARS]) if len(word.encode()) > 4][
+        :_SUMMARY_WORDS
+    ]
     if len(words) < 4:
         return None
     return sum(word in body for word in words) * 3 >= len(words)

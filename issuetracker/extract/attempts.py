@@ -51,10 +51,7 @@ def _article(document: Document, metadata: Metadata, rule: Rule) -> Reading:
     observation = Observation(url_id(document.url), True, article_fields(found.values, metadata))
     try:
         require_fields(document, found)
-        # A date that the rule itself found marks a real article, whatever its title.
-        if not found.values.get("published_at") and (
-            notice := misread_notice(document, found.values["title"], found.values["main_content"])
-        ):
+        if notice := misread_notice(document, found.values["title"], found.values["main_content"]):
             return Reading(TargetType.PAGE, error=notice, rule=rule)
         spec = found.specs["main_content"]
         if may_be_list(document, spec, found.body):

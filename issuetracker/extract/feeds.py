@@ -32,7 +32,7 @@ _ROOT = re.compile(
     rb"(<(?:\w+:)?(rss|feed|rdf|urlset|sitemapindex)[\s>/])",
     re.DOTALL | re.IGNORECASE,
 )
-_URL_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:https?://[^\s<>]+\s*)+\Z")
+_URL_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:https?://[^\s<>]++\s*+)++\Z")
 _ENTRY_TAGS = {"rss": "item", "rdf": "item", "feed": "entry", "urlset": "url", "sitemapindex": "sitemap"}
 _AMPERSAND = re.compile(
     rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(\w{1,32};)?", re.DOTALL

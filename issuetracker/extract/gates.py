@@ -13,10 +13,14 @@ from issuetracker.model.failures import Code, CrawlError
 
 # The most prose that a page can hold and still be what its title, or one sentence in it, says it is.
 _PROSE_UNDER_TITLE = 1200
+_PROSE_UNDER_PLAIN_TITLE = 600  # "Access denied" may be a real headline.
+_BODY_UNDER_PLAIN_TITLE = 250  # As that, with the site's footer left out.
 _PROSE_UNDER_SENTENCE = 400
 _PROSE_BESIDE_CONSENT = 100
-_BUTTONS_ON_A_WALL = 15
+_LINKS_ON_A_WALL = 15
+_WORDS_IN_A_NAME = 6
 _LONGEST_NOTICE = 300
+_LONGEST_WALL = 6000
 _BARE_WEIGHT = 25
 _SHELL_WEIGHT = 200
 _FRAMED_SHELL_WEIGHT = 500
@@ -48,17 +52,21 @@ def notice_failure(document: Document) -> CrawlError | None:
 
 
 def misread_notice(document: Document, title: str, body: str = "") -> CrawlError | None:
-    """The failure for a notice that a loose rule has read as content. Only what the rule read is judged."""
-    if len(body) > _PROSE_UNDER_TITLE * 5:
+    """The failure for a notice that a loose rule has read as content. The text that it read decides."""
+    if len(body) > _LONGEST_WALL:
         return None
     lines = body.split("\n")
+    prose = prose_weight(lines)
     failure = None
-    if prose_weight(lines) < _PROSE_UNDER_TITLE:
-        failure = _said(_ERRORS, _title_parts(title), as_heading=True)
-    if not failure and weight(body) < _PROSE_UNDER_SENTENCE:
-        failure = _said(_ERRORS, _sentences(lines)[:2])
-    if not failure and _prose_beside_consent(lines) < _PROSE_BESIDE_CONSENT:
-        failure = _said(_WALLS, _title_parts(title), as_heading=True)
+    if prose < _PROSE_UNDER_TITLE:
+        headings = [*_title_parts(title), *_title_parts(_title(document))]
+        failure = _said(_ERRORS, headings, as_heading=prose < _BODY_UNDER_PLAIN_TITLE)
+    if not failure and prose < _PROSE_UNDER_SENTENCE:
+        failure = _said(_ERRORS, _sentences(lines[:3])[:3])
+    if not failure and (wall := _said(_WALLS, _title_parts(title), as_heading=True)):
+        failure = wall if _prose_beside_consent(lines) < _PROSE_BESIDE_CONSENT else None
+    if not failure and ("ookie" in body or "쿠키" in body):
+        failure = _consent_request(document, lines)
     return None if failure is None or declares_publication(document) else failure
 
 
@@ -74,7 +82,7 @@ def _error_notice(document: Document, lines: list[str]) -> CrawlError | None:
     if prose >= _PROSE_UNDER_TITLE:
         return None
     headings = [*_title_parts(_title(document)), *map(one_line, document.texts("h1")[:3])]
-    if failure := _said(_ERRORS, headings, as_heading=True):
+    if failure := _said(_ERRORS, headings, as_heading=prose < _PROSE_UNDER_PLAIN_TITLE):
         return failure
     if prose >= _PROSE_UNDER_SENTENCE:
         return None
@@ -93,30 +101,31 @@ def _error_notice(document: Document, lines: list[str]) -> CrawlError | None:
 
 def _wall(document: Document, lines: list[str]) -> CrawlError | None:
     """Real pages carry consent banners too, so a wall is a page that says little else."""
-    other_prose = _prose_beside_consent(lines)
-    if other_prose >= _PROSE_UNDER_SENTENCE:
+    if _prose_beside_consent(lines) >= _PROSE_UNDER_SENTENCE:
         return None
     if failure := _said(_WALLS, _title_parts(_title(document)), as_heading=True):
         return failure
     headlines = [one_line(text) for text in document.texts("h1")]
     if len(headlines) == 1 and (failure := _said(_WALLS, headlines, as_heading=True)):
         return failure
-    if not other_prose and _only_asks_consent(document, lines):
-        return CrawlError(Code.ACCESS_BLOCKED, f"the site sent {phrases.CONSENT.name}")
-    return None
+    return _consent_request(document, lines) if len(document.nodes("a")) < _LINKS_ON_A_WALL else None
 
 
-def _only_asks_consent(document: Document, lines: list[str]) -> bool:
+def _consent_request(document: Document, lines: list[str]) -> CrawlError | None:
+    """The failure for a text in which the site asks for consent, beside a button, and says nothing else."""
+    if _prose_beside_consent(lines):
+        return None
     request = " ".join(filter(_expression(phrases.CONSENT_WORDS).search, lines))
-    rest = weight(document.visible_text()) - weight(request)
+    rest = sum(map(weight, lines)) - weight(request)
+    if rest >= min(weight(request), _PROSE_BESIDE_CONSENT) or not _expression(phrases.CONSENT_SPEAKER).search(
+        request
+    ):
+        return None
     buttons = document.texts("button, a, [role=button]")
     buttons += [tag.get("value", "") for tag in document.attributes("input[type=submit], input[type=button]")]
-    return (
-        rest < min(weight(request), _PROSE_BESIDE_CONSENT)
-        and len(buttons) < _BUTTONS_ON_A_WALL
-        and bool(_expression(phrases.CONSENT_SPEAKER).search(request))
-        and any(map(_expression(phrases.ACCEPT_BUTTON).fullmatch, buttons))
-    )
+    if not any(map(_expression(phrases.ACCEPT_BUTTON).fullmatch, buttons)):
+        return None
+    return CrawlError(Code.ACCESS_BLOCKED, f"the site sent {phrases.CONSENT.name}")
 
 
 def _shell_failure(document: Document) -> CrawlError | None:
@@ -139,7 +148,8 @@ def _shell_failure(document: Document) -> CrawlError | None:
 
 
 def _title(document: Document) -> str:
-    return next(iter(document.texts("title:not(svg title)")), "")
+    title = document.first_node("title:not(svg title)")
+    return node_text(title) if title else ""
 
 
 def _title_parts(title: str) -> list[str]:
@@ -147,7 +157,7 @@ def _title_parts(title: str) -> list[str]:
     parts = _TITLE_PARTS.split(title)
     ends = (parts[0], parts[-1]) if len(parts) > 1 else ()
     # "Access denied - how a small town lost its only library" is a headline: the rest is no site's name.
-    return [title, *(end for end in ends if len(title.split()) - len(end.split()) <= 6)]
+    return [title, *(end for end in ends if len(title.split()) - len(end.split()) <= _WORDS_IN_A_NAME)]
 
 
 def _sentences(lines: Iterable[str]) -> list[str]:

@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 # A candidate's URL runs to the next space, so it may hold commas; commas at its end close the candidate.
-_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+|\s+([^,]*))?")
+_CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,+|\s+([^,]*))?")
 _DESCRIPTOR = re.compile(r"(\d+(?:\.\d+)?)[wx]")
 _CSS_URL = re.compile(r"""url\(\s*["']?([^"')]+)""")
 

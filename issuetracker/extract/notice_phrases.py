@@ -30,7 +30,10 @@ _WANTED = (
     r"(?: (?:that )?you(?:'re|'ve| are| were| have)? (?:looking for|requested|trying to \w+|tried to \w+))?"
 )
 _KOREAN_THING = r"(?:웹 ?페이지|페이지|기사|뉴스|게시물|게시글|글|상품|콘텐츠|컨텐츠|문서|주소|파일|url)"
-_KOREAN_WANTED = r"(?:(?:요청하신|요청한|찾으시는|찾으시려는|찾고 계신|원하시는|해당|이|선택하신) ?)?"
+_KOREAN_WANTED = (
+    r"(?:(?:.{0,80}(?:되어|되었거나,?) )?(?:요청하신|요청한|찾으시는|찾으시려는|찾고 계신|원하시는|해당|이"
+    r"|선택하신) ?)?"
+)
 
 CHALLENGE = Notice(
     "a challenge page",

@@ -111,6 +111,10 @@ def test_a_feed_that_is_cut_short_is_retried_but_an_empty_one_is_read():
     assert read("<urlset/>").record.content.links == ()
 
 
+def test_a_page_that_only_starts_with_urls_is_no_sitemap():
+    assert read("https://post.example/" * 200 + "<p>Hello").record is None
+
+
 def test_a_feed_is_not_an_article():
     assert read(RSS, target_type=TargetType.PAGE).error.code is Code.UNSUPPORTED_CONTENT
 

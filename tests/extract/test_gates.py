@@ -35,6 +35,7 @@ NOTICES = [
     ("페이지를 찾을 수 없습니다", "주소를 확인해 주세요.", MISSING),
     ("한빛일보", "죄송합니다. 요청하신 페이지를 찾을 수 없습니다.", MISSING),
     ("알림", "삭제되었거나 존재하지 않는 기사입니다.", MISSING),
+    ("알림", "주소가 변경 혹은 삭제되어 요청하신 페이지를 찾을 수 없습니다.", MISSING),
     ("알림", "요청하신 페이지가 존재하지 않습니다.", MISSING),
     ("お探しのページは見つかりませんでした", "トップへ戻る", MISSING),
     ("提示", "抱歉，您访问的页面不存在。", MISSING),
@@ -98,6 +99,22 @@ def test_a_page_with_no_content_is_stopped(body, code):
 def test_a_real_article_raises_no_alarm(html):
     assert gate(document_of(html)) is None
     assert read(html, PAGE_RULE).error is None
+
+
+@pytest.mark.parametrize(
+    ("html", "code"),
+    [
+        (article_html("Oops", ["We looked everywhere."], head="<title>404 | The Post</title>"), MISSING),
+        (article_html("The Post", ["The page could not be found.", headlines()]), MISSING),
+        (html_page(f'<h1>The Post</h1><div id="content">{BANNER}</div><footer>{STORY[0]}</footer>'), BLOCKED),
+    ],
+)
+def test_a_notice_under_an_innocent_heading_is_not_stored(html, code):
+    assert read(html, PAGE_RULE).error.code is code
+
+
+def test_a_rule_reads_a_short_article_with_a_notices_title():
+    assert read(article_html("Access denied"), PAGE_RULE).record.content.title == "Access denied"
 
 
 def test_a_headline_in_a_list_raises_no_alarm():
