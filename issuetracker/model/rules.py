@@ -52,7 +52,6 @@ class Review(StrEnum):
     PENDING = "pending"
     APPROVED = "approved"
     REJECTED = "rejected"
-    SUPERSEDED = "superseded"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +71,23 @@ class Rule:
     auto_enabled: bool = False
     created_at: datetime | None = None
     updated_at: datetime | None = None
+
+    @property
+    def state(self) -> str:
+        return (
+            "enabled" if self.enabled else "disabled" if self.review is Review.APPROVED else self.review.value
+        )
+
+    def to_row(self) -> dict[str, Any]:
+        """With the table's column names."""
+        times = {"created_at": self.created_at, "updated_at": self.updated_at}
+        return {
+            "id": self.id,
+            **self.to_file_json(),
+            **{name: moment and moment.isoformat() for name, moment in times.items()},
+            "review": self.review.value,
+            "auto_enabled": self.auto_enabled,
+        }
 
     def to_file_json(self) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """Text that is safe to store and to print."""
 
+import codecs
 import math
 import re
 from typing import Any
@@ -29,3 +30,24 @@ def storable_json(value: Any) -> Any:
 def printable(text: str) -> str:
     """With control characters spelled out, so that a page cannot drive a terminal."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", storable(text))
+
+
+def saved_encoding(start: bytes) -> str:
+    """The encoding of a text file, from its first bytes. Windows tools write BOMs and UTF-16."""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if len(start) >= 4 and not any(start[1:4:2]) and all(start[0:4:2]):
+        return "utf-16-le"
+    if len(start) >= 4 and not any(start[0:4:2]) and all(start[1:4:2]):
+        return "utf-16-be"
+    return "utf-8-sig"
+
+
+def decode_saved_text(data: bytes) -> str:
+    try:
+        return data.decode(saved_encoding(data[:4]))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None

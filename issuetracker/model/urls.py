@@ -93,8 +93,10 @@ def normalize_host(host: str) -> str:
 
 
 def without_credentials(url: str) -> str:
-    parsed = _parse(url)
-    return parsed.origin + parsed.pathname + parsed.search + parsed.hash if "@" in url else url
+    if "@" not in url:
+        return url
+    parts = _parse(url)
+    return parts["scheme"] + parts[0][parts.start("authority") :]
 
 
 def origin_of(url: str) -> str:
