@@ -10,8 +10,7 @@ CREATE TABLE parsing_rules (
     description  text DEFAULT '',
     created_at   timestamptz NOT NULL DEFAULT now(),
     updated_at   timestamptz NOT NULL DEFAULT now(),
-    review       text NOT NULL DEFAULT 'pending'
-                 CHECK (review IN ('pending', 'approved', 'rejected', 'superseded')),
+    review       text NOT NULL DEFAULT 'pending' CHECK (review IN ('pending', 'approved', 'rejected')),
     auto_enabled boolean NOT NULL DEFAULT false,
     evidence     jsonb,
     CONSTRAINT parsing_rules_identity UNIQUE (host_pattern, path_pattern, target_type, version)
@@ -118,7 +117,7 @@ DECLARE
         WHEN TG_OP = 'INSERT' THEN CASE WHEN NEW.enabled THEN 'added' ELSE 'proposed' END
         WHEN TG_OP = 'DELETE' THEN 'deleted'
         WHEN NEW.enabled AND NOT OLD.enabled THEN 'enabled'
-        WHEN NEW.review <> OLD.review AND NEW.review IN ('rejected', 'superseded') THEN NEW.review
+        WHEN NEW.review = 'rejected' AND OLD.review <> 'rejected' THEN 'rejected'
         WHEN OLD.enabled AND NOT NEW.enabled THEN 'disabled'
         ELSE 'edited' END;
 BEGIN
@@ -127,7 +126,7 @@ BEGIN
     VALUES (coalesce(nullif(current_setting('issuetracker.actor', true), ''), 'sql:' || session_user), action,
             rule.id, rule.host_pattern, rule.path_pattern, rule.target_type, rule.version, rule.source_name,
             rule.selectors);
-    IF action IN ('rejected', 'disabled') OR (action = 'deleted' AND OLD.review IN ('pending', 'approved')
+    IF action IN ('rejected', 'disabled') OR (action = 'deleted' AND OLD.review <> 'rejected'
                                               AND OLD.source_name IN ('llm-auto', 'heuristic-auto')) THEN
         INSERT INTO generations (host, target_type, withdrawn_at) VALUES (rule.host_pattern, rule.target_type, now())
         ON CONFLICT (host, target_type) DO UPDATE SET withdrawn_at = now();

@@ -1,7 +1,7 @@
 """The connection pool. Driver errors that mean "the database is away" become one error here."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Protocol, Self
 
@@ -25,6 +25,7 @@ _OUTAGES = (
     asyncpg.TransactionRollbackError,  # A deadlock: trying again cures it, as it does an outage.
     asyncpg.ReadOnlySQLTransactionError,  # A standby, during a failover.
     asyncpg.PostgresSystemError,
+    asyncpg.ObjectNotInPrerequisiteStateError,  # The database is not accepting connections.
     asyncpg.InvalidAuthorizationSpecificationError,
     asyncpg.InvalidCatalogNameError,
 )
@@ -61,6 +62,9 @@ def _encode_json(value: Any) -> bytes:
 
 
 async def _prepare(connection: "asyncpg.Connection[Row]") -> None:
+    # Our queries are short, so compiling one takes longer than running it. And our queues swing between
+    # empty and huge, so a plan that was cached for an empty table would scan the huge one.
+    await connection.execute("SET jit = off; SET plan_cache_mode = force_custom_plan")
     await connection.set_type_codec(
         "json", schema="pg_catalog", format="binary", encoder=_encode_json, decoder=orjson.loads
     )
@@ -74,7 +78,7 @@ async def _prepare(connection: "asyncpg.Connection[Row]") -> None:
 
 
 async def _keep_session(connection: "asyncpg.Connection[Row]") -> None:
-    """We set nothing that outlives a transaction, so the driver's reset is a wasted round trip."""
+    """The driver's reset would undo `_prepare`, and cost a round trip for each query."""
 
 
 class Database:
@@ -94,8 +98,7 @@ class Database:
                 command_timeout=MAX_QUERY_SECONDS,
                 init=_prepare,
                 reset=_keep_session,
-                # Our queries are short, and compiling one takes longer than running it.
-                server_settings={"application_name": "issuetracker", "jit": "off"},
+                server_settings={"application_name": "issuetracker"},
             )
         return cls(url, pool)
 
@@ -149,3 +152,8 @@ class Database:
 def rows_changed(status: str) -> int:
     """The count in a command tag such as `DELETE 3`."""
     return int(status.rpartition(" ")[2])
+
+
+def columns(rows: Sequence[Sequence[object]]) -> list[list[object]]:
+    """Rows as one array for each column, which `unnest` turns back into rows in a single statement."""
+    return [list(column) for column in zip(*rows, strict=True)]

@@ -1,5 +1,6 @@
 """Moves the schema up or down through the numbered SQL files."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,7 +42,16 @@ async def applied_versions(db: Queries) -> set[int]:
     return {row["version"] for row in await db.fetch("SELECT version FROM schema_migrations")}
 
 
-async def migrate(db: Database, target: int | None = None) -> list[str]:
+async def _refuse_loss(db: Queries, migration: Migration) -> None:
+    for tables in re.findall(r"DROP TABLE ([\w, ]+);", migration.down.read_text(encoding="utf-8")):
+        for table in tables.split(", "):
+            if await db.fetchval(f"SELECT true FROM {table} LIMIT 1"):
+                raise MigrationError(
+                    f"undoing {migration.name} drops the rows of {table}; back up, then add --yes"
+                )
+
+
+async def migrate(db: Database, target: int | None = None, *, keep_data: bool = False) -> list[str]:
     """Brings the schema to `target`, or to the newest version, in one transaction. Returns the steps taken."""
     known = known_migrations()
     versions = {migration.version for migration in known}
@@ -63,6 +73,8 @@ async def migrate(db: Database, target: int | None = None) -> list[str]:
             raise MigrationError("a newer release wrote this schema; migrate down with that release")
         for migration in reversed(known):
             if migration.version > goal and migration.version in applied:
+                if keep_data:
+                    await _refuse_loss(connection, migration)
                 await connection.execute(migration.down.read_text(encoding="utf-8"))
                 await connection.execute(
                     "DELETE FROM schema_migrations WHERE version = $1", migration.version

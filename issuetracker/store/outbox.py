@@ -1,0 +1,77 @@
+"""Messages that we owe the bus."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import orjson
+
+from issuetracker.store.database import Queries, columns
+
+OUTBOX_CHANNEL = "issuetracker_outbox"
+MAX_BATCH_BYTES = 16 * 1024 * 1024
+
+_RELAY_LOCK = 0x69745F6F7574
+_IN_A_REFERENCE = ("id", "url", "target_type", "via", "rule_id", "rule_version")
+
+
+@dataclass(frozen=True, slots=True)
+class Owed:
+    topic: str
+    key: str
+    message: bytes
+    fallback: bytes | None = None
+    id: int = 0
+
+    def smaller(self) -> bytes | None:
+        """What to send if the broker refuses the message for its size."""
+        if self.topic != "normalized":
+            return self.fallback
+        record = orjson.loads(self.message)
+        return orjson.dumps({name: record[name] for name in _IN_A_REFERENCE} | {"record_ref": record["id"]})
+
+
+async def _insert(db: Queries, rows: Sequence[tuple[object, ...]]) -> None:
+    if rows:
+        await db.execute(
+            f"""WITH added AS (
+                    INSERT INTO outbox (topic, key, record_id, message, fallback)
+                    SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::bytea[], $5::bytea[]))
+                SELECT pg_notify('{OUTBOX_CHANNEL}', '')""",
+            *columns(rows),
+        )
+
+
+async def add_records(db: Queries, hosts_by_id: Mapping[str, str]) -> None:
+    await _insert(
+        db, [("normalized", host, record_id, None, None) for record_id, host in hosts_by_id.items()]
+    )
+
+
+async def add_messages(db: Queries, messages: Sequence[Owed]) -> None:
+    await _insert(db, [(owed.topic, owed.key, None, owed.message, owed.fallback) for owed in messages])
+
+
+async def take(db: Queries, limit: int) -> list[Owed] | None:
+    """Removes the oldest messages; they come back if the transaction fails. None: another relay is at work.
+
+    One relay at a time keeps an older version of a record from overtaking a newer one.
+    """
+    if not await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", _RELAY_LOCK):
+        return None
+    rows = await db.fetch(
+        """WITH sized AS (
+               SELECT o.id, sum(size) OVER (ORDER BY o.id) - size AS before
+               FROM (SELECT * FROM outbox ORDER BY id LIMIT $1) o, LATERAL (
+                   SELECT coalesce(octet_length(o.message),
+                                   (SELECT 3 * pg_column_size(data) FROM records WHERE id = o.record_id), 0)) s (size)
+           ), taken AS (
+               DELETE FROM outbox WHERE id = ANY (ARRAY(SELECT id FROM sized WHERE before < $2)) RETURNING *)
+           SELECT topic, key,
+                  coalesce(message, (SELECT convert_to(data::text, 'UTF8') FROM records WHERE id = record_id)),
+                  fallback, id
+           FROM taken ORDER BY id""",
+        limit,
+        MAX_BATCH_BYTES,
+    )
+    # A record that an operator has deleted meanwhile leaves nothing to publish.
+    return [Owed(*row) for row in rows if row[2] is not None]

@@ -1,0 +1,150 @@
+"""Writes a batch of settlements in one transaction. Writing a batch twice does no harm."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from issuetracker.model.failures import failure_json
+from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
+from issuetracker.model.messages import PageReference
+from issuetracker.model.records import Record
+from issuetracker.model.settlements import Settlement
+from issuetracker.model.urls import host_of, url_id, without_credentials
+from issuetracker.store import (
+    crawls,
+    failures,
+    frontier,
+    outbox,
+    parked,
+    raw_pages,
+    record_writes,
+    seen_urls,
+    sources,
+)
+from issuetracker.store.database import Database, Queries
+from issuetracker.store.seen_urls import Sighting
+
+
+@dataclass(frozen=True, slots=True)
+class FollowPolicy:
+    article_revisit: float
+    crawl_limit: int | None = None  # The most items that a `crawl` takes from its lists.
+    reuse_stored: bool = True  # A `crawl` prints a listed page that is already stored, and does not fetch it.
+
+
+@dataclass(frozen=True, slots=True)
+class Settled:
+    settlement: Settlement
+    record: Record | None = None  # As stored.
+    record_id: str | None = None  # Also known when the record that was there stays.
+    changed: bool = False
+    jobs_added: int = 0
+    reused_ids: tuple[str, ...] = ()  # Of the stored records that this list led a `crawl` to.
+
+
+async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy) -> list[Settled]:
+    async with db.transaction() as tx:
+        await _keep_pages(tx, batch)
+        readings = [(s.record, s.page_id) for s in batch if s.record]
+        written = iter(await record_writes.write(tx, readings))
+        unchanged = [url_id(s.job.url) for s in batch if s.job and s.unchanged]
+        known = await seen_urls.record_ids(tx, unchanged) if unchanged else {}
+        results = []
+        for settlement in batch:
+            record, record_id, changed = None, None, settlement.parking is not None
+            if settlement.record:
+                stored = next(written)
+                record, record_id, changed = stored.record, stored.id, stored.changed
+            elif settlement.job and settlement.unchanged:
+                record_id = known.get(url_id(settlement.job.url))
+            results.append(
+                Settled(settlement, record, record_id, changed, *await _follow(tx, settlement, policy))
+            )
+        await _park_and_fail(tx, batch)
+        await _close_jobs(tx, results)
+    return results
+
+
+async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
+    await raw_pages.insert(db, [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off])
+    await raw_pages.mark(db, [s.kept.id for s in batch if s.kept and s.kept.is_stored], "current")
+    handed = [(s.kept, s.job.role is not Role.ITEM) for s in batch if s.kept and s.job and s.hand_off]
+    await raw_pages.insert(db, [kept for kept, _ in handed], awaiting=True)
+    references = [PageReference(kept.page.url, kept.id, follow) for kept, follow in handed]
+    await outbox.add_messages(
+        db, [outbox.Owed("fetched", host_of(r.url), r.to_message()) for r in references]
+    )
+
+
+async def _park_and_fail(db: Queries, batch: Sequence[Settlement]) -> None:
+    await parked.park(db, [(s.kept, s.parking) for s in batch if s.kept and s.parking])
+    await parked.unpark(
+        db,
+        read=[s.kept for s in batch if s.kept and s.record and not s.parking],
+        failed=[s.kept for s in batch if s.kept and s.dead_letter],
+    )
+    await failures.add(db, [(s.dead_letter, s.page_id) for s in batch if s.dead_letter])
+    recovered = [s for s in batch if s.record or s.parking or s.unchanged]
+    await failures.clear(db, [key for s in recovered for key in _url_ids(s)])
+
+
+def _url_ids(settlement: Settlement) -> set[str]:
+    """Of the address that was asked for, and the one that it led to."""
+    job, kept = settlement.job, settlement.kept
+    return {url_id(url) for url in (job and job.url, kept and kept.page.url) if url}
+
+
+async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> tuple[int, tuple[str, ...]]:
+    job, leads = settlement.job, settlement.leads
+    if job and job.crawl_id != DAEMON_CRAWL:
+        return await crawls.follow(db, job.crawl_id, leads, policy.crawl_limit, reuse=policy.reuse_stored)
+    new_links = 0
+    if leads.items:
+        items, seen = await seen_urls.worth_fetching(db, leads.items, policy.article_revisit)
+        new_links = len(await frontier.enqueue(db, items) - seen)
+    listings = [listing for listing in leads.listings if not listing.modified_at]
+    if archives := [listing for listing in leads.listings if listing.modified_at]:
+        listings += (await seen_urls.worth_fetching(db, archives, policy.article_revisit))[0]
+    await frontier.enqueue(db, [*listings, *([leads.next_page] if leads.next_page and new_links else [])])
+    if job and job.source_id and not settlement.retry:
+        await _report_to_source(db, job, job.source_id, settlement, new_links)
+    return new_links, ()
+
+
+async def _report_to_source(
+    db: Queries, job: Job, source_id: int, settlement: Settlement, new_links: int
+) -> None:
+    if job.role is Role.SOURCE:
+        error = None if settlement.leads.items or not settlement.error else str(settlement.error)
+        await sources.note_visit(db, source_id, new_links, error)
+        if settlement.leads.sources:
+            await sources.adopt(db, source_id, settlement.leads.sources)
+    elif new_links:
+        await sources.note_deeper_links(db, source_id, new_links)
+
+
+async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:
+    retries, finished, sightings = [], [], []
+    for result in results:
+        settlement = result.settlement
+        job, error = settlement.job, settlement.error
+        if job and settlement.retry:
+            retries.append((job, settlement.retry.due_in, str(error) if error else None))
+            continue
+        if job:
+            failure = (
+                failure_json(without_credentials(job.url), error) if error and not result.record_id else None
+            )
+            finished.append((job, result.record_id, failure))
+        sightings += [
+            Sighting(
+                key, result.record_id, settlement.validators, job.modified_at if job else None, result.changed
+            )
+            for key in _url_ids(settlement)
+            # Reading a stored page again says nothing new about its address, unless it finds the record.
+            if job
+            or (settlement.record and result.changed)
+            or (settlement.kept and not settlement.kept.is_stored)
+        ]
+    await frontier.postpone(db, retries)
+    await frontier.finish(db, finished)
+    await seen_urls.note(db, sightings)

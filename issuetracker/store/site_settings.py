@@ -1,0 +1,33 @@
+"""Per-site settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from issuetracker.store.database import Queries, rows_changed
+
+SITES_CHANNEL = "issuetracker_sites"
+
+
+async def load_all(db: Queries) -> dict[str, dict[str, Any]]:
+    return {
+        row[0]: row[1]
+        for row in await db.fetch("SELECT host_pattern, settings FROM site_settings ORDER BY 1")
+    }
+
+
+async def load(db: Queries, host_pattern: str) -> dict[str, Any]:
+    return await db.fetchval("SELECT settings FROM site_settings WHERE host_pattern = $1", host_pattern) or {}
+
+
+async def save(db: Queries, host_pattern: str, settings: Mapping[str, Any]) -> None:
+    await db.execute(
+        "INSERT INTO site_settings VALUES ($1, $2) ON CONFLICT (host_pattern) DO UPDATE SET settings = $2",
+        host_pattern,
+        dict(settings),
+    )
+
+
+async def remove(db: Queries, host_pattern: str) -> bool:
+    return (
+        rows_changed(await db.execute("DELETE FROM site_settings WHERE host_pattern = $1", host_pattern)) > 0
+    )
