@@ -1,0 +1,71 @@
+"""What the stages share: the pipeline, the database and the batch writer."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from issuetracker.model.failures import classify
+from issuetracker.model.pages import RawPage
+from issuetracker.model.readings import Reading
+from issuetracker.model.rules import TargetType
+from issuetracker.settings import Settings
+from issuetracker.store import presence
+from issuetracker.store.database import Database, StorageUnavailable
+from issuetracker.store.settlements import FollowPolicy, Settled
+from issuetracker.worker.health import HealthMonitor
+from issuetracker.worker.loops import patiently
+from issuetracker.worker.outcomes import Origin, Policy, after_reading
+from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
+from issuetracker.worker.reader import Result
+from issuetracker.worker.writer import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Worker:
+    settings: Settings
+    db: Database
+    pipeline: Pipeline
+    policy: Policy
+    writer: Writer
+    health: HealthMonitor
+
+    async def read(self, page: RawPage) -> Result:
+        try:
+            return await patiently(lambda: self.pipeline.reader.read(page))
+        except Exception as error:
+            return Result(Reading(page.target_type or TargetType.PAGE, error=classify(error)), page)
+
+    async def settle(self, result: Result, origin: Origin) -> Settled:
+        self.health.observe(result)
+        return await self.writer.settle(after_reading(result, origin, self.policy))
+
+    async def flush_tallies(self) -> None:
+        await self.health.flush()
+        activity = self.pipeline.metrics.activity
+        counted = activity.copy()
+        await presence.add_activity(self.db, counted)
+        activity -= counted
+
+
+def default_policy(settings: Settings, *, generic: bool) -> Policy:
+    return Policy(settings.retry_limit, settings.retry_delay, settings.pagination_limit, generic)
+
+
+@asynccontextmanager
+async def open_worker(
+    settings: Settings,
+    db: Database,
+    options: PipelineOptions,
+    policy: Policy | None = None,
+    follow: FollowPolicy | None = None,
+) -> AsyncIterator[Worker]:
+    async with open_pipeline(settings, db, options) as pipeline:
+        writer = Writer(db, follow or FollowPolicy(settings.article_revisit), pipeline.metrics)
+        policy = policy or default_policy(settings, generic=options.generic)
+        worker = Worker(settings, db, pipeline, policy, writer, HealthMonitor(db))
+        try:
+            yield worker
+        finally:
+            await writer.close()
+            with suppress(StorageUnavailable):
+                await worker.flush_tallies()

@@ -1,0 +1,151 @@
+"""The daemon: starts the chosen stages, and stops them in order."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Collection, Coroutine
+from contextlib import suppress
+from enum import StrEnum
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+import structlog
+
+from issuetracker.bus.interface import Bus
+from issuetracker.bus.messages import BusUnavailable
+from issuetracker.extract.read import read_page
+from issuetracker.model.pages import RawPage
+from issuetracker.model.readings import ReadOptions
+from issuetracker.store import backlog, presence, sources
+from issuetracker.worker.context import Worker
+from issuetracker.worker.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
+from issuetracker.worker.stages.fetching import Fetching, FetchOptions
+from issuetracker.worker.stages.generating import Generating
+from issuetracker.worker.stages.intake import JobIntake, PageIntake
+from issuetracker.worker.stages.model_reading import run_model_reading
+from issuetracker.worker.stages.publishing import publish_all, run_publishing
+from issuetracker.worker.stages.releasing import run_releasing
+from issuetracker.worker.stages.upkeep import tidy
+
+REPORT_SECONDS = 5.0
+_SOURCES_AT_ONCE = 200
+
+log = structlog.get_logger()
+
+
+class Stage(StrEnum):
+    FETCH = "fetch"
+    PARSE = "parse"
+    GENERATE = "generate"
+
+
+class Daemon:
+    """Publishing and upkeep run in every worker, since each stage's results depend on them."""
+
+    def __init__(self, worker: Worker, bus: Bus, stages: Collection[Stage]) -> None:
+        self._worker, self._bus, self._stages = worker, bus, stages
+        self._stop = worker.pipeline.stop
+        self._id = uuid4()
+        self._bus_started = asyncio.Event()
+
+    async def run(self) -> None:
+        settings, model = self._worker.settings, self._worker.pipeline.model
+        if Stage.GENERATE in self._stages and not settings.llm_enabled:
+            log.info("LLM_ENABLED is off, so the model-free proposer writes the rules")
+        bus = "kafka" if settings.kafka_bootstrap_servers else "postgresql"
+        log.info("worker started", stages=",".join(self._stages), bus=bus, model=model.usable)
+        tasks = [asyncio.create_task(work) for work in self._work()]
+        for task in tasks:
+            task.add_done_callback(self._stop_if_broken)
+        try:
+            await self._stop.wait()
+            log.info("stopping: finishing the work under way")
+        finally:
+            self._stop.set()
+            await finish_or_cancel(tasks, settings.shutdown_timeout + 2)
+            await self._leave()
+        for task in tasks:
+            if task.done() and not task.cancelled():
+                task.result()
+
+    def _stop_if_broken(self, task: asyncio.Task[None]) -> None:
+        """Limping on without a stage would look healthy."""
+        if not task.cancelled() and task.exception():
+            self._stop.set()
+
+    def _work(self) -> list[Coroutine[Any, Any, None]]:
+        worker, stop = self._worker, self._stop
+        work = [
+            self._on_the_bus(),
+            repeat(self._report, stop),
+            repeat(self._measure, stop, self._bus_started),
+            repeat(self._tend_rules, stop),
+            repeat(partial(tidy, worker.db, worker.settings), stop),
+        ]
+        if Stage.FETCH in self._stages:
+            fetching = Fetching(worker, FetchOptions(parse=Stage.PARSE in self._stages))
+            work += [fetching.run(worker.settings.shutdown_timeout), repeat(self._schedule_sources, stop)]
+        if Stage.PARSE in self._stages:
+            work += [run_releasing(worker), self._warm_up()]
+        if Stage.GENERATE in self._stages:
+            work += [Generating(worker).run(), run_model_reading(worker)]
+        return work
+
+    async def _on_the_bus(self) -> None:
+        worker, bus = self._worker, self._bus
+        while not self._stop.is_set():
+            try:
+                await bus.start()
+                break
+            except BusUnavailable as error:
+                note_outage(error)
+                await rest(2.0, self._stop)
+        else:
+            return
+        self._bus_started.set()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(run_publishing(worker.db, bus, worker.pipeline.metrics, self._stop))
+            if Stage.FETCH in self._stages:
+                group.create_task(JobIntake(worker).run(bus))
+            if Stage.PARSE in self._stages:
+                group.create_task(PageIntake(worker).run(bus))
+
+    async def _warm_up(self) -> None:
+        """Starts a parser now, so that the first page does not wait for one."""
+        await self._worker.pipeline.parsers.run(
+            read_page, RawPage("http://localhost/", b""), {}, ReadOptions()
+        )
+
+    async def _schedule_sources(self) -> float:
+        return (
+            0.0 if await sources.schedule_due(self._worker.db, _SOURCES_AT_ONCE) == _SOURCES_AT_ONCE else 0.5
+        )
+
+    async def _tend_rules(self) -> float:
+        await self._worker.flush_tallies()
+        await self._worker.health.tend_repairs()
+        return 1.5
+
+    async def _report(self) -> float:
+        name, model = f"{socket.gethostname()}:{os.getpid()}", self._worker.pipeline.model.usable
+        await presence.report(self._worker.db, self._id, name, list(self._stages), model=model)
+        return REPORT_SECONDS
+
+    async def _measure(self) -> float:
+        metrics = self._worker.pipeline.metrics
+        totals = await backlog.totals(self._worker.db)
+        for key, gauge in metrics.backlog.items():
+            gauge.set(totals[key])
+        for topic, lag in (await self._bus.lag()).items():
+            metrics.consumer_lag.labels(topic).set(lag)
+        return REPORT_SECONDS
+
+    async def _leave(self) -> None:
+        worker = self._worker
+        await worker.writer.close()
+        await publish_all(worker.db, self._bus, worker.pipeline.metrics, 3.0)
+        with suppress(TimeoutError, *OUTAGES):
+            async with asyncio.timeout(2.0):
+                await presence.leave(worker.db, self._id)
+        log.info("worker stopped")

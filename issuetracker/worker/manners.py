@@ -1,0 +1,159 @@
+"""What every request waits for: robots.txt, the host's delay, and the end of its pause."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import structlog
+
+from issuetracker.fetch.client import Fetcher
+from issuetracker.fetch.robots import Robots, fetch_robots
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.sites import SiteSettings
+from issuetracker.model.urls import host_of, origin_of
+from issuetracker.store.hosts import HostState
+from issuetracker.worker.host_book import HostBook
+from issuetracker.worker.loops import patiently, rest
+from issuetracker.worker.sites import Sites
+
+T = TypeVar("T")
+
+FAILURES_TO_PAUSE = 5
+FIRST_PAUSE_SECONDS = 5.0
+MAX_PAUSE_SECONDS = 15 * 60.0
+MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
+MAX_REMEMBERED_HOSTS = 2000
+
+_HOST_FAULTS = (Code.UPSTREAM_ERROR, Code.RATE_LIMITED, Code.RESOLVER_UNAVAILABLE)
+_STATE_SECONDS = 2.0
+_ROBOTS_SECONDS = 600.0
+
+log = structlog.get_logger()
+
+
+class HostBusy(Exception):
+    """No request was made. That is no failure of the page's."""
+
+    def __init__(self, host: str, wait: float, last_error: str | None = None) -> None:
+        super().__init__(f"{host} is paused for {wait:.0f}s more, after: {last_error or 'a stop'}")
+        self.wait = wait
+        self._last_error = last_error or ""
+
+    def as_error(self) -> CrawlError:
+        """For a caller that cannot wait."""
+        code = next((code for code in _HOST_FAULTS if self._last_error.startswith(code)), Code.UPSTREAM_ERROR)
+        return CrawlError(code, str(self), self.wait)
+
+
+def pause_after(error: CrawlError, failures: int) -> float:
+    """When a pause ends, the next request is the probe: one more failure starts a longer pause."""
+    if error.retry_after is not None:
+        return min(error.retry_after, MAX_RETRY_AFTER_SECONDS)
+    excess = failures - (1 if error.code is Code.RATE_LIMITED else FAILURES_TO_PAUSE)
+    return min(FIRST_PAUSE_SECONDS * 2.0 ** min(excess, 20), MAX_PAUSE_SECONDS) if excess >= 0 else 0.0
+
+
+def _remember(cache: OrderedDict[str, tuple[float, T]], key: str, value: T) -> T:
+    cache[key] = (time.monotonic(), value)
+    cache.move_to_end(key)
+    if len(cache) > MAX_REMEMBERED_HOSTS:
+        cache.popitem(last=False)
+    return value
+
+
+class Manners:
+    def __init__(
+        self, book: HostBook, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
+    ) -> None:
+        self._book, self._sites, self._fetcher = book, sites, fetcher
+        self._delay, self._stop = delay, stop
+        self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
+        self._robots: OrderedDict[str, tuple[float, Robots]] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn(self, url: str) -> AsyncIterator[SiteSettings]:
+        robots = await self.robots(url)
+        if not robots.allows(url):
+            raise CrawlError(Code.ROBOTS_DISALLOWED, f"{origin_of(url)}/robots.txt does not allow this URL")
+        async with self._paced(url, robots.delay or 0.0) as site:
+            yield site
+
+    async def delay_of(self, host: str) -> float:
+        site = await self._sites.of(host)
+        return self._delay if site.delay is None else site.delay
+
+    async def robots(self, url: str) -> Robots:
+        origin = origin_of(url)
+        if robots := self._known_robots(origin):
+            return robots
+        async with self._locks.setdefault(origin, asyncio.Lock()):
+            if robots := self._known_robots(origin):
+                return robots
+            if (text := await self._book.robots(origin)) is None:
+                text = await fetch_robots(self._fetcher, origin, self._paced)
+                await self._book.keep_robots(origin, text)
+            return _remember(self._robots, origin, Robots(text, self._fetcher.config.user_agent))
+
+    async def state(self, host: str) -> HostState:
+        loaded, state = self._states.get(host, (-_STATE_SECONDS, HostState()))
+        age = time.monotonic() - loaded
+        if age >= _STATE_SECONDS:
+            return _remember(self._states, host, await self._book.state(host))
+        return replace(state, paused_for=max(0.0, state.paused_for - age)) if state.paused_for else state
+
+    async def note_plain_fetch(self, host: str, *, needed_browser: bool) -> int:
+        self._states.pop(host, None)
+        return await self._book.note_plain_fetch(host, needed_browser=needed_browser)
+
+    def _known_robots(self, origin: str) -> Robots | None:
+        loaded, robots = self._robots.get(origin, (0.0, None))
+        return robots if time.monotonic() - loaded < _ROBOTS_SECONDS else None
+
+    @asynccontextmanager
+    async def _paced(self, url: str, least_delay: float = 0.0) -> AsyncIterator[SiteSettings]:
+        """One request at a time, and the delay runs from the end of one to the start of the next."""
+        host = host_of(url)
+        site, delay = await self._sites.of(host), max(least_delay, await self.delay_of(host))
+        async with self._locks.setdefault(host, asyncio.Lock()):
+            state = await self._wait(host, delay)
+            try:
+                yield site
+            except CrawlError as error:
+                await self._note(host, state, error)
+                raise
+            else:
+                await self._note(host, state, None)
+            finally:
+                if delay:
+                    await asyncio.shield(patiently(lambda: self._book.end_request(host, delay)))
+
+    async def _wait(self, host: str, delay: float) -> HostState:
+        while True:
+            state = await self.state(host)
+            if state.paused_for:
+                raise HostBusy(host, state.paused_for, state.last_error)
+            wait = await self._book.begin_request(host, delay) if delay else 0.0
+            if not wait:
+                return state
+            await rest(wait, self._stop)
+            if self._stop.is_set():
+                raise HostBusy(host, 0.0)
+
+    async def _note(self, host: str, state: HostState, error: CrawlError | None) -> None:
+        if error and error.code in _HOST_FAULTS:
+            failures = (await self._book.state(host)).failures + 1
+            pause = pause_after(error, failures)
+            await self._book.note_failure(host, str(error), pause)
+            if pause:
+                log.warning("host paused", host=host, seconds=round(pause), cause=str(error))
+        elif state.failures:
+            await self._book.note_recovery(host)
+        else:
+            return
+        self._states.pop(host, None)

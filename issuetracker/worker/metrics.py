@@ -1,0 +1,54 @@
+"""Prometheus metrics. No label takes a host or a URL, so none grows with the number of sites."""
+
+from collections import Counter as Tally
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from issuetracker.model.failures import CATALOGUE
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
+_BACKLOG = {
+    "jobs": ("waiting_jobs", "URLs that wait to be fetched."),
+    "parked": ("parked_pages", "Pages that wait for a rule."),
+    "unpublished": ("outbox_messages", "Messages that are stored but not yet published."),
+    "proposals": ("pending_proposals", "Rules that wait for review."),
+    "drifting_rules": ("drifting_rules", "Enabled rules with an alarm."),
+    "paused_hosts": ("paused_hosts", "Hosts that are paused."),
+}
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        ProcessCollector(namespace="issuetracker", registry=self.registry)
+        self.pages = self._counter("pages", "Pages by what became of them.", "outcome", "via")
+        self.failures = self._counter(
+            "failures", "Failures, retried ones included.", "code", "class", "cause"
+        )
+        self.cache = self._counter("rule_cache_lookups", "Rule lookups.", "result")
+        self.proposals = self._counter("proposals", "Attempts to write a rule.", "source", "outcome")
+        self.llm_calls = self._counter("llm_calls", "Requests to a model.", "provider", "outcome")
+        self.llm_tokens = self._counter("llm_tokens", "Tokens used.", "provider", "direction")
+        self.published = self._counter("published_messages", "Messages sent from the outbox.", "topic")
+        self.stage_seconds = Histogram(
+            "issuetracker_stage_seconds",
+            "Time in a stage.",
+            ["stage"],
+            buckets=_BUCKETS,
+            registry=self.registry,
+        )
+        self.consumer_lag = self._gauge(
+            "consumer_lag", "Messages not yet committed, across all workers.", "topic"
+        )
+        self.backlog = {key: self._gauge(name, text) for key, (name, text) in _BACKLOG.items()}
+        # Pages by outcome and detail since the last report to the `activity` table.
+        self.activity: Tally[tuple[str, str]] = Tally()
+        # A series that appears with its first event hides that event from rate() and increase().
+        for code, handling in CATALOGUE.items():
+            self.failures.labels(code, handling.failure_class, handling.metric_label)
+
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        return Counter(f"issuetracker_{name}", text, labels, registry=self.registry)
+
+    def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(f"issuetracker_{name}", text, labels, registry=self.registry)

@@ -1,0 +1,161 @@
+"""The one place that turns what happened to a page into what happens next."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from issuetracker.model.failures import Code, CrawlError, FailureClass, failure_class
+from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
+from issuetracker.model.messages import PageReference, job_message
+from issuetracker.model.records import Record, Via
+from issuetracker.model.rules import TargetType
+from issuetracker.model.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
+from issuetracker.model.urls import host_of, url_id, without_credentials
+from issuetracker.worker.leads import follows_links, leads_of
+from issuetracker.worker.manners import MAX_RETRY_AFTER_SECONDS, HostBusy
+from issuetracker.worker.reader import Result
+
+MAX_BACKOFF_SECONDS = 6 * 3600.0
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    attempts: int  # The most for one page.
+    retry_delay: float
+    pagination_limit: int
+    generic: bool
+    patience: float = MAX_RETRY_AFTER_SECONDS  # The longest wait that a server may ask of a job.
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a page came from, if not from a job."""
+
+    kept: KeptPage | None = None
+    received: bytes | None = None
+    follow_links: bool = True
+    attempts: int = 0
+
+
+def backoff(first: float, attempts: int) -> float:
+    """Three times longer each time, and between half and all of that, so that retries do not bunch."""
+    return min(first * 3.0 ** min(attempts, 20), MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1.0)
+
+
+def wants_model(result: Result) -> bool:
+    """A product page that holds text, but that nothing else could read."""
+    reading = result.reading
+    unread = reading.record is None and reading.error is not None and reading.error.code is Code.NO_RULE
+    return unread and reading.target_type is TargetType.PRODUCT and result.page is not None
+
+
+def after_visit(job: Job, result: Result, policy: Policy, robots_sitemaps: Sequence[str] = ()) -> Settlement:
+    reading, page, error = result.reading, result.page, result.reading.error
+    if result.unchanged:
+        return Settlement(job, unchanged=True, validators=job.validators)
+    if error and failure_class(error) is FailureClass.TRANSIENT:
+        wait = max(
+            backoff(policy.retry_delay, job.attempts), min(error.retry_after or 0, MAX_RETRY_AFTER_SECONDS)
+        )
+        # A source is visited again anyway, and sooner than a late retry would come.
+        attempts = min(policy.attempts, 3) if job.source_id else policy.attempts
+        if job.attempts + 1 < attempts and (error.retry_after or 0) <= policy.patience:
+            return Settlement(job, retry=Retry(wait, error))
+    kept = KeptPage.new(page) if page else None
+    if page and not reading.record and not error:
+        return Settlement(job, kept, hand_off=True)
+    settlement = Settlement(
+        job,
+        kept,
+        _storable_record(reading.record, policy),
+        leads=leads_of(job, reading, robots_sitemaps, policy.pagination_limit),
+        validators=_validators(job, result),
+    )
+    if error is None:
+        return settlement
+    if page and failure_class(error) is FailureClass.NEEDS_RULE:
+        follow = follows_links(job) and job.crawl_id == DAEMON_CRAWL
+        return replace(settlement, parking=_parking(result, error, follow))
+    return replace(settlement, dead_letter=dead_job(job, error))
+
+
+def after_busy(job: Job, busy: HostBusy, policy: Policy) -> Settlement:
+    if busy.wait > policy.patience:
+        return Settlement(job, dead_letter=dead_job(job, busy.as_error()))
+    return Settlement(job, retry=Retry(busy.wait))
+
+
+def after_reading(result: Result, origin: Origin, policy: Policy) -> Settlement:
+    """For a page that a producer sent, or that was stored earlier."""
+    reading, page, error = result.reading, result.page, result.reading.error
+    assert page is not None
+    kept = origin.kept or KeptPage.new(page)
+    settlement = Settlement(kept=kept, record=_storable_record(reading.record, policy))
+    if origin.follow_links and reading.target_type is TargetType.LIST:
+        as_job = Job(page.url, target_type=page.target_type, context=page.context)
+        # A producer that sends list pages does its own paging.
+        settlement = replace(settlement, leads=leads_of(as_job, reading, (), pagination_limit=1))
+    if error is None:
+        return settlement
+    if failure_class(error) is FailureClass.NEEDS_RULE:
+        return replace(settlement, parking=_parking(result, error, origin.follow_links))
+    if error.code is Code.LLM_UPSTREAM and origin.attempts + 1 < policy.attempts:
+        wait = max(backoff(policy.retry_delay, origin.attempts), error.retry_after or 0)
+        waiting = CrawlError(Code.NO_RULE, f"no rule reads this page, and the model failed: {error.message}")
+        parking = _parking(result, waiting, origin.follow_links)
+        return replace(settlement, parking=replace(parking, model_due_in=wait, attempts=origin.attempts + 1))
+    return replace(
+        settlement, dead_letter=dead_page(page.url, kept.id, error, origin.attempts + 1, origin.received)
+    )
+
+
+def _storable_record(record: Record | None, policy: Policy) -> Record | None:
+    """A source's links are followed with no rule, but the provisional list is stored only if asked for."""
+    if record and record.via is Via.GENERIC and record.target_type is TargetType.LIST and not policy.generic:
+        return None
+    return record
+
+
+def _validators(job: Job, result: Result) -> dict[str, str] | None:
+    """Kept only where a 304 next time would lose nothing."""
+    reading, page = result.reading, result.page
+    if reading.target_type is TargetType.LIST:
+        followed = job.crawl_id == DAEMON_CRAWL and job.role in (Role.SOURCE, Role.LISTING)
+        safe = followed and reading.record is not None and not reading.sitemaps
+    else:
+        safe = reading.error is None
+    if page is None or page.continuations or not safe:
+        return None
+    return {name: page.headers[name] for name in ("etag", "last-modified") if name in page.headers} or None
+
+
+def _parking(result: Result, error: CrawlError, follow_links: bool) -> Parking:
+    reading = result.reading
+    blank = result.page is not None and not result.page.body.strip(b" \t\r\n\x00\xef\xbb\xbf")
+    rule_id = reading.rule.id if reading.rule and not blank else None
+    model_due_in = 0.0 if wants_model(result) else None
+    return Parking(error, reading.target_type, result.stamp, rule_id, follow_links, blank, model_due_in)
+
+
+def dead_job(job: Job, error: CrawlError) -> DeadLetter:
+    url = without_credentials(job.url)
+    return DeadLetter(
+        url_id(url), url, host_of(url), error, job.priority.topic, job_message(job), job.attempts + 1
+    )
+
+
+def dead_page(
+    url: str, page_id: str, error: CrawlError, attempts: int = 1, received: bytes | None = None
+) -> DeadLetter:
+    reference = PageReference(url, page_id).to_message()
+    return DeadLetter(url_id(url), url, host_of(url), error, "fetched", reference, attempts, received)
+
+
+def dead_message(topic: str, origin: str, value: bytes, url: str | None, error: CrawlError) -> DeadLetter:
+    """For a message that could not be taken in. It is named by its place, so a redelivery adds no second row."""
+    try:
+        host = host_of(url) if url else None
+    except CrawlError:
+        host = None
+    return DeadLetter(hashlib.sha256(origin.encode()).hexdigest()[:32], url, host, error, topic, value)

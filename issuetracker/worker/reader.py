@@ -1,0 +1,93 @@
+"""Reading a page with the rules that apply to it now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from issuetracker.extract.hops import judge_hops
+from issuetracker.extract.read import read_page
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.pages import Hop, RawPage
+from issuetracker.model.readings import Reading, ReadOptions
+from issuetracker.model.rules import Rule, TargetType, choose_rules
+from issuetracker.model.settlements import READ_AGAIN
+from issuetracker.model.urls import host_of
+from issuetracker.store.resolver import Resolver
+from issuetracker.store.rules import HostRules
+from issuetracker.worker.metrics import Metrics
+from issuetracker.worker.parsers import CutOff, Parsers
+from issuetracker.worker.sites import Sites
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How far we got with one URL."""
+
+    reading: Reading
+    page: RawPage | None = None
+    stamp: int = 0  # Of the host's rules when it was read.
+    unchanged: bool = False  # The server answered 304.
+
+    @classmethod
+    def failed(cls, error: CrawlError, target_type: TargetType | None = None) -> "Result":
+        return cls(Reading(target_type or TargetType.PAGE, error=error))
+
+
+@dataclass(frozen=True, slots=True)
+class RuleBook:
+    """The rules of a file, which come first, and those of the table."""
+
+    resolver: Resolver | None = None
+    from_file: Sequence[Rule] = ()
+
+    async def stored(self, host: str) -> HostRules:
+        return await self.resolver.rules_for(host) if self.resolver else HostRules()
+
+
+def _without_packing(page: RawPage) -> RawPage:
+    return replace(page, packed=None, continuations=tuple(map(_without_packing, page.continuations)))
+
+
+class Reader:
+    def __init__(
+        self, parsers: Parsers, rules: RuleBook, sites: Sites, metrics: Metrics, *, generic: bool
+    ) -> None:
+        self._parsers, self._rules, self._sites = parsers, rules, sites
+        self._timer = metrics.stage_seconds.labels("parse")
+        self._generic = generic
+
+    async def read(self, page: RawPage, *, generic_links: bool = False) -> Result:
+        host = host_of(page.url)
+        stored = await self._rules.stored(host)
+        rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
+        options = await self._options(host, generic_links)
+        try:
+            with self._timer.time():
+                reading = await self._parsers.run(read_page, _without_packing(page), rules, options)
+        except CutOff as error:
+            rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
+            reading = _cut_off(page, rule, error)
+        by_file = reading.rule is not None and reading.rule.id is None
+        return Result(reading, page, READ_AGAIN if by_file else stored.stamp)
+
+    async def read_hops(
+        self, hops: Sequence[Hop], request: RawPage, *, generic_links: bool = False
+    ) -> Result:
+        hosts = [host_of(url) for url in (request.url, *(hop.url for hop in hops))]
+        stored = {host: await self._rules.stored(host) for host in hosts}
+        rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
+        options = await self._options(hosts[-1], generic_links)
+        with self._timer.time():
+            page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
+        return Result(reading, page, stored[host_of(page.url)].stamp if page else 0)
+
+    async def _options(self, host: str, generic_links: bool) -> ReadOptions:
+        return ReadOptions((await self._sites.of(host)).time_zone, self._generic, generic_links)
+
+
+def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
+    """With a rule, its selectors may be to blame, so the page is kept for a better one."""
+    if rule is None:
+        failure = CrawlError(Code.TOO_LARGE, f"the page could not be read: {error.message}")
+        return Reading(page.target_type or TargetType.PAGE, error=failure)
+    failure = CrawlError(Code.PARSE_FAILURE, f"the rule is too costly for this page: {error.message}")
+    return Reading(rule.target_type, error=failure, rule=rule)

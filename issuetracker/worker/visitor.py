@@ -1,0 +1,126 @@
+"""From a URL to a reading: a plain fetch, the browser where that falls short, and an article's later pages."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+import structlog
+
+from issuetracker.fetch.client import Fetcher
+from issuetracker.fetch.render_client import RenderClient
+from issuetracker.model.failures import CATALOGUE, CrawlError, FailureClass, failure_class
+from issuetracker.model.jobs import Job, Role
+from issuetracker.model.pages import RawPage
+from issuetracker.model.readings import Reading
+from issuetracker.model.rules import TargetType
+from issuetracker.model.sites import RenderMode
+from issuetracker.model.urls import host_of, path_and_query, url_id
+from issuetracker.worker.manners import Manners
+from issuetracker.worker.metrics import Metrics
+from issuetracker.worker.reader import Reader, Result
+from issuetracker.worker.sites import Sites
+
+MAX_ARTICLE_PARTS = 20
+PAGES_TO_SWITCH = 3  # In a row that needed the browser, before a host goes to it first.
+PLAIN_RETRY_SECONDS = 3600.0
+
+_FEED_ADDRESS = re.compile(r"\.(xml|gz|rss|atom|rdf)\b|\b(rss|feeds?|atom|sitemap)", re.IGNORECASE)
+
+log = structlog.get_logger()
+
+
+def _is_listing(job: Job) -> bool:
+    return job.role in (Role.SOURCE, Role.LISTING)
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    fetcher: Fetcher
+    manners: Manners
+    sites: Sites
+    reader: Reader
+    metrics: Metrics
+    renderer: RenderClient | None = None
+    on_switch: Callable[[str], Awaitable[None]] | None = None  # A host now goes to the browser first.
+
+    async def visit(self, job: Job, *, read: bool = True) -> Result:
+        """Raises HostBusy. Without `read`, a page that was fetched plainly comes back unread."""
+        try:
+            return await self._visit(job, read)
+        except CrawlError as error:
+            return Result.failed(error, job.target_type)
+
+    async def _visit(self, job: Job, read: bool) -> Result:
+        host = host_of(job.url)
+        site = await self.sites.of(host)
+        # The renderer would go around the site's proxy, so only the operator may send such a site there.
+        mode = RenderMode.NEVER if site.proxy and site.render is RenderMode.AUTO else site.render
+        if self.renderer is None or mode is RenderMode.NEVER:
+            return await self._plainly(job, read)
+        state = await self.manners.state(host)
+        switched = state.render_streak >= PAGES_TO_SWITCH and state.plain_tried_ago < PLAIN_RETRY_SECONDS
+        if (mode is RenderMode.ALWAYS or switched) and not _FEED_ADDRESS.search(path_and_query(job.url)):
+            return await self._in_browser(self.renderer, job)
+        # Only a reading can tell that a page is a shell.
+        result = await self._plainly(job, read=True)
+        error = result.reading.error
+        if error and CATALOGUE[error.code].escalates:
+            log.info("escalating to the renderer", url=job.url, cause=str(error))
+            result = await self._in_browser(self.renderer, job)
+            if _has_content(result.reading):
+                await self._needed_browser(host)
+        elif (
+            state.render_streak
+            and _has_content(result.reading)
+            and result.reading.target_type is not TargetType.LIST
+        ):
+            await self.manners.note_plain_fetch(host, needed_browser=False)
+        return result
+
+    async def _needed_browser(self, host: str) -> None:
+        if await self.manners.note_plain_fetch(host, needed_browser=True) == PAGES_TO_SWITCH:
+            log.info("host switched to the browser", host=host)
+            if self.on_switch:
+                await self.on_switch(host)
+
+    async def _plainly(self, job: Job, read: bool) -> Result:
+        unread = Reading(job.target_type or TargetType.PAGE)
+        try:
+            with self.metrics.stage_seconds.labels("fetch").time():
+                page = await self.fetcher.fetch(job.url, self.manners.turn, job.validators)
+        except CrawlError as error:
+            return Result.failed(error, job.target_type)
+        if page.status == 304 and job.validators:
+            return Result(unread, unchanged=True)
+        page = replace(page, target_type=job.target_type, context=job.context)
+        if not read:
+            return Result(unread, page)
+        return await self._with_later_parts(await self.reader.read(page, generic_links=_is_listing(job)))
+
+    async def _with_later_parts(self, result: Result) -> Result:
+        while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:
+            page, next_url = result.page, result.reading.next_url
+            parts = (page, *page.continuations)
+            if len(parts) >= MAX_ARTICLE_PARTS or url_id(next_url) in {url_id(part.url) for part in parts}:
+                break
+            try:
+                part = await self.fetcher.fetch(next_url, self.manners.turn)
+            except CrawlError as error:
+                if failure_class(error) is FailureClass.TRANSIENT:
+                    raise  # The whole article is tried again, so that half of one is not stored.
+                break
+            result = await self.reader.read(replace(page, continuations=(*page.continuations, part)))
+        return result
+
+    async def _in_browser(self, renderer: RenderClient, job: Job) -> Result:
+        async with self.manners.turn(job.url) as site:
+            with self.metrics.stage_seconds.labels("render").time():
+                hops = await renderer.render(job.url, site, self.fetcher.config.user_agent)
+        request = RawPage(job.url, b"", target_type=job.target_type, context=job.context)
+        return await self.reader.read_hops(hops, request, generic_links=_is_listing(job))
+
+
+def _has_content(reading: Reading) -> bool:
+    if reading.error:
+        return failure_class(reading.error) is FailureClass.NEEDS_RULE
+    return reading.record is not None
