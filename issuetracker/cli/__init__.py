@@ -1,1 +1,7 @@
-"""The command line."""
+"""The command line. Each command imports what it needs when it runs, so that `--help` starts at once."""
+
+
+def main() -> None:
+    from issuetracker.cli.app import app
+
+    app(prog_name="issuetracker")

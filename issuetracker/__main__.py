@@ -1,0 +1,3 @@
+from issuetracker.cli import main
+
+main()

@@ -1,0 +1,211 @@
+"""Commands that take pages in: crawl, submit, extract and learn."""
+
+from contextlib import AsyncExitStack
+from enum import StrEnum
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from issuetracker.cli.options import FromFile, Inputs, Output, RuleFile, TimeZone, Type, Urls
+from issuetracker.cli.output import Lines, destination, plural, progress_bar, show_json
+from issuetracker.cli.running import INTERRUPTED, SOME_FAILED, execute, refuse, say, stop_on_signals
+
+if TYPE_CHECKING:
+    from issuetracker.model.sites import SiteSettings
+    from issuetracker.settings import Settings
+    from issuetracker.store.database import Database
+    from issuetracker.worker.pipeline import Pipeline
+
+
+class PriorityName(StrEnum):
+    HIGH = "high"
+    NORMAL = "normal"
+    LOW = "low"
+
+
+def crawl(
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[URL]...", help="Pages, lists, feeds, sitemaps or home pages."),
+    ] = None,
+    from_file: FromFile = None,
+    target_type: Type = None,
+    rule: RuleFile = None,
+    output: Output = None,
+    limit: Annotated[
+        int | None, typer.Option(min=0, help="Take at most this many articles from lists.")
+    ] = None,
+    restart: Annotated[bool, typer.Option("--restart", help="Do not resume an interrupted run.")] = False,
+) -> None:
+    """Fetch, read and store these URLs and the articles they list.
+
+    Prints one JSON line for each record or failure. After Ctrl-C, the same command resumes.
+    """
+    if not urls and not from_file:
+        refuse("give a URL to crawl, or --from-file")
+
+    async def work(settings: "Settings") -> int:
+        from issuetracker.operations import crawl as operation
+        from issuetracker.operations.connection import open_database
+        from issuetracker.operations.inputs import listed_urls
+        from issuetracker.operations.rule_files import rules_to_apply
+
+        listed = listed_urls(from_file) if from_file else iter(())
+        # Reading the first line now reports a missing file before --output is overwritten.
+        starts = chain(urls or (), filter(None, [next(listed, None)]), listed)
+        request = operation.CrawlRequest(
+            starts, target_type, rules_to_apply(rule, target_type), limit, restart
+        )
+        stop = stop_on_signals()
+        async with open_database(settings) as db:
+            with destination(output) as stream, progress_bar("Crawling", results_on_stdout=not output) as bar:
+                lines = Lines(stream, bar)
+                done = await operation.crawl(
+                    settings, db, request, operation.Audience(lines.write, bar.set_total), stop
+                )
+        say(f"{plural(lines.records, 'record')}, {plural(lines.failures, 'failure')}.")
+        if not done:
+            say("Stopped. Run the same command again to resume.")
+            return INTERRUPTED
+        if lines.provisional:
+            say(
+                f"{lines.provisional} are provisional (via: generic). `issuetracker rules list` shows the proposals."
+            )
+        return SOME_FAILED if lines.failures else 0
+
+    raise typer.Exit(execute(work))
+
+
+def submit(
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="INPUT...", help="A URL, a .jsonl file, or an HTML file.")
+    ] = None,
+    from_file: FromFile = None,
+    urls: Urls = None,
+    target_type: Type = None,
+    priority: Annotated[
+        PriorityName, typer.Option(case_sensitive=False, help="Of crawl jobs.")
+    ] = PriorityName.NORMAL,
+) -> None:
+    """Publish crawl jobs (URLs) or raw content (files) for the daemon.
+
+    An input that cannot be published is printed as a failure, and the others go through.
+    """
+    if not inputs and not from_file:
+        refuse("give a URL or a file to submit, or --from-file")
+
+    async def work(settings: "Settings") -> int:
+        from issuetracker.bus.postgres import PostgresBus
+        from issuetracker.model.jobs import Priority
+        from issuetracker.operations import submit as operation
+        from issuetracker.operations.connection import open_database
+        from issuetracker.operations.inputs import BadInput, job_for, listed_urls, read_inputs
+        from issuetracker.worker.buses import kafka_bus
+
+        listed = (job_for(url, target_type) for url in (listed_urls(from_file) if from_file else ()))
+        items = chain(read_inputs(inputs or (), urls or (), target_type, need_address=True), listed)
+        async with AsyncExitStack() as stack:
+            opened: list[Database] = []
+
+            async def database() -> "Database":
+                if not opened:
+                    opened.append(await stack.enter_async_context(open_database(settings)))
+                return opened[0]
+
+            bus = kafka_bus(settings) or PostgresBus(await database())
+            stack.push_async_callback(bus.close)
+            await bus.start()
+            with destination(None) as stream, progress_bar("Submitting") as bar:
+                refused, sent = Lines(stream, bar), 0
+                async for item in operation.submit(bus, database, items, Priority[priority.name]):
+                    if isinstance(item, BadInput):
+                        refused.write(item.to_json())
+                    else:
+                        sent += 1
+                        bar.advance()
+        say(
+            f"Submitted {plural(sent, 'input')}"
+            + (f"; {refused.failures} refused." if refused.failures else ".")
+        )
+        return SOME_FAILED if refused.failures else 0
+
+    raise typer.Exit(execute(work))
+
+
+def _site(time_zone: str | None) -> "SiteSettings":
+    from issuetracker.model.sites import SiteSettings
+
+    try:
+        return SiteSettings.from_json({"time_zone": time_zone})
+    except ValueError as error:
+        refuse(str(error))
+
+
+def _report_model(settings: "Settings", pipeline: "Pipeline") -> None:
+    if settings.llm_enabled:
+        model = pipeline.model
+        say(
+            f"{plural(model.calls, 'model call')} of at most {settings.llm_daily_limit}, {plural(model.tokens, 'token')}."
+        )
+
+
+def extract(
+    inputs: Inputs,
+    urls: Urls = None,
+    target_type: Type = None,
+    rule: RuleFile = None,
+    time_zone: TimeZone = None,
+) -> None:
+    """Read pages with no database: one JSON line for each, in order.
+
+    A page that no rule in --rule covers is read generically.
+    """
+
+    async def work(settings: "Settings") -> int:
+        from issuetracker.operations import offline
+        from issuetracker.operations.inputs import read_inputs
+        from issuetracker.operations.rule_files import rules_to_apply
+        from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
+
+        items = read_inputs(inputs, urls or (), target_type)
+        options = PipelineOptions(
+            generic=True, file_rules=rules_to_apply(rule, target_type), default_site=_site(time_zone)
+        )
+        async with open_pipeline(settings, None, options) as pipeline:
+            with destination(None) as stream, progress_bar("Reading", results_on_stdout=True) as bar:
+                lines = Lines(stream, bar)
+                async for line in offline.extract(pipeline, items):
+                    lines.write(line)
+            _report_model(settings, pipeline)
+        return SOME_FAILED if lines.failures else 0
+
+    raise typer.Exit(execute(work))
+
+
+def learn(inputs: Inputs, urls: Urls = None, target_type: Type = None, time_zone: TimeZone = None) -> None:
+    """Learn rules from sample pages with no database, and print them as JSON.
+
+    Give about five pages of each site. The model is used only if LLM_ENABLED is on.
+    """
+
+    async def work(settings: "Settings") -> int:
+        from issuetracker.operations import offline
+        from issuetracker.operations.inputs import read_inputs
+        from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
+
+        items = read_inputs(inputs, urls or (), target_type)
+        async with open_pipeline(settings, None, PipelineOptions(default_site=_site(time_zone))) as pipeline:
+            with progress_bar("Learning") as bar:
+                rules, complete = await offline.learn(pipeline, items, bar.advance)
+            _report_model(settings, pipeline)
+        # With no version, `rules add` makes each the next one of its host.
+        show_json(
+            [
+                {k: v for k, v in rule.to_file_json().items() if k not in ("version", "enabled")}
+                for rule in rules
+            ]
+        )
+        return 0 if complete else SOME_FAILED
+
+    raise typer.Exit(execute(work))

@@ -1,0 +1,302 @@
+"""Commands on rules."""
+
+import json
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from issuetracker.cli.evidence import show_evidence
+from issuetracker.cli.options import Host, Json, Type, Urls, group
+from issuetracker.cli.output import plural, progress_bar, show, show_json, show_rows
+from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, with_database
+from issuetracker.cli.stored import describe_outcomes
+from issuetracker.model.rules import Review, Rule, choose_rules
+
+if TYPE_CHECKING:
+    from issuetracker.settings import Settings
+    from issuetracker.store.database import Database
+
+app = group("Review, add and take back parsing rules.")
+
+RuleId = Annotated[int, typer.Argument(metavar="ID")]
+RuleIds = Annotated[list[int], typer.Argument(metavar="ID...")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON; - is stdin.")]
+
+
+def _name(rule: Rule) -> str:
+    path = f" {rule.path_pattern}" if rule.path_pattern else ""
+    return f"rule {rule.id} ({rule.host_pattern}{path}, {rule.target_type}, version {rule.version})"
+
+
+async def _release_if_alone(settings: "Settings", db: "Database") -> None:
+    """With no daemon to do it, reads the parked pages that the change has freed."""
+    from issuetracker.store import parked, presence
+
+    if await presence.stage_is_running(db, "parse") or not await parked.outdated(db):
+        return
+    from issuetracker.operations.reparse import release
+    from issuetracker.worker.context import open_worker
+    from issuetracker.worker.pipeline import PipelineOptions
+
+    async with open_worker(settings, db, PipelineOptions(generic=bool(settings.generic_fallback))) as worker:
+        with progress_bar("Reading parked pages") as bar:
+            outcomes = await release(worker, bar.advance)
+    say(f"Parked pages read: {describe_outcomes(outcomes)}.")
+
+
+@app.command("list")
+def list_rules(
+    host: Host = None,
+    pending: Annotated[bool, typer.Option("--pending", help="Only those that await review.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List rules."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.store import rules
+
+        found = await rules.list_rules(db, host_pattern=host, review=Review.PENDING if pending else None)
+        rows = [rule.to_row() | ({} if as_json else {"state": rule.state}) for rule in found]
+        columns = (
+            "id",
+            "state",
+            "host_pattern",
+            "path_pattern",
+            "target_type",
+            "version",
+            "source_name",
+            "description",
+        )
+        show_rows(rows, columns, as_json, "No rules. Crawl a site, and one is proposed for it.")
+
+    with_database(work)
+
+
+@app.command("show")
+def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
+    """Show a rule, the evidence for it, and its health."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.learn.drift import Health
+        from issuetracker.learn.evidence import Evidence
+        from issuetracker.store import health, parked, rules
+
+        rule, evidence = await rules.get(db, rule_id), await rules.evidence_of(db, rule_id)
+        waiting = await parked.count_covered(db, rule)
+        if as_json:
+            show_json(rule.to_row() | {"evidence": evidence, "parked_pages": waiting})
+            return
+        show(f"R{_name(rule)[1:]}: {rule.state}, from {rule.source_name}\n{rule.description}".strip())
+        for name, spec in rule.selectors.items():
+            show(f"  {name:<13} {json.dumps(spec, ensure_ascii=False)}")
+        if evidence:
+            show_evidence(Evidence.from_json(evidence))
+        for row in await health.of_rule(db, rule_id):
+            state = Health.from_json(row["health"])
+            show(
+                f"\nHealth on {row['host']}, after {plural(state.pages_seen, 'page')}: {state.alarm or 'well'}"
+            )
+            for name, field in state.by_field().items():
+                agreement = "" if field.agreement is None else f", agrees with metadata {field.agreement:.0%}"
+                show(f"  {name:<13} filled {field.fill_rate:.0%}, length {field.length}{agreement}")
+        if not rule.enabled:
+            show(f"\n`issuetracker rules enable {rule_id}` would release {plural(waiting, 'parked page')}.")
+
+    with_database(work)
+
+
+@app.command("test")
+def test_rule(
+    rule: Annotated[str, typer.Argument(metavar="ID|FILE")],
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="[INPUT]...", help="Default: stored pages.")
+    ] = None,
+    urls: Urls = None,
+    target_type: Type = None,
+    as_json: Json = False,
+) -> None:
+    """Run a rule on pages, and show its values and scores. Nothing is stored."""
+
+    async def work(settings: "Settings") -> int:
+        from issuetracker.operations import offline, trials
+        from issuetracker.operations.connection import open_database
+        from issuetracker.operations.inputs import BadInput, read_inputs
+        from issuetracker.operations.rule_files import read_rule_file
+        from issuetracker.store import rules
+        from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
+
+        async with AsyncExitStack() as stack:
+            db = (
+                await stack.enter_async_context(open_database(settings))
+                if rule.isdecimal() or not inputs
+                else None
+            )
+            pipeline = await stack.enter_async_context(open_pipeline(settings, db, PipelineOptions()))
+            if db and rule.isdecimal():
+                candidates = [await rules.get(db, int(rule))]
+            else:
+                candidates = [draft.rule for draft in read_rule_file(Path(rule), target_type)]
+            given, passed, reports = [], True, []
+            kind = candidates[0].target_type if candidates else None
+            async for result in offline.gather_pages(pipeline, read_inputs(inputs or (), urls or (), kind)):
+                if isinstance(result, BadInput):
+                    passed = False
+                    say(f"{result.url}: {result.error}")
+                elif result.page:
+                    given.append(result.page)
+            for candidate in candidates:
+                stored = await trials.stored_pages(db, candidate) if db and not inputs else []
+                pages = [kept.page for kept in stored] or [
+                    page for page in given if len(candidates) == 1 or choose_rules([candidate], page.url)
+                ]
+                if pages or len(candidates) == 1:
+                    reports.append(await trials.try_rule(pipeline, db, candidate, pages))
+        if not reports:
+            refuse(f"no rule in {rule} covers any of the pages")
+        for evidence in reports:
+            show_json(evidence.to_json()) if as_json else show_evidence(evidence)
+        return 0 if passed and all(evidence.passed for evidence in reports) else SOME_FAILED
+
+    raise typer.Exit(execute(work))
+
+
+@app.command()
+def add(
+    file: File,
+    host: Annotated[
+        str | None, typer.Option("--host", metavar="HOST", help="For a rule that names none.")
+    ] = None,
+    target_type: Type = None,
+) -> None:
+    """Add the rules of a file, enabled unless it says otherwise. One with no version becomes the next."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import review
+        from issuetracker.operations.rule_files import read_rule_file
+
+        for rule in await review.add(db, read_rule_file(file, target_type, host), actor()):
+            show(f"Added {_name(rule)}, {rule.state}")
+        await _release_if_alone(settings, db)
+
+    with_database(work)
+
+
+@app.command("import")
+def import_rules(
+    file: File,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace stored rules of the same version.")
+    ] = False,
+) -> None:
+    """Add the rules of a file that are not there yet."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import review
+        from issuetracker.operations.rule_files import read_rule_file
+
+        drafts = read_rule_file(file)
+        changed = await review.import_rules(db, drafts, actor(), overwrite=overwrite)
+        show(f"Imported {plural(len(changed), 'rule')}; {len(drafts) - len(changed)} there already.")
+        await _release_if_alone(settings, db)
+
+    with_database(work)
+
+
+@app.command("export")
+def export_rules(host: Host = None) -> None:
+    """Print rules as a file that `rules import` reads."""
+    from issuetracker.store import rules
+
+    found = with_database(lambda _, db: rules.list_rules(db, host_pattern=host))
+    show_json([rule.to_file_json() | {"review": rule.review} for rule in found])
+
+
+@app.command()
+def starters() -> None:
+    """Print the bundled rules for Naver News, Daum News, Yonhap and CNN. They are not checked against the live sites."""
+    from issuetracker.operations.rule_files import STARTER_RULES
+
+    show(STARTER_RULES.read_text(encoding="utf-8").strip())
+
+
+def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import review
+        from issuetracker.store import rules
+
+        for rule_id in rule_ids:
+            await rules.get(db, rule_id)  # One wrong id changes nothing.
+        for rule_id in dict.fromkeys(rule_ids):
+            rule: Rule = await getattr(review, verb)(db, rule_id, actor())
+            show(f"{done} {_name(rule)}")
+            if verb == "enable" and not await rules.is_current(db, rule_id, rule.host_pattern):
+                say(
+                    f"A higher version is enabled too, and wins. `issuetracker rules rollback {rule_id}` goes back."
+                )
+        await _release_if_alone(settings, db)
+
+    with_database(work)
+
+
+@app.command()
+def enable(rule_ids: RuleIds) -> None:
+    """Enable rules. The pages that were parked for them are read."""
+    _apply("enable", "Enabled", rule_ids)
+
+
+@app.command()
+def disable(rule_ids: RuleIds) -> None:
+    """Disable rules. Their records stay."""
+    _apply("disable", "Disabled", rule_ids)
+
+
+@app.command()
+def reject(rule_ids: RuleIds) -> None:
+    """Reject proposals. No new one comes until RULE_COOLDOWN has passed, or you ask."""
+    _apply("reject", "Rejected", rule_ids)
+
+
+@app.command()
+def delete(rule_ids: RuleIds) -> None:
+    """Delete rules. Their records stay."""
+    _apply("delete", "Deleted", rule_ids)
+
+
+@app.command()
+def rollback(rule_id: RuleId) -> None:
+    """Go back one version of a rule. ID is any of its versions."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import review
+
+        withdrawn, restored = await review.roll_back(db, rule_id, actor())
+        show(f"Disabled {_name(withdrawn)}; now in use: {_name(restored)}")
+        say(f"`issuetracker reparse --rule-id {withdrawn.id}` reads its pages again.")
+        await _release_if_alone(settings, db)
+
+    with_database(work)
+
+
+@app.command()
+def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_type: Type = None) -> None:
+    """Ask for a new proposal now, in place of any that awaits review."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import review
+        from issuetracker.operations.sites import host_pattern_of
+        from issuetracker.store import presence, rules
+        from issuetracker.worker.context import open_worker
+        from issuetracker.worker.pipeline import PipelineOptions
+        from issuetracker.worker.stages.generating import Generating
+
+        rule = await rules.get(db, int(host)) if host.isdecimal() else None
+        name = rule.host_pattern if rule else host_pattern_of(host)
+        kinds = await review.regenerate(db, name, rule.target_type if rule else target_type)
+        show(f"Asked for a new {' and '.join(kinds)} rule for {name}")
+        if not await presence.stage_is_running(db, "generate"):
+            async with open_worker(settings, db, PipelineOptions()) as worker:
+                await Generating(worker).catch_up([name])
+
+    with_database(work)

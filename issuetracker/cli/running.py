@@ -1,0 +1,101 @@
+"""What every command does first and last: settings, logs, signals, and errors as exit statuses."""
+
+import getpass
+import os
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import typer
+
+from issuetracker.model.text import printable
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from issuetracker.settings import Settings
+    from issuetracker.store.database import Database
+
+T = TypeVar("T")
+
+SOME_FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def say(message: str) -> None:
+    """To the person, on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+def refuse(message: str) -> NoReturn:
+    say(f"error: {message}")
+    raise typer.Exit(BAD_USAGE)
+
+
+def actor() -> str:
+    try:
+        return f"cli:{getpass.getuser()}"
+    except (KeyError, OSError):
+        return f"cli:{os.getuid()}"
+
+
+def execute(
+    work: Callable[["Settings"], Coroutine[Any, Any, T]],
+    *,
+    daemon: bool = False,
+    default_log_level: str = "info",
+) -> T:
+    import uvloop
+
+    from issuetracker.bus.messages import BusUnavailable
+    from issuetracker.logs import configure_logs
+    from issuetracker.operations.errors import OperationError
+    from issuetracker.settings import SettingsError, load_settings
+    from issuetracker.store.database import StorageUnavailable
+    from issuetracker.store.migrate import MigrationError
+    from issuetracker.store.rules import DuplicateRule, RuleNotFound
+
+    try:
+        settings = load_settings()
+        style = "text" if settings.log_format == "auto" and not daemon else settings.log_format
+        level = settings.log_level if "log_level" in settings.model_fields_set else default_log_level
+        configure_logs(level, style, settings.secrets())
+        return uvloop.run(work(settings))
+    except (SettingsError, OperationError, MigrationError, DuplicateRule, RuleNotFound) as error:
+        refuse(str(error))
+    except StorageUnavailable as error:
+        refuse(f"the database went away: {error}. Try again when it is back")
+    except BusUnavailable as error:
+        refuse(f"cannot reach the bus: {error}. Check KAFKA_BOOTSTRAP_SERVERS")
+    except KeyboardInterrupt:
+        raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:
+        # The reader has what it wanted. Without this, the last flush at exit would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(0) from None
+
+
+def with_database(work: Callable[["Settings", "Database"], Awaitable[T]]) -> T:
+    from issuetracker.operations.connection import open_database
+
+    async def connected(settings: "Settings") -> T:
+        async with open_database(settings) as db:
+            return await work(settings, db)
+
+    return execute(connected)
+
+
+def stop_on_signals() -> "asyncio.Event":
+    """Set by the first Ctrl-C or SIGTERM. A second one cuts the clean stop short."""
+    import asyncio
+    import signal
+
+    stop = asyncio.Event()
+
+    def on_signal() -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, on_signal)
+    return stop

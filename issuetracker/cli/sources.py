@@ -1,0 +1,84 @@
+"""Commands on sources."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from issuetracker.cli.options import FromFile, Host, Json, group, seconds
+from issuetracker.cli.output import show, show_rows
+from issuetracker.cli.running import refuse, with_database
+from issuetracker.model.durations import format_duration
+
+if TYPE_CHECKING:
+    from issuetracker.settings import Settings
+    from issuetracker.store.database import Database
+
+app = group("Pages that the daemon revisits to find new articles.")
+
+
+@app.command()
+def add(
+    urls: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="URL...", help="A list page, a feed, a sitemap or a home page."),
+    ] = None,
+    from_file: FromFile = None,
+    every: Annotated[
+        float | None,
+        typer.Option(parser=seconds, metavar="DURATION", help="A fixed interval, not an adaptive one."),
+    ] = None,
+) -> None:
+    """Add sources. A home page brings the feeds and sitemaps that it announces."""
+    if not urls and not from_file:
+        refuse("give a URL, or --from-file")
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations.inputs import listed_urls
+        from issuetracker.operations.sites import add_sources
+
+        for source in await add_sources(
+            db, settings, [*(urls or ()), *(listed_urls(from_file) if from_file else ())], every
+        ):
+            show(f"Added source {source['id']}: {source['url']}")
+
+    with_database(work)
+
+
+@app.command("list")
+def list_sources(host: Host = None, as_json: Json = False) -> None:
+    """List sources, with their intervals and last errors."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations.sites import source_row
+        from issuetracker.store import sources
+
+        rows = [source_row(row) for row in await sources.list_sources(db, host)]
+        if not as_json:
+            rows = [row | {"every": format_duration(row["revisit_every"])} for row in rows]
+        columns = (
+            "id",
+            "url",
+            "parent_id",
+            "every",
+            "visited_at",
+            "next_visit_at",
+            "links_found",
+            "last_error",
+        )
+        show_rows(rows, columns, as_json, "No sources. Add one with `issuetracker sources add URL`.")
+
+    with_database(work)
+
+
+@app.command()
+def remove(names: Annotated[list[str], typer.Argument(metavar="URL|ID...")]) -> None:
+    """Remove sources, and the feeds and sitemaps that they brought."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations.sites import remove_source
+
+        for name in names:
+            await remove_source(db, name)
+            show(f"Removed {name}")
+
+    with_database(work)

@@ -1,0 +1,59 @@
+"""The status command."""
+
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from issuetracker.cli.options import Json
+from issuetracker.cli.output import show, show_json, show_table
+from issuetracker.cli.running import SOME_FAILED, with_database
+
+if TYPE_CHECKING:
+    from issuetracker.settings import Settings
+    from issuetracker.store.database import Database
+
+_SECTIONS = {
+    "workers": ("Workers", ("name", "stages", "model", "started_at")),
+    "parked": ("Parked pages", ("host", "target_type", "code", "pages")),
+    "paused_hosts": ("Paused hosts", ("host", "paused_until", "failures", "last_error")),
+    "alarms": ("Drifting rules", ("rule_id", "host", "alarmed_at", "alarm")),
+    "setbacks": ("Where writing a rule fell short", ("host", "target_type", "attempted_at", "reason")),
+}
+
+
+def _show(report: dict[str, Any]) -> None:
+    totals, bus, model = report["totals"], report["bus"], report["model"]
+    show(f"Database  ok, schema version {report['schema_version']}")
+    show(f"Bus       {bus['kind']}, {'UNREACHABLE: ' + bus['error'] if bus['error'] else 'ok'}")
+    show(f"Workers   {len(report['workers']) or 'none; start one with `issuetracker run`'}")
+    show(
+        f"Backlog   {sum(bus['lag'].values())} messages, {totals['jobs']} URLs, {totals['parked']} parked pages, "
+        f"{totals['unpublished']} to publish, {totals['paused_hosts']} paused hosts"
+    )
+    show(f"Stored    {totals['records']} records, {totals['failures']} failures, {totals['sources']} sources")
+    show(
+        f"Rules     {totals['enabled_rules']} enabled, {totals['proposals']} awaiting review, "
+        f"{totals['drifting_rules']} drifting"
+    )
+    show(
+        f"Model     {model['calls_today']} of {model['daily_limit']} calls today{', PAUSED' * model['paused']}"
+    )
+    for key, (title, columns) in _SECTIONS.items():
+        if report[key]:
+            show(f"\n{title}")
+            show_table(report[key], columns, indent="  ")
+
+
+def status(as_json: Json = False) -> None:
+    """Show health, backlog, parked pages and paused hosts."""
+
+    async def work(settings: "Settings", db: "Database") -> dict[str, Any]:
+        from issuetracker.operations import status as operation
+        from issuetracker.worker.buses import open_bus
+
+        async with open_bus(settings, db) as bus:
+            return await operation.status(settings, db, bus)
+
+    report = with_database(work)
+    (show_json if as_json else _show)(report)
+    raise typer.Exit(SOME_FAILED if report["bus"]["error"] else 0)

@@ -1,0 +1,243 @@
+"""One `crawl`: the daemon's pipeline and storage, on its own jobs, until they are done."""
+
+import asyncio
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import IO, Any
+
+import orjson
+import structlog
+
+from issuetracker.model.failures import failure_json
+from issuetracker.model.jobs import Job, Role
+from issuetracker.model.rules import Rule, TargetType
+from issuetracker.model.text import storable
+from issuetracker.model.urls import host_of, url_id, without_credentials
+from issuetracker.operations.inputs import BadInput, job_for
+from issuetracker.settings import Settings
+from issuetracker.store import crawls, frontier, records, seen_urls
+from issuetracker.store.database import Database
+from issuetracker.store.settlements import FollowPolicy, Settled
+from issuetracker.worker.buses import open_bus
+from issuetracker.worker.context import Worker, default_policy, open_worker
+from issuetracker.worker.loops import patiently, repeat, rest
+from issuetracker.worker.pipeline import PipelineOptions
+from issuetracker.worker.stages.fetching import Fetching, FetchOptions
+from issuetracker.worker.stages.generating import Generating
+from issuetracker.worker.stages.publishing import publish_all
+from issuetracker.worker.stages.releasing import release_some
+from issuetracker.worker.stages.upkeep import tidy
+
+# A person is waiting, so a crawl gives up sooner than the daemon does.
+MAX_ATTEMPTS = 3
+MAX_RETRY_DELAY_SECONDS = 2.0
+MAX_PAUSE_SECONDS = 60.0
+MAX_PUBLISH_SECONDS = 60.0
+_GRACE_SECONDS = 3.0
+_JOBS_AT_ONCE = 2000
+
+log = structlog.get_logger()
+
+Line = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlRequest:
+    urls: Iterable[str]
+    target_type: TargetType | None = None
+    rules: Sequence[Rule] = ()
+    limit: int | None = None
+    restart: bool = False  # Forget an interrupted run of this same crawl.
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    emit: Callable[[Line], None]
+    progress: Callable[[int], None] = lambda total: None  # Told how many pages the crawl knows of.
+
+
+async def crawl(
+    settings: Settings, db: Database, request: CrawlRequest, audience: Audience, stop: asyncio.Event
+) -> bool:
+    """False if it was stopped. The same request then resumes it."""
+    generic = settings.generic_fallback is not False
+    policy = replace(
+        default_policy(settings, generic=generic),
+        attempts=min(settings.retry_limit, MAX_ATTEMPTS),
+        retry_delay=min(settings.retry_delay, MAX_RETRY_DELAY_SECONDS),
+        patience=MAX_PAUSE_SECONDS,
+    )
+    follow = FollowPolicy(settings.article_revisit, request.limit, reuse_stored=not request.rules)
+    async with AsyncExitStack() as stack:
+        spool = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))  # noqa: SIM115
+        crawl_id = _identify(request, spool)
+        if not await stack.enter_async_context(db.session_lock(crawl_id)):
+            crawl_id = int.from_bytes(os.urandom(7)) + 1  # The same crawl is running right now.
+        options = PipelineOptions(stop, generic, request.rules)
+        worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
+        run = _Run(worker, crawl_id, request, audience)
+        await run.begin(spool)
+        return await run.complete()
+
+
+def _identify(request: CrawlRequest, spool: IO[str]) -> int:
+    """The same request has the same id. The URLs go to `spool`, so that a long list stays out of memory."""
+    rules = [rule.to_file_json() for rule in request.rules]
+    digest = hashlib.blake2b(orjson.dumps([request.target_type, rules, request.limit]), digest_size=7)
+    for url in request.urls:
+        line = orjson.dumps(storable(url)) + b"\n"
+        digest.update(line)
+        spool.write(line.decode())
+    spool.seek(0)
+    return int.from_bytes(digest.digest()) + 1
+
+
+class _Run:
+    def __init__(self, worker: Worker, crawl_id: int, request: CrawlRequest, audience: Audience) -> None:
+        self._worker, self._db, self._id = worker, worker.db, crawl_id
+        self._request, self._audience = request, audience
+        self._total = 0
+        self._printed: set[str] = set()
+        self._to_load: list[tuple[str, bool]] = []  # Stored records to print, and whether each was given.
+        self._parked_hosts: set[str] = set()
+        self._held: dict[str, Line] = {}  # Lines of parked pages that a rule may yet read, by URL id.
+        self._output_error: Exception | None = None
+
+    async def begin(self, spool: IO[str]) -> None:
+        if self._request.restart:
+            await crawls.close(self._db, self._id)
+        if await crawls.job_count(self._db, self._id):
+            log.info("resuming an interrupted crawl; give --restart to begin again")
+            await crawls.take_over(self._db, self._id)
+            async for line, given in crawls.results(self._db, self._id):
+                self._print(line, given)
+        for jobs in self._given_jobs(spool):
+            await frontier.enqueue(self._db, jobs)
+        self._total = await crawls.job_count(self._db, self._id)
+        self._audience.progress(self._total)
+
+    def _given_jobs(self, spool: IO[str]) -> Iterator[list[Job]]:
+        jobs: list[Job] = []
+        for line in spool:
+            job = job_for(orjson.loads(line), self._request.target_type)
+            if isinstance(job, BadInput):
+                self._audience.emit(job.to_json())
+                continue
+            jobs.append(replace(job, crawl_id=self._id))
+            if len(jobs) == _JOBS_AT_ONCE:
+                yield jobs
+                jobs = []
+        yield jobs
+
+    async def complete(self) -> bool:
+        worker, stop = self._worker, self._worker.pipeline.stop
+        worker.writer.on_settled = self._on_settled
+        fetching = Fetching(
+            worker, FetchOptions(self._id, ask_model=True, conditional=not self._request.rules)
+        )
+        tasks = [
+            asyncio.create_task(fetching.run(_GRACE_SECONDS)),
+            asyncio.create_task(repeat(self._tend, stop)),
+        ]
+        try:
+            await rest(float("inf"), fetching.drained, stop)
+            if stop.is_set():
+                await asyncio.wait(tasks)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        await worker.writer.close()
+        if self._output_error:
+            raise self._output_error
+        if stop.is_set():
+            return False
+        await patiently(self._print_stored)
+        await self._learn()
+        if stop.is_set():
+            return False
+        await crawls.close(self._db, self._id)
+        await self._hand_over()
+        return True
+
+    async def _tend(self) -> float:
+        await self._print_stored()
+        await crawls.wake_long_pauses(self._db, self._id, MAX_PAUSE_SECONDS)
+        await self._worker.flush_tallies()
+        return 1.0
+
+    def _on_settled(self, results: Sequence[Settled]) -> None:
+        for result in results:
+            settlement, job = result.settlement, result.settlement.job
+            if job is None or settlement.retry:
+                continue
+            self._total += result.jobs_added
+            self._to_load += [(record_id, False) for record_id in result.reused_ids]
+            if settlement.parking and settlement.kept:
+                self._parked_hosts.add(host_of(settlement.kept.page.url))
+            given = job.role is Role.GIVEN
+            if result.record:
+                line = result.record.to_json()
+            elif result.record_id:
+                self._to_load.append((result.record_id, given))
+                continue
+            elif settlement.error:
+                line = failure_json(without_credentials(job.url), settlement.error)
+            else:
+                continue
+            if settlement.parking and settlement.kept and self._worker.settings.auto_enable:
+                self._held[url_id(settlement.kept.page.url)] = line
+            else:
+                self._print(line, given)
+        self._audience.progress(self._total)
+
+    def _print(self, line: Line, given: bool) -> None:
+        """An article that two links lead to is printed once."""
+        if "id" in line and self._request.target_type in (None, TargetType.LIST):
+            if line["id"] in self._printed and not given:
+                return
+            self._printed.add(line["id"])
+        try:
+            self._audience.emit(line)
+        except OSError as error:
+            self._output_error = error
+            self._worker.pipeline.stop.set()
+
+    async def _print_stored(self) -> None:
+        while batch := self._to_load[:100]:
+            found = {line["id"]: line for line in await records.by_ids(self._db, [key for key, _ in batch])}
+            del self._to_load[: len(batch)]
+            for key, given in batch:
+                if key in found:
+                    self._print(found[key], given)
+
+    async def _learn(self) -> None:
+        worker, hosts = self._worker, sorted(self._parked_hosts)
+        await worker.flush_tallies()
+        if not hosts:
+            return
+        await worker.health.tend_repairs()
+        await Generating(worker).catch_up(hosts)
+        while await release_some(worker, hosts):
+            pass
+        read_since = await seen_urls.record_ids(self._db, list(self._held))
+        self._to_load += [(record_id, True) for record_id in read_since.values()]
+        await self._print_stored()
+        for key, line in self._held.items():
+            if key not in read_since:
+                self._print(line, given=True)
+
+    async def _hand_over(self) -> None:
+        """Does what a daemon would, for those who run none."""
+        settings = self._worker.settings
+        await tidy(self._db, settings)
+        if settings.kafka_bootstrap_servers:
+            async with open_bus(settings, self._db) as bus:
+                if not await publish_all(self._db, bus, self._worker.pipeline.metrics, MAX_PUBLISH_SECONDS):
+                    log.warning(
+                        "some records are stored but not yet published; the next worker will send them"
+                    )

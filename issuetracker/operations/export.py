@@ -1,0 +1,73 @@
+"""Stored records as JSON lines or CSV."""
+
+import csv
+import io
+import re
+from collections.abc import AsyncIterator, Iterable
+from enum import StrEnum
+from typing import Any
+
+import orjson
+
+from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
+from issuetracker.store import records
+from issuetracker.store.database import Database
+from issuetracker.store.records import RecordFilter
+
+_COMMON = ("id", "url", "target_type", "via", "rule_id", "rule_version")
+_FIELDS = {
+    TargetType.PAGE: (
+        *REQUIRED_FIELDS[TargetType.PAGE],
+        *OPTIONAL_FIELDS[TargetType.PAGE],
+        *("language", "metadata", "from_metadata"),
+    ),
+    TargetType.LIST: ("links",),
+    TargetType.PRODUCT: (*REQUIRED_FIELDS[TargetType.PRODUCT], *OPTIONAL_FIELDS[TargetType.PRODUCT]),
+}
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+# JSON lets these stand raw, but terminals obey some and line splitters break on others.
+_UNSAFE_IN_A_LINE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]|\x7f")
+_UNSAFE_STARTS = (b"\xe2\x80\xa8", b"\xe2\x80\xa9", b"\x7f", b"\xc2")
+_TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+
+
+def json_line(value: object) -> bytes:
+    line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+    if not any(start in line for start in _UNSAFE_STARTS):
+        return line
+    return _UNSAFE_IN_A_LINE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    text = orjson.dumps(value).decode() if isinstance(value, list | dict) else str(value)
+    text = _TERMINAL_CONTROL.sub("\ufffd", text)
+    # A spreadsheet would run it. The apostrophe is the spreadsheets' own mark for text.
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _csv_row(cells: Iterable[str]) -> bytes:
+    buffer = io.StringIO()
+    # All quoted: where the locale's separator is a semicolon, one inside a bare cell would start a new cell.
+    csv.writer(buffer, quoting=csv.QUOTE_ALL).writerow(cells)
+    return buffer.getvalue().encode()
+
+
+async def export(db: Database, selection: RecordFilter, form: Format) -> AsyncIterator[bytes]:
+    """One piece for each record, after the header of a CSV."""
+    kinds = [selection.target_type] if selection.target_type else list(TargetType)
+    columns = [*_COMMON, *(name for kind in kinds for name in _FIELDS[kind]), "fetched_at", "context"]
+    if form is Format.CSV:
+        yield _csv_row(columns)
+    async for record in records.each_record(db, selection):
+        yield (
+            json_line(record)
+            if form is Format.JSONL
+            else _csv_row(_cell(record.get(name)) for name in columns)
+        )

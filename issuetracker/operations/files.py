@@ -1,0 +1,46 @@
+"""Reading files as people save them: with a BOM, in UTF-16, with CRLF, gzipped, or from a pipe."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from issuetracker.model.text import saved_encoding
+from issuetracker.operations.errors import OperationError
+
+
+@contextmanager
+def opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
+    """`-` is standard input."""
+    try:
+        with ExitStack() as stack:
+            source: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+            if source.peek(2).startswith(b"\x1f\x8b"):
+                source = stack.enter_context(gzip.GzipFile(fileobj=source))
+            yield source
+    except (OSError, EOFError, zlib.error) as error:
+        raise OperationError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_start(path: Path, size: int) -> bytes:
+    with opened(path) as source:
+        return source.read(size)
+
+
+def numbered_lines(path: Path, limit: int) -> Iterator[tuple[int, bytes]]:
+    """The lines that are not blank, trimmed, as UTF-8. One over the limit is cut just past it."""
+    with opened(path) as source:
+        encoding = saved_encoding(source.peek(4)[:4])
+        errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
+        text = io.TextIOWrapper(source, encoding, errors)
+        for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
+            rest = line
+            while len(rest) > limit and not rest.endswith("\n"):
+                rest = text.readline(limit + 1)
+            # Files that were joined keep a BOM at each seam.
+            if trimmed := line.strip().lstrip("\ufeff"):
+                yield number, trimmed.encode("utf-8", "surrogateescape")

@@ -1,0 +1,134 @@
+"""What a command is given to work on: URLs, saved pages and files of raw-content messages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote, urljoin
+
+import structlog
+
+from issuetracker.model import messages
+from issuetracker.model.failures import Code, CrawlError, failure_json
+from issuetracker.model.jobs import Job
+from issuetracker.model.pages import MAX_PAGE_BYTES, RawPage
+from issuetracker.model.rules import TargetType
+from issuetracker.model.text import storable
+from issuetracker.model.urls import MAX_URL_CHARS, checked_url, host_of
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.files import numbered_lines, read_start
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+_JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
+_STAND_IN_ADDRESS = "http://localhost/"
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class BadInput:
+    url: str | None
+    error: CrawlError
+
+    def to_json(self) -> dict[str, object]:
+        return failure_json(self.url, self.error)
+
+
+Input = Job | RawPage | BadInput
+
+
+def job_for(url: str, target_type: TargetType | None) -> Job | BadInput:
+    try:
+        return Job(checked_url(url), target_type=target_type)
+    except CrawlError as error:
+        return BadInput(storable(url[:MAX_URL_CHARS]), error)
+
+
+def listed_urls(path: Path) -> Iterator[str]:
+    """One a line. `#` starts a comment line, and a spreadsheet's quotes and header are dropped."""
+    for position, (number, line) in enumerate(numbered_lines(path, MAX_URL_CHARS)):
+        try:
+            url = line.decode().strip("\"' \t\u200b")
+        except UnicodeDecodeError:
+            raise OperationError(
+                f"{path}, line {number}, is not UTF-8 text; save the file as UTF-8"
+            ) from None
+        if url and not url.startswith("#") and (position or url.lower() not in ("url", "urls")):
+            yield url
+
+
+def _is_url(name: str) -> bool:
+    return "://" in name or (bool(_SCHEME.match(name)) and not Path(name).exists())
+
+
+def read_inputs(
+    names: Sequence[str], urls: Sequence[str], target_type: TargetType | None, *, need_address: bool = False
+) -> Iterator[Input]:
+    """`urls` are the addresses of the HTML files, in order. A missing file is refused before any is read."""
+    files = [name for name in names if not _is_url(name)]
+    for name in files:
+        if name != "-" and (not Path(name).exists() or Path(name).is_dir()):
+            raise OperationError(
+                f"{name} is not a file; an input is an HTML file, a .jsonl file or an http(s) URL"
+            )
+    pages = [name for name in files if not _JSON_LINES.search(name)]
+    if len(urls) > len(pages):
+        raise OperationError(
+            "--url gives the address of an HTML file, and there are more of them than such files"
+        )
+    if need_address and len(urls) < len(pages):
+        raise OperationError("give each HTML file's address with --url")
+    return _inputs(names, urls, target_type)
+
+
+def _inputs(names: Sequence[str], urls: Sequence[str], target_type: TargetType | None) -> Iterator[Input]:
+    addresses = iter(urls)
+    for name in names:
+        if _is_url(name):
+            yield job_for(name, target_type)
+        elif _JSON_LINES.search(name):
+            yield from _raw_content(Path(name), target_type)
+        else:
+            yield _saved_page(Path(name), next(addresses, None), urls[0] if urls else None, target_type)
+
+
+def _raw_content(path: Path, target_type: TargetType | None) -> Iterator[RawPage | BadInput]:
+    for number, line in numbered_lines(path, messages.MAX_MESSAGE_BYTES):
+        message: messages.Message = {}
+        try:
+            message = messages.decode_message(line)
+            page = messages.read_raw_content(message, datetime.now(UTC))
+        except CrawlError as error:
+            yield BadInput(
+                messages.url_in(message), CrawlError(error.code, f"{path}, line {number}: {error.message}")
+            )
+        else:
+            yield replace(page, target_type=target_type or page.target_type)
+
+
+def _saved_page(path: Path, url: str | None, neighbour: str | None, target_type: TargetType | None) -> Input:
+    body = read_start(path, MAX_PAGE_BYTES + 1)
+    try:
+        if len(body) > MAX_PAGE_BYTES:
+            raise CrawlError(Code.TOO_LARGE, f"{path} is over the limit of {MAX_PAGE_BYTES} bytes")
+        address = checked_url(url) if url is not None else _likely_address(path, body, neighbour)
+    except CrawlError as error:
+        return BadInput(url and storable(url), error)
+    return RawPage(address, body, target_type=target_type)
+
+
+def _likely_address(path: Path, body: bytes, neighbour: str | None) -> str:
+    """The one that the page states, or else its file name beside the address of the first file."""
+    from issuetracker.extract.metadata import read_metadata
+    from issuetracker.extract.tree import parse_document
+
+    stand_in = checked_url(urljoin(neighbour or _STAND_IN_ADDRESS, quote(path.name, errors="replace")))
+    stated = read_metadata(parse_document(RawPage(stand_in, body[: 256 * 1024]))).canonical_url
+    if stated and (neighbour is None or host_of(stated) == host_of(neighbour)):
+        return stated
+    if neighbour is None:
+        log.warning(
+            "the page's address is unknown, so links may be wrong; give it with --url", file=str(path)
+        )
+    return stand_in

@@ -1,0 +1,133 @@
+"""Reading pages and learning rules with no database."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import structlog
+
+from issuetracker.learn.lesson import Lesson
+from issuetracker.model.failures import Code, CrawlError, classify, failure_json
+from issuetracker.model.jobs import Job
+from issuetracker.model.pages import RawPage
+from issuetracker.model.readings import Reading
+from issuetracker.model.rules import Rule, TargetType
+from issuetracker.model.urls import host_of, without_credentials
+from issuetracker.operations.inputs import BadInput, Input
+from issuetracker.store.samples import MAX_COUNTER_URLS, MAX_SAMPLES
+from issuetracker.worker.pipeline import Pipeline
+from issuetracker.worker.reader import Result
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_PAGES_AHEAD = 16
+MAX_PAUSE_SECONDS = 30.0
+
+log = structlog.get_logger()
+
+
+async def _in_order(
+    items: Iterable[T], work: Callable[[T], Awaitable[R]], ahead: int
+) -> AsyncIterator[tuple[T, R]]:
+    running: deque[tuple[T, asyncio.Future[R]]] = deque()
+    try:
+        for item in items:
+            running.append((item, asyncio.ensure_future(work(item))))
+            if len(running) >= ahead:
+                yield running[0][0], await running[0][1]
+                running.popleft()
+        while running:
+            yield running[0][0], await running[0][1]
+            running.popleft()
+    finally:
+        for _, task in running:
+            task.cancel()
+
+
+async def _read(pipeline: Pipeline, item: Input) -> Result:
+    try:
+        if isinstance(item, BadInput):
+            return Result.failed(item.error)
+        if isinstance(item, Job):
+            return await pipeline.visit_now(item, MAX_PAUSE_SECONDS)
+        return await pipeline.reader.read(item)
+    except Exception as error:
+        return Result.failed(classify(error))
+
+
+def _url(item: Input) -> str | None:
+    return item.url if isinstance(item, BadInput) else without_credentials(item.url)
+
+
+async def extract(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[dict[str, Any]]:
+    """A record or a failure for each input, in order."""
+
+    async def read(item: Input) -> Reading:
+        return (await pipeline.with_model(await _read(pipeline, item))).reading
+
+    async for item, reading in _in_order(inputs, read, MAX_PAGES_AHEAD):
+        # A rule that fails says so. The generic reader stands in only where there is none.
+        if reading.error and (reading.record is None or reading.error.code is not Code.NO_RULE):
+            yield failure_json(_url(item), reading.error)
+        elif reading.record:
+            yield reading.record.to_json()
+
+
+async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[Result | BadInput]:
+    """Each input's page, fetched if need be, with the type that it was found to have."""
+
+    async def read(item: Input) -> Result:
+        if isinstance(item, RawPage) and item.target_type:
+            return Result(Reading(item.target_type), item)
+        return await _read(pipeline, item)
+
+    async for item, result in _in_order(inputs, read, MAX_PAGES_AHEAD):
+        error = result.reading.error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
+        usable = result.page and (result.reading.error is None or error.code is Code.NO_RULE)
+        yield result if usable else BadInput(_url(item), error)
+
+
+async def learn(
+    pipeline: Pipeline, inputs: Iterable[Input], advance: Callable[[], None]
+) -> tuple[list[Rule], bool]:
+    """The rules, and whether every page and host served. The log says what fell short."""
+    pages: dict[tuple[str, TargetType], list[RawPage]] = defaultdict(list)
+    complete = True
+    async for result in gather_pages(pipeline, inputs):
+        if isinstance(result, BadInput):
+            complete = False
+            log.warning(
+                "a page is left out", url=result.url, code=result.error.code.value, cause=result.error.message
+            )
+        elif result.page:
+            samples = pages[host_of(result.page.url), result.reading.target_type]
+            samples += [result.page][: 2 * MAX_SAMPLES - len(samples)]
+
+    async def teach(key: tuple[str, TargetType]) -> list[Rule]:
+        host, target_type = key
+        others = [
+            page.url for kind in TargetType if kind is not target_type for page in pages.get((host, kind), ())
+        ]
+        zone = (await pipeline.sites.of(host)).time_zone
+        lesson = Lesson(
+            host,
+            target_type,
+            tuple(pages[key]),
+            counter_urls=tuple(others[:MAX_COUNTER_URLS]),
+            time_zone=zone,
+        )
+        schooling = await pipeline.tutor.teach(lesson, use_model=pipeline.model.usable)
+        if schooling.reasons:
+            event = "writing a rule fell short" if schooling.proposals else "no rule could be learned"
+            log.warning(event, host=host, target_type=target_type.value, cause="; ".join(schooling.reasons))
+        return [replace(schooling.rule(proposal), enabled=True) for proposal in schooling.proposals]
+
+    rules: list[Rule] = []
+    async for _, learned in _in_order(list(pages), teach, 4):
+        rules += learned
+        complete &= bool(learned)
+        advance()
+    return rules, complete

@@ -1,0 +1,59 @@
+"""Reading stored pages again with today's rules."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from issuetracker.store import parked, records
+from issuetracker.store.parked import ParkedPage
+from issuetracker.store.records import RecordFilter
+from issuetracker.store.settlements import Settled
+from issuetracker.worker.context import Worker
+from issuetracker.worker.stages.releasing import MAX_PAGES_AT_ONCE, read_stored, release_some
+from issuetracker.worker.writer import outcome_of
+
+
+def _tally(worker: Worker, advance: Callable[[int], None]) -> Counter[str]:
+    outcomes: Counter[str] = Counter()
+
+    def count(results: Sequence[Settled]) -> None:
+        outcomes.update(map(outcome_of, results))
+        advance(len(results))
+
+    worker.writer.on_settled = count
+    return outcomes
+
+
+async def release(worker: Worker, advance: Callable[[int], None]) -> Counter[str]:
+    """Reads the parked pages whose rules have changed, as a daemon would. Returns the pages by outcome."""
+    outcomes = _tally(worker, advance)
+    while await release_some(worker):
+        pass
+    return outcomes
+
+
+async def reparse(worker: Worker, selection: RecordFilter, advance: Callable[[int], None]) -> Counter[str]:
+    """The parked pages, then those behind the selected records. Only records that change are published."""
+    outcomes = _tally(worker, advance)
+    await parked.ask_again(worker.db, selection.host, selection.target_type, selection.rule_id)
+    seen: set[str] = set()
+    for host, stamp in await parked.outdated(worker.db, [selection.host] if selection.host else None):
+        while pages := await parked.claim_outdated(worker.db, host, stamp, MAX_PAGES_AT_ONCE):
+            seen.update(page.page_id for page in pages)
+            await read_stored(worker, pages)
+
+    async def read(page_ids: list[str]) -> None:
+        done = await read_stored(
+            worker, [ParkedPage(page_id, follow_links=False, attempts=0) for page_id in page_ids]
+        )
+        outcomes.update(["expired"] * (len(page_ids) - len(done)))
+
+    batch: list[str] = []
+    async for page_id in records.each_page_id(worker.db, selection):
+        if worker.pipeline.stop.is_set():
+            break
+        batch += [] if page_id in seen else [page_id]
+        if len(batch) == MAX_PAGES_AT_ONCE:
+            await read(batch)
+            batch = []
+    await read(batch)
+    return outcomes

@@ -1,0 +1,127 @@
+"""Adding, enabling and taking back rules. `actor` is the name that `rule_history` shows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from issuetracker.extract.fields import selector_faults
+from issuetracker.model.rules import ANY_HOST, Review, Rule, TargetType
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.rule_files import Draft
+from issuetracker.store import generations, rules, samples
+from issuetracker.store.database import Database, Queries
+
+
+def _check(rule: Rule) -> None:
+    if rule.host_pattern == ANY_HOST:
+        raise OperationError("a stored rule needs a `host_pattern`; put one in the file, or give --host")
+    if faults := selector_faults(rule.selectors, rule.target_type):
+        raise OperationError(
+            f"the {rule.target_type} rule for {rule.host_pattern} cannot work: {'; '.join(faults)}"
+        )
+
+
+async def _same_rule(db: Queries, draft: Draft) -> Rule | None:
+    """The stored rule that this draft would repeat."""
+    versions = await rules.versions_of(db, draft.rule)
+    if draft.has_version:
+        return next((rule for rule in versions if rule.version == draft.rule.version), None)
+    return next((rule for rule in versions[:1] if rule.selectors == draft.rule.selectors), None)
+
+
+async def _insert(db: Queries, draft: Draft) -> Rule:
+    rule = draft.rule
+    return await rules.insert(
+        db, rule if draft.has_version else replace(rule, version=await rules.next_version(db, rule))
+    )
+
+
+async def add(db: Database, drafts: Sequence[Draft], actor: str) -> list[Rule]:
+    """All or none. A rule with no version becomes the next one. Raises DuplicateRule."""
+    async with rules.acting_as(db, actor) as connection:
+        added = []
+        for draft in drafts:
+            _check(draft.rule)
+            if same := await _same_rule(connection, draft):
+                raise rules.DuplicateRule(same)
+            added.append(await _insert(connection, draft))
+        return added
+
+
+async def import_rules(db: Database, drafts: Sequence[Draft], actor: str, *, overwrite: bool) -> list[Rule]:
+    """As `add`, but what is there already is left alone, so importing twice is harmless. Returns what changed."""
+    async with rules.acting_as(db, actor) as connection:
+        changed = []
+        for draft in drafts:
+            if draft.rule.enabled or draft.rule.host_pattern == ANY_HOST:
+                _check(draft.rule)
+            same = await _same_rule(connection, draft)
+            if same is None:
+                changed.append(await _insert(connection, draft))
+            elif overwrite and (same.selectors, same.enabled) != (draft.rule.selectors, draft.rule.enabled):
+                changed.append(
+                    await rules.update(connection, replace(draft.rule, id=same.id, version=same.version))
+                )
+            elif same.selectors != draft.rule.selectors:
+                raise OperationError(
+                    f"rule {same.id} is version {same.version} for {same.host_pattern} too, with other selectors; "
+                    "give --overwrite to replace it. Nothing was imported"
+                )
+        return changed
+
+
+async def _change(db: Database, rule_id: int, actor: str, **changes: Any) -> Rule:
+    async with rules.acting_as(db, actor) as connection:
+        stored = await rules.get(connection, rule_id, lock=True)
+        rule = replace(stored, **changes)
+        if rule.enabled:
+            _check(rule)
+        return stored if rule == stored else await rules.update(connection, rule)
+
+
+async def enable(db: Database, rule_id: int, actor: str) -> Rule:
+    """A person's approval also ends the probation of a rule that was enabled automatically."""
+    return await _change(db, rule_id, actor, enabled=True, auto_enabled=False)
+
+
+async def disable(db: Database, rule_id: int, actor: str) -> Rule:
+    return await _change(db, rule_id, actor, enabled=False)
+
+
+async def reject(db: Database, rule_id: int, actor: str) -> Rule:
+    return await _change(db, rule_id, actor, enabled=False, review=Review.REJECTED)
+
+
+async def delete(db: Database, rule_id: int, actor: str) -> Rule:
+    async with rules.acting_as(db, actor) as connection:
+        return await rules.delete(connection, rule_id)
+
+
+async def roll_back(db: Database, rule_id: int, actor: str) -> tuple[Rule, Rule]:
+    """Disables the version in use of this rule, and enables the approved one before it. Returns both."""
+    async with rules.acting_as(db, actor) as connection:
+        versions = await rules.versions_of(connection, await rules.get(connection, rule_id, lock=True))
+        current = next((rule for rule in versions if rule.enabled), None)
+        earlier = [
+            r for r in versions if current and r.version < current.version and r.review is Review.APPROVED
+        ]
+        if not current or not earlier:
+            raise OperationError(f"rule {rule_id} has no earlier version to go back to; disable it instead")
+        previous = next((rule for rule in earlier if rule.enabled), earlier[0])
+        if not previous.enabled:
+            previous = await rules.update(connection, replace(previous, enabled=True))
+        return await rules.update(connection, replace(current, enabled=False)), previous
+
+
+async def regenerate(db: Database, host: str, target_type: TargetType | None) -> list[TargetType]:
+    """Asks for new proposals, whatever cool-down is running. Returns the types that have pages to learn from."""
+    kinds = [
+        kind
+        for kind in ([target_type] if target_type else TargetType)
+        if await samples.recent(db, host, kind, 1)
+    ]
+    if not kinds or host.startswith("*"):
+        raise OperationError(f"no page of {host} is stored to learn from; crawl or submit some first")
+    for kind in kinds:
+        await generations.request(db, host, kind)
+    return kinds

@@ -1,0 +1,123 @@
+"""Rule files: a rule, a list of rules, or a bare `selectors` object."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from issuetracker.model.failures import CrawlError
+from issuetracker.model.rules import (
+    ANY_HOST,
+    OPTIONAL_FIELDS,
+    REQUIRED_FIELDS,
+    Review,
+    Rule,
+    TargetType,
+    compile_pattern,
+    normalize_host_pattern,
+)
+from issuetracker.model.text import decode_saved_text, storable_json
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.files import read_start
+
+MAX_FILE_BYTES = 128 * 1024 * 1024
+MAX_PATH_PATTERN_BYTES = 2000
+STARTER_RULES = Path(__file__).parents[1] / "starter_rules.json"
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A rule that is not stored yet."""
+
+    rule: Rule
+    has_version: bool
+
+
+def read_rule_file(path: Path, target_type: TargetType | None = None, host: str | None = None) -> list[Draft]:
+    """`target_type` and `host` serve the rules that name none."""
+    data = read_start(path, MAX_FILE_BYTES + 1)
+    try:
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
+        document = storable_json(json.loads(decode_saved_text(data)))
+    except (ValueError, RecursionError) as error:
+        raise OperationError(f"{path} is not a JSON rule file: {error}") from None
+    entries = document if isinstance(document, list) else [document]
+    drafts = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            drafts.append(read_rule(entry, target_type, host))
+        except OperationError as error:
+            raise OperationError(f"{path}{f', rule {number}' if len(entries) > 1 else ''}: {error}") from None
+    return drafts
+
+
+def rules_to_apply(path: Path | None, target_type: TargetType | None) -> list[Rule]:
+    """For `--rule`. A disabled rule is applied only if the file has no enabled version of it."""
+    rules = [draft.rule for draft in read_rule_file(path, target_type)] if path else []
+    enabled = {(rule.host_pattern, rule.path_pattern, rule.target_type) for rule in rules if rule.enabled}
+    return [r for r in rules if r.enabled or (r.host_pattern, r.path_pattern, r.target_type) not in enabled]
+
+
+def read_rule(entry: object, target_type: TargetType | None = None, host: str | None = None) -> Draft:
+    if not isinstance(entry, dict):
+        raise OperationError("a rule is a JSON object")
+    fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
+    if "selectors" not in fields and "host_pattern" not in fields:
+        fields = {"selectors": entry}
+    selectors = fields.get("selectors")
+    if not isinstance(selectors, dict):
+        raise OperationError('`selectors` must be an object, such as {"title": {"css": "h1"}}')
+    try:
+        pattern = _typed(fields, "host_pattern", host or ANY_HOST)
+        enabled = _typed(fields, "enabled", True)
+        rule = Rule(
+            pattern if pattern == ANY_HOST else normalize_host_pattern(pattern),
+            TargetType.parse(fields.get("target_type") or _implied_type(selectors, target_type)),
+            selectors,
+            _path_pattern(_typed(fields, "path_pattern", "")),
+            _version(_typed(fields, "version", 1)),
+            enabled,
+            _typed(fields, "source_name", "manual"),
+            _typed(fields, "description", ""),
+            review=Review.APPROVED if enabled else Review(_typed(fields, "review", "pending")),
+        )
+    except CrawlError as error:
+        raise OperationError(f"host_pattern {error.message}; write news.example or *.news.example") from None
+    except ValueError as error:
+        raise OperationError(str(error)) from None
+    return Draft(rule, "version" in fields)
+
+
+def _typed(fields: Mapping[str, Any], name: str, default: Any) -> Any:
+    value = fields.get(name, default)
+    if type(value) is not type(default):
+        kind = {str: "a string", int: "a whole number", bool: "true or false"}[type(default)]
+        raise ValueError(f"`{name}` must be {kind}, not {json.dumps(value, ensure_ascii=False)[:50]}")
+    return value
+
+
+def _version(version: int) -> int:
+    if not 0 < version < 2**31:
+        raise ValueError("`version` must be a whole number over 0")
+    return version
+
+
+def _path_pattern(pattern: str) -> str:
+    if len(pattern.encode()) > MAX_PATH_PATTERN_BYTES:
+        raise ValueError(f"`path_pattern` is over {MAX_PATH_PATTERN_BYTES} bytes")
+    compile_pattern(pattern)
+    return pattern
+
+
+def _implied_type(selectors: Mapping[str, Any], asked: TargetType | None) -> TargetType:
+    def fields_present(kind: TargetType) -> tuple[int, bool]:
+        names = [
+            *REQUIRED_FIELDS[kind],
+            *OPTIONAL_FIELDS[kind],
+            *(["link_patterns"] if kind is TargetType.LIST else []),
+        ]
+        return sum(name in selectors for name in names), kind is asked
+
+    return asked or max(TargetType, key=fields_present)

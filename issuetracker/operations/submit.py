@@ -1,0 +1,83 @@
+"""Publishing crawl jobs and raw content for the daemon."""
+
+import base64
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+
+import orjson
+
+from issuetracker.bus.interface import Bus
+from issuetracker.bus.messages import Outgoing, Topic
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.jobs import Job, Priority
+from issuetracker.model.messages import PageReference, job_message
+from issuetracker.model.pages import RawPage
+from issuetracker.model.settlements import KeptPage
+from issuetracker.model.urls import host_of
+from issuetracker.operations.inputs import BadInput, Input
+from issuetracker.store import raw_pages
+from issuetracker.store.database import Database
+
+MAX_BATCH = 1000
+MAX_BATCH_BYTES = 16 * 1024 * 1024
+
+
+def _raw_content_message(page: RawPage) -> bytes:
+    body = (
+        {"html": page.body.decode()}
+        if page.is_text
+        else {"html_base64": base64.b64encode(page.body).decode()}
+    )
+    fields = {
+        "target_type": page.target_type,
+        "fetched_at": page.fetched_at,
+        "status": page.status,
+        "headers": page.headers or None,
+        "metadata": page.context,
+    }
+    return orjson.dumps(
+        {"url": page.url, **body, **{name: value for name, value in fields.items() if value is not None}}
+    )
+
+
+def _outgoing(item: Job | RawPage, priority: Priority) -> Outgoing:
+    if isinstance(item, Job):
+        return Outgoing(Topic(priority.topic), host_of(item.url), job_message(item))
+    return Outgoing(Topic.FETCHED, host_of(item.url), _raw_content_message(item))
+
+
+async def submit(
+    bus: Bus, database: Callable[[], Awaitable[Database]], inputs: Iterable[Input], priority: Priority
+) -> AsyncIterator[Input]:
+    """Yields each input once it is durable, or as a BadInput. `database` is opened only for a page too large to send."""
+    batch: list[tuple[Job | RawPage, Outgoing]] = []
+    size = 0
+    for item in inputs:
+        if isinstance(item, BadInput):
+            yield item
+            continue
+        batch.append((item, _outgoing(item, priority)))
+        size += len(batch[-1][1].value)
+        if len(batch) >= MAX_BATCH or size >= MAX_BATCH_BYTES:
+            for sent in await _send(bus, database, batch):
+                yield sent
+            batch, size = [], 0
+    for sent in await _send(bus, database, batch) if batch else ():
+        yield sent
+
+
+async def _send(
+    bus: Bus, database: Callable[[], Awaitable[Database]], batch: list[tuple[Job | RawPage, Outgoing]]
+) -> list[Input]:
+    results: list[Input] = [item for item, _ in batch]
+    for index in await bus.publish([message for _, message in batch]):
+        item, message = batch[index]
+        if isinstance(item, RawPage):
+            kept = KeptPage.new(item)
+            await raw_pages.insert(await database(), [kept], awaiting=True)
+            reference = Outgoing(message.topic, message.key, PageReference(item.url, kept.id).to_message())
+            if not await bus.publish([reference]):
+                continue
+        results[index] = BadInput(
+            item.url, CrawlError(Code.TOO_LARGE, "the broker refuses a message of this size")
+        )
+    return results

@@ -1,0 +1,59 @@
+"""Trying a rule on pages, to see what it would read."""
+
+from collections.abc import Sequence
+
+from issuetracker.learn.evidence import Evidence
+from issuetracker.learn.lesson import Lesson
+from issuetracker.learn.validation import assess
+from issuetracker.model.pages import RawPage
+from issuetracker.model.rules import ANY_HOST, Rule, choose_rules, path_matches
+from issuetracker.model.settlements import KeptPage
+from issuetracker.model.urls import host_of, url_id
+from issuetracker.operations.errors import OperationError
+from issuetracker.store import raw_pages, rules, samples
+from issuetracker.store.database import Database
+from issuetracker.worker.parsers import CutOff
+from issuetracker.worker.pipeline import Pipeline
+
+_CANDIDATES = 40
+
+
+async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
+    """The pages that the rule was learned from, then the newest that it covers."""
+    if rule.host_pattern == ANY_HOST:
+        return []
+    own = await samples.of_rule(db, rule.id) if rule.id is not None else []
+    candidates = _CANDIDATES if rule.path_pattern else samples.MAX_SAMPLES
+    page_ids = [*own, *await samples.recent(db, rule.host_pattern, rule.target_type, candidates)]
+    try:
+        covered = {
+            url_id(url): page_id
+            for page_id, url in reversed(await raw_pages.urls(db, page_ids))
+            if path_matches(rule.path_pattern, url)
+        }
+    except ValueError as error:
+        raise OperationError(f"the rule's path_pattern is broken: {error}") from None
+    chosen = [page_id for page_id in dict.fromkeys(page_ids) if page_id in covered.values()]
+    return await raw_pages.load(db, chosen[: samples.MAX_SAMPLES])
+
+
+async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: Sequence[RawPage]) -> Evidence:
+    """With a database, the evidence compares the rule with the one that is in use."""
+    if not pages:
+        raise OperationError(
+            f"no {rule.target_type} page of {rule.host_pattern} is stored; name some pages to try"
+        )
+    host = host_of(pages[0].url)
+    in_use = choose_rules((await rules.find_active(db, host)).rules, pages[0].url) if db else {}
+    active = in_use.get(rule.target_type)
+    lesson = Lesson(
+        host,
+        rule.target_type,
+        tuple(pages),
+        active if active and active.selectors != rule.selectors else None,
+        time_zone=(await pipeline.sites.of(host)).time_zone,
+    )
+    try:
+        return await pipeline.learners.run(assess, lesson, rule.selectors)
+    except CutOff as error:
+        raise OperationError(f"the rule is too costly to run: {error.message}") from None
