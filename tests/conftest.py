@@ -3,7 +3,9 @@ import os
 import pytest
 
 from issuetracker.store.cluster import private_cluster
+from tests.support.news_site import Site
 from tests.support.postgres import fresh_database, run_sql
+from tests.support.product import Product
 
 pytest_plugins = ["tests.support.kafka_fixtures"]
 
@@ -39,3 +41,27 @@ async def db(database_url):
         yield database
     finally:
         await database.close()
+
+
+@pytest.fixture
+def product(tmp_path, database_url):
+    """The command, on a fresh database and the PostgreSQL queue."""
+    with Product(tmp_path, database_url) as running:
+        yield running
+
+
+@pytest.fixture
+def kafka_product(product, kafka_servers):
+    product.use_kafka(kafka_servers)
+    return product
+
+
+@pytest.fixture(params=["queue", "kafka"])
+def any_bus_product(request):
+    return request.getfixturevalue("product" if request.param == "queue" else "kafka_product")
+
+
+@pytest.fixture
+def site():
+    with Site() as serving:
+        yield serving
