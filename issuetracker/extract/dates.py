@@ -23,6 +23,7 @@ _COMPACT = re.compile(
 _EPOCH = re.compile(r"(?:/Date\()?(\d{10})(?:\d{3}|\d{6}|\.\d+)?(?:(?:[+-]\d{4})?\)/)?", re.ASCII)
 _LABEL = re.compile(f"(?P<modified>{MODIFIED_LABELS})|{PUBLISHED_LABELS}", re.IGNORECASE)
 _PLAIN = str.maketrans("\u2212\u2010\u2011\u0130", "---i", "\u200b\u200e\u200f\ufeff\0")
+_OTHER_ZONE = re.compile(r"\([\d:]{4,5} [A-Z]{2,4}\)")  # The same time again: "0707 GMT (1507 HKT)".
 _HAN_DIGITS = str.maketrans("〇零一二三四五六七八九", "00123456789")
 _HAN_NUMBER = re.compile("[〇零一二三四五六七八九十]{1,4}(?=[年月日])")
 _YEAR_FIRST_LANGUAGES = ("ko", "ja", "zh", "hu", "lt", "mn")
@@ -148,6 +149,7 @@ def _clock_before(text: str, start: int, day: Day) -> Clock | None:
 
 
 def _adjoins(gap: str) -> bool:
+    gap = _OTHER_ZONE.sub("", gap)
     return len(gap) <= MAX_CLOCK_GAP_CHARS and not _LABEL.search(gap) and not any(map(str.isdigit, gap))
 
 

@@ -11,15 +11,19 @@ from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.generic_boxes import lines_in_side_boxes
 from issuetracker.extract.generic_furniture import captioned_pictures, find_furniture, is_notice
 from issuetracker.extract.generic_lines import HEADINGS, Line, lines_of, totals
 from issuetracker.extract.headlines import letters
 from issuetracker.extract.tree import Document
 
 MAX_TRAFILATURA_ELEMENTS = 50_000  # A larger page is judged by its layout alone.
+MAX_DECLARED_BODIES = 50
 
 _FRAGMENT_WEIGHT = 0.3  # Of a line that trafilatura took but is not prose.
+_EARLY_WEIGHT = 0.2  # Of one that stands above the headline.
 _STRAY_WEIGHT = 0.1  # Of prose that it left.
+_LABEL_WIDTH = 15  # A line this short is found in any text.
 _CORE_SHARE = 0.7  # An element with this much of the text is the body; the rest is a standfirst or a note.
 
 
@@ -34,6 +38,13 @@ class Body:
 
 
 @dataclass(frozen=True, slots=True)
+class _Evidence:
+    opinion: str  # The letters of trafilatura's text.
+    declared: set[HtmlElement]  # What the page marks as its `articleBody`.
+    headline: set[HtmlElement]
+
+
+@dataclass(frozen=True, slots=True)
 class _Votes:
     weights: dict[Line, float]  # How much each line speaks for the elements around it.
     usual: set[Line]  # The lines that are marked up as most of the article's paragraphs are.
@@ -44,17 +55,25 @@ def find_body(
 ) -> Body | None:
     """`page` is every line of the document."""
     top = document.root
-    opinion = letters(_trafilatura_text(document))
-    declared = {inner for body in document.select('[itemprop~="articleBody"]')[:50] for inner in body.iter()}
-    gains = totals(top, _vote(page, opinion, declared).weights)
+    evidence = _Evidence(
+        letters(_trafilatura_text(document)),
+        {
+            inner
+            for body in document.select('[itemprop~="articleBody"]')[:MAX_DECLARED_BODIES]
+            for inner in body.iter()
+        },
+        set(() if headline is None else headline.iter()),
+    )
+    gains = totals(top, _vote(page, evidence).weights)
     furniture = find_furniture(top, gains, headline)
+    lines = lines_of(top, furniture - evidence.headline)
+    votes = _vote(lines, evidence)
     title_letters = letters(title)
     lines = [
         line
-        for line in lines_of(top, furniture)
-        if not is_notice(line) and letters(line.text) != title_letters
+        for line in lines
+        if not (is_notice(line) or line.holder in evidence.headline or letters(line.text) == title_letters)
     ]
-    votes = _vote(lines, opinion, declared)
     gains = totals(top, votes.weights)
     container = _core(_widest(top, lines, votes), gains, votes)
     inside = set(container.iter())
@@ -83,22 +102,44 @@ def _is_in(line: Line, opinion: str) -> bool:
     return bool(text) and (text[:40] in opinion or text[-40:] in opinion)
 
 
-def _vote(lines: Sequence[Line], opinion: str, declared: set[HtmlElement]) -> _Votes:
-    has_declared = any(line.is_prose and line.holder in declared for line in lines)
-    weights: dict[Line, float] = {}
+def _vote(lines: Sequence[Line], evidence: _Evidence) -> _Votes:
+    aside = lines_in_side_boxes(lines)
+    early = _above_headline(lines, evidence.headline, aside)
+    texts = [
+        line
+        for line in lines
+        if not (line.linked > 0.8 or line.holder in evidence.headline or is_notice(line))
+    ]
+    taken = {line for line in texts if line.width > _LABEL_WIDTH and _is_in(line, evidence.opinion)}
+    if sum(line.width * (-1 if line in aside or line in early else 1) for line in taken) <= 0:
+        # Beside a short article, trafilatura takes the teasers or the comments.
+        taken = {line for line in texts if line.width > _LABEL_WIDTH}
+    has_declared = any(line.is_prose and line.holder in evidence.declared for line in texts)
+
+    def trust(line: Line) -> float:
+        is_declared = line.holder in evidence.declared
+        if line in aside:
+            return _STRAY_WEIGHT / 5
+        if line not in taken:
+            return 0.5 if is_declared else _STRAY_WEIGHT
+        if line in early or not line.is_prose:
+            return _EARLY_WEIGHT if line in early else _FRAGMENT_WEIGHT
+        return 0.5 if has_declared and not is_declared else 1
+
+    weights = {line: line.width * trust(line) for line in texts if line.is_prose or line in taken}
     kinds: dict[tuple[object, ...], float] = defaultdict(float)
-    for line in lines:
-        if line.linked > 0.8 or is_notice(line):
-            continue
-        if line.width > 15 and (not opinion or _is_in(line, opinion)):
-            trust = 0.5 if has_declared and line.holder not in declared else 1
-            weights[line] = line.width * (trust if line.is_prose else _FRAGMENT_WEIGHT)
-        elif line.is_prose:
-            weights[line] = line.width * (0.5 if line.holder in declared else _STRAY_WEIGHT)
-        kinds[line.kind] += weights[line] if line.is_prose else 0
+    for line, weight in weights.items():
+        kinds[line.kind] += weight if line.is_prose else 0
     commonest = max(kinds, key=kinds.__getitem__, default=None)
-    usual = {line for line in lines if line.kind == commonest}
+    usual = {line for line in texts if line.kind == commonest and line not in aside}
     return _Votes(weights | {line: line.width for line in usual if line.is_prose}, usual)
+
+
+def _above_headline(lines: Sequence[Line], headline: set[HtmlElement], aside: set[Line]) -> set[Line]:
+    """Nothing, if no text follows it, since a page may repeat its headline at the foot."""
+    index = next((index for index, line in enumerate(lines) if line.holder in headline), 0)
+    has_text_below = any(line.is_prose and line not in aside for line in lines[index + 1 :])
+    return set(lines[:index] if has_text_below else ())
 
 
 def _widest(top: HtmlElement, lines: Sequence[Line], votes: _Votes) -> HtmlElement:

@@ -16,6 +16,7 @@ MAX_NOTICE_WIDTH = 300
 _TAGS = frozenset({"aside", "button", "dialog", "figcaption", "footer", "form", "label", "menu", "nav"})
 _SURE_TAGS = ("aside", "footer", "nav")
 _SURE_NAME = re.compile(r"(?:^| )(?:comment|reply|cmt|footer|related)", re.IGNORECASE)
+_WORD_NAME = re.compile("date|time|author|tag|keyword", re.IGNORECASE)
 _ROLES = frozenset({"complementary", "navigation", "dialog", "contentinfo", "tooltip", "toolbar", "button"})
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAME = re.compile(
@@ -41,9 +42,11 @@ _NOTICE = re.compile(
     r"|^\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
     r"|^\W*(?:sign up|subscribe)\b.*\b(?:newsletter|inbox)|^\W*(?:기사 ?)?제보 ?(?:는|하기|및|[:：])"
     r"|^\W*follow .{2,40} on (?:twitter|x|facebook|instagram)\b|^story continues|^continue reading"
-    r"|^\W*(?:기사 ?|최종 ?)?(?:입력|등록|승인|수정|작성|송고)(?:일|일시|시간)?\W*\d\d",
+    r"|^\W*(?:기사 ?|최종 ?)?(?:입력|등록|승인|수정|작성|송고)(?:일|일시|시간)?\W*\d\d"
+    r"|^\d{4}[-./] ?\d\d?[-./] ?\d\d?\W+(?:오[전후] )?\d\d?:[\d:]+$",
     re.IGNORECASE,
 )
+_IMPRINT = re.compile("(?:등록번호|등록일자|발행인|편집인|보호책임자|대표전화|통신판매업)(?![가-힣])")
 _KOREAN_BYLINE = re.compile(
     r"\W*(?:[\w.]+ ?[=/ ] ?){0,2}[가-힣]{2,4} ?\w{0,4}(?:기자|특파원)"
     r"\W*(?:[\w.-]+@[\w.-]+\W*)?|\W*[\w.-]+@[\w.-]+\W*"
@@ -95,7 +98,10 @@ def _looks_like_furniture(element: HtmlElement) -> bool:
         return True
     names = (element.get(name) for name in ("class", "id", "data-testid", "data-component", "itemprop"))
     # A link or a date in a sentence is often named for its kind.
-    in_sentence = element.tag in ("a", "time", "b", "strong") and (element.tail or "").strip()
+    is_word = element.tag in ("a", "time", "b", "strong") or (
+        element.tag == "span" and _WORD_NAME.search(element.get("class", ""))
+    )
+    in_sentence = is_word and (element.tail or "").strip()
     return not in_sentence and any(name and _names_furniture(name) for name in names)
 
 
@@ -127,6 +133,8 @@ def _has_running_text(holder: HtmlElement) -> bool:
 
 def is_notice(line: Line) -> bool:
     """By its words: a copyright line, a reporter's signature, "Read more: ..."."""
+    if len(set(_IMPRINT.findall(line.text))) > 1:
+        return True
     if line.width > MAX_NOTICE_WIDTH:
         return False
     return bool(_NOTICE.search(line.text) or (line.width < 100 and _KOREAN_BYLINE.fullmatch(line.text)))

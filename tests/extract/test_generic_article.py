@@ -67,6 +67,31 @@ def test_a_korean_page_of_bare_text_is_read_without_its_furniture(layout):
     assert article.published_at.isoformat() == "2026-03-05T15:07:00+09:00"
 
 
+def library_story(number):
+    return f"도서관 {number}곳이 다음 달부터 평일 운영 시간을 두 시간 늘린다. 이용자가 많은 곳부터 차례로 늘릴 계획이다."
+
+
+NEIGHBOURS = {
+    "teasers": "".join(
+        f'<div><a href="/news/{n}">도서관 {n}곳이 밤에도 연다</a><p>{library_story(n)}</p></div>'
+        for n in range(9)
+    ),
+    "comments": "<h3>댓글 9</h3>"
+    + "".join(f"<div><b>손님</b><p>{library_story(n)}</p></div>" for n in range(9)),
+    "imprint": "<div>바다일보 | 등록번호 아01234 | 등록일자 2005.03.01 | 발행인 홍길동 | 서울시 중구 바다로 1</div>",
+}
+
+
+@pytest.mark.parametrize("order", ["{story}{other}", "{other}{story}"])
+@pytest.mark.parametrize("neighbour", NEIGHBOURS)
+def test_a_short_story_beats_longer_boxes_that_have_no_telling_name(neighbour, order):
+    lines = [*KOREAN[:2], "◇ 주민 반응", KOREAN[3], "문의: 도로과 02-123-4567"]
+    story = f"<div><h1>새 다리 개통</h1><span>2026.03.05 15:07</span><div>{'<br>'.join(lines)}</div></div>"
+    article = read(order.format(story=story, other=f"<div>{NEIGHBOURS[neighbour]}</div>"))
+    assert article.main_content.split("\n") == lines
+    assert article.published_at.isoformat() == "2026-03-05T15:07:00+09:00"
+
+
 @pytest.mark.parametrize("text", ["The quay is open.", "통행료는 없다.", "Closed on Monday"])
 def test_a_page_of_one_sentence_is_read(text):
     article = read(
@@ -88,13 +113,13 @@ def test_subheadings_lists_quotes_and_links_stay_and_furniture_goes():
           <p>{ENGLISH[0]}</p><figure><img src="/1.jpg"><figcaption>The ferry at dawn.</figcaption></figure>
           <h2>What changes</h2><ul><li>A boat at nine</li><li>A boat at six</li></ul>
           <p>READ MORE: <a href="/a/2">Bridge works begin</a></p><p style="display:none">Thanks.</p>
-          <p>See the <a href="/times">new timetable</a> for the rest of the sailings this summer.</p>
+          <p>See the <a href="/times">new timetable</a> for the <span class="date">June</span> sailings.</p>
           <blockquote><p>It is about time.</p></blockquote><p>{ENGLISH[1]}</p>
           <div class="newsletter-box"><p>Get the best of the island in your inbox every morning.</p></div>
         </div></article><article><h2>Bridge works begin</h2><p>{ENGLISH[2]}</p></article>""")
     assert article.main_content.split("\n") == [
         *(ENGLISH[0], "What changes", "A boat at nine", "A boat at six"),
-        *("See the new timetable for the rest of the sailings this summer.", "It is about time.", ENGLISH[1]),
+        *("See the new timetable for the June sailings.", "It is about time.", ENGLISH[1]),
     ]
     assert (article.author, article.images) == ("Ann Lee, Bo Park", ("https://ilbo.example/1.jpg",))
 
