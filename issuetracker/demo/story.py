@@ -60,9 +60,8 @@ class Story:
         calls = await llm_calls.calls_today(self.worker.db)
         self.sites.published += 4
         stored = await self._articles(self.sites.published)
-        self.tell(
-            f"   {len(stored)} articles stored, with {await llm_calls.calls_today(self.worker.db) - calls} more model calls."
-        )
+        calls = await llm_calls.calls_today(self.worker.db) - calls
+        self.tell(f"   {len(stored)} articles stored, with {calls} more model calls.")
 
     async def _survive_a_redesign(self) -> None:
         self.tell("\n4. The site is redesigned, and every selector goes stale.")
@@ -73,7 +72,7 @@ class Story:
         await review.enable(self.worker.db, repair.id or 0, _ACTOR)
         stored = await self._articles(self.sites.published)
         self.tell(
-            f"   Version {repair.version} is enabled. {len(stored)} of {self.sites.published} articles are stored: no page was lost."
+            f"   Version {repair.version} is enabled. Stored: {len(stored)} of {self.sites.published} articles; none was lost."
         )
 
     async def _read_a_product(self) -> None:

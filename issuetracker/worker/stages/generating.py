@@ -88,7 +88,8 @@ class Generating:
     async def _attempt(self, generation: Generation) -> None:
         lesson, page_ids = await patiently(partial(gather_lesson, self._worker, generation))
         if not lesson.pages:
-            return await patiently(partial(self._close_without_samples, generation))
+            await patiently(partial(self._close_without_samples, generation))
+            return
         schooling = await self._worker.pipeline.tutor.teach(
             lesson, use_model=generation.use_model, use_heuristic=generation.use_heuristic
         )

@@ -43,7 +43,8 @@ class JobIntake:
             message = messages.decode_message(delivery.value)
             self._gathering.append(messages.read_job(message, _PRIORITIES[delivery.topic]))
         except CrawlError as error:
-            return await _refuse(self._worker, delivery, message, error)
+            await _refuse(self._worker, delivery, message, error)
+            return
         self._batch = self._batch or asyncio.create_task(self._store_batch())
         await asyncio.shield(self._batch)
 
@@ -73,7 +74,8 @@ class PageIntake:
                     Origin(received=delivery.value),
                 )
         except CrawlError as error:
-            return await _refuse(self._worker, delivery, message, error)
+            await _refuse(self._worker, delivery, message, error)
+            return
         del message  # It holds the page a second time.
         await self._worker.settle(await self._worker.read(page), origin)
 

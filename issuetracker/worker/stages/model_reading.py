@@ -16,13 +16,15 @@ OVER_BUDGET_SECONDS = 600.0
 async def _read(worker: Worker, page: ParkedPage) -> None:
     kept = await raw_pages.load_one(worker.db, page.page_id)
     if kept is None:
-        return await parked.forget(worker.db, [page.page_id])
+        await parked.forget(worker.db, [page.page_id])
+        return
     result = await worker.read(kept.page)  # A rule may have been enabled meanwhile.
     if wants_model(result):
         try:
             result = await worker.pipeline.model.read_product(result, worker.pipeline.learners)
         except OverBudget:
-            return await parked.put_off_model(worker.db, page.page_id, OVER_BUDGET_SECONDS)
+            await parked.put_off_model(worker.db, page.page_id, OVER_BUDGET_SECONDS)
+            return
     await worker.settle(result, Origin(kept, follow_links=False, attempts=page.attempts))
 
 
