@@ -2,23 +2,25 @@
 
 import re
 
+from issuetracker.extract.gates import notice_failure
 from issuetracker.extract.jsonld import types_of
 from issuetracker.extract.product.availability import BUY, OUT_OF_STOCK, SOLD_OUT
 from issuetracker.extract.product.identity import share_within
 from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box
 from issuetracker.extract.product.schema import Described
-from issuetracker.extract.product.shown_price import CONVINCING
+from issuetracker.extract.product.shown_price import CONVINCING, ShownPrice
 from issuetracker.extract.product.sources import Sources
 from issuetracker.model.urls import path_and_query, same_site
 
 MAX_BUTTONS = 300
+MAX_BARE_CHARS = 200
 MAX_BUTTON_DISTANCE = 2500
 
 _WRITTEN_TYPES = re.compile("article|blogposting|^review$|^recipe$")
 _REVIEW = re.compile(
     r"\b(?:review|test|tested|hands-on|recensione|análisis)\b|리뷰|후기|사용기|レビュー", re.I
 )
-_PRODUCT_ADDRESS = re.compile(r"product|goods|shopdetail|/(?:item|itm|prod|dp|p)s?[/.?]", re.IGNORECASE)
+_PRODUCT_ADDRESS = re.compile(r"\bproduct|goods|shopdetail|/(?:item|itm|prod|dp|p)s?[/.?]", re.IGNORECASE)
 _PRODUCT_ITEMS = "[itemtype*=Product], [itemtype*=Offer], [typeof*=Product], [itemprop=price]"
 _PRICES_IN_MARKUP = "[class*=price i], [id*=price i]"
 _BUTTONS = (
@@ -37,7 +39,7 @@ def looks_like_a_shop(sources: Sources) -> bool:
         "offers" in node or "product" in "".join(types_of(node)) for node in objects if isinstance(node, dict)
     ):
         return True
-    if _is_written_piece(sources):
+    if _written_types(sources):
         return False
     if _PRODUCT_ADDRESS.search(path_and_query(document.url)) or document.nodes(_PRICES_IN_MARKUP):
         return True
@@ -50,22 +52,36 @@ def looks_like_a_shop(sources: Sources) -> bool:
 def holds_product(sources: Sources, *, is_expected: bool) -> bool:
     """`is_expected`: the page was asked for as a product, so less evidence will do."""
     identity, tags = sources.identity, sources.tags
-    described = sources.described if sources.described and sources.described.product.name else None
-    if identity.is_home_page and (identity.titles or identity.headings):
+    described = sources.described if sources.described and not sources.described.is_only_an_offer else None
+    if identity.is_home_page and not (described and _is_bare(sources)):
         return bool(described and described.is_confirmed and described.product.price) or tags.has_price
-    if described and not (tags.declares_product or tags.has_price) and _is_write_up(described, sources):
+    if (
+        described
+        and not (tags.declares_product or tags.has_price)
+        and _is_write_up(described, sources, is_expected)
+    ):
         return False
-    if _is_written_piece(sources) and not (described or tags.has_price):
+    if _written_types(sources) and not (described or tags.has_price):
         return tags.declares_product and _is_on_sale(sources)
     if tags.has_price or (described and described.is_confirmed and described.product.price):
         return True
     if sources.embedded and sources.embedded.is_confirmed:
         return True
     if described or tags.declares_product or (sources.embedded and tags.page_type != "article"):
-        return not _is_listing(sources)
+        return not _is_listing(sources) and (described is not None or not _is_error_page(sources))
     if sources.described and sources.described.product.price and tags.page_type != "article":
         return not _is_listing(sources) and (is_expected or sources.shown_price is not None)
-    return _is_on_sale(sources) or (is_expected and _is_priced(sources))
+    is_offered = _is_on_sale(sources) or (is_expected and _is_priced(sources))
+    return is_offered and not _is_listing(sources)
+
+
+def _is_bare(sources: Sources) -> bool:
+    return not sources.identity.headings and len(sources.document.visible_text()) < MAX_BARE_CHARS
+
+
+def _is_error_page(sources: Sources) -> bool:
+    """A shop's template may type a challenge or a "not found" page as a product too."""
+    return notice_failure(sources.document) is not None
 
 
 def _written_types(sources: Sources) -> set[str]:
@@ -74,14 +90,11 @@ def _written_types(sources: Sources) -> set[str]:
     }
 
 
-def _is_written_piece(sources: Sources) -> bool:
-    return bool(_written_types(sources))
-
-
-def _is_write_up(described: Described, sources: Sources) -> bool:
+def _is_write_up(described: Described, sources: Sources, is_expected: bool) -> bool:
     """A review describes a product too, and some shops mark every page as an article. A shop has a cart."""
     types = _written_types(sources)
-    if not (types or sources.tags.page_type == "article" or described.is_only_reviewed):
+    is_typed = bool(types) or sources.tags.page_type == "article"
+    if not (is_typed or described.is_only_reviewed):
         return False
     if _is_on_sale(sources):
         return False
@@ -92,13 +105,42 @@ def _is_write_up(described: Described, sources: Sources) -> bool:
         headline
     )
     is_priced = described.product.price is not None or sources.shown_price is not None
-    return not (is_headed_by_name and is_priced) or any("news" in name for name in types)
+    is_plausible = is_priced or (is_expected and not is_typed)
+    return not (is_headed_by_name and is_plausible) or any("news" in name for name in types)
 
 
 def _is_listing(sources: Sources) -> bool:
-    price = sources.shown_price
-    has_own = (price and price.score >= CONVINCING) or _can_order(sources) or sources.shown_code
-    return len(sources.showcase.cards) > 1 and not has_own
+    price, showcase = sources.shown_price, sources.showcase
+    if sources.shown_code:
+        return False
+    if (
+        price
+        and not price.is_labelled
+        and len(showcase.buy_buttons) not in (1, 2)
+        and _is_one_of_many(price, sources)
+    ):
+        return True
+    return len(showcase.cards) > 1 and not ((price and _is_a_tag(price)) or _can_order(sources))
+
+
+def _is_one_of_many(price: ShownPrice, sources: Sources) -> bool:
+    """Whether it heads a column of prices, as in a list whose rows have no links or pictures."""
+
+    def style(shown: ShownPrice) -> tuple[str, str]:
+        box = sources.showcase.layout.box_at(shown.start)
+        return box.tag, box.words
+
+    rows = (
+        shown
+        for shown in sources.shown_prices
+        if shown.score > price.score - 2 and style(shown) == style(price)
+    )
+    return len({shown.price.amount for shown in rows}) > 2
+
+
+def _is_a_tag(price: ShownPrice) -> bool:
+    """Whether an amount is set out as a price, and not mentioned in a sentence."""
+    return not price.is_in_prose and (price.is_marked or price.is_labelled or price.score >= CONVINCING - 1)
 
 
 def _can_order(sources: Sources) -> bool:
@@ -120,17 +162,23 @@ def _leads_off_site(button: Box, sources: Sources) -> bool:
 
 
 def _is_on_sale(sources: Sources) -> bool:
-    """The page shows a headline and two of: a price, a way to order, a code, and that code in its address."""
+    """The page shows a headline and two of: a price, a way to order, a code, a product's address."""
     if sources.showcase.headline is None:
         return False
     price, code = sources.shown_price, sources.shown_code
-    has_price = price is not None and (price.is_named or price.score >= CONVINCING)
+    has_price = price is not None and _is_a_tag(price)
     is_addressed = code is not None and sources.identity.in_address(code)
+    if has_price and _PRODUCT_ADDRESS.search(path_and_query(sources.document.url)):
+        is_addressed = True
     return has_price + _can_order(sources) + (code is not None) + is_addressed >= 2
 
 
 def _is_priced(sources: Sources) -> bool:
     price = sources.shown_price
-    if price is None or sources.showcase.headline is None or _is_listing(sources):
+    if price is None or not _is_a_tag(price) or sources.showcase.distance(price.start) > MAX_BUTTON_DISTANCE:
         return False
-    return price.is_named or (price.score >= CONVINCING - 1 and sources.tags.page_type != "article")
+    is_named = price.is_marked or price.is_labelled
+    is_in_headline = price.start < sources.showcase.origin
+    return sources.showcase.headline is not None and (
+        is_named or not (is_in_headline or sources.tags.page_type == "article")
+    )

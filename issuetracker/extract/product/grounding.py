@@ -25,6 +25,7 @@ def ungrounded(product: Product, sources: Sources) -> list[str]:
     checks: dict[str, Callable[[Any], bool]] = {
         "image_url": page.has_image,
         "price": page.has_amount,
+        "sku": lambda code: page.has_words(code) or sources.identity.in_address(code),
         "currency": page.has_currency,
         "availability": page.has_availability,
     }

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -42,15 +43,16 @@ def _letters(text: str) -> str:
     return "".join(_WORD.findall(text[:MAX_VALUE_CHARS].casefold()))
 
 
-def _pairs(text: str) -> set[str]:
+@lru_cache(maxsize=256)
+def _pairs(text: str) -> frozenset[str]:
     letters = _letters(text)
-    return {letters[at : at + 2] for at in range(len(letters) - 1)} or {letters} - {""}
+    return frozenset({letters[at : at + 2] for at in range(len(letters) - 1)} or {letters} - {""})
 
 
 def share_within(part: str, whole: str) -> float:
     """How much of `part` is in `whole`. Letter pairs also work for scripts without spaces."""
-    pairs = _pairs(part)
-    return len(pairs & _pairs(whole)) / len(pairs) if pairs else 0.0
+    pairs = _pairs(part[:MAX_VALUE_CHARS])
+    return len(pairs & _pairs(whole[:MAX_VALUE_CHARS])) / len(pairs) if pairs else 0.0
 
 
 def likeness(one: str, other: str) -> float:

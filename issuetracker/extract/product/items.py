@@ -19,7 +19,8 @@ from issuetracker.extract.product.regions import (
 from issuetracker.extract.text import node_text
 from issuetracker.extract.tree import Document
 
-MAX_PROPERTIES = 5000
+MAX_PROPERTIES = 3000
+MAX_VALUE_ELEMENTS = 60
 MAX_VALUES = 50
 # Marks an item that stands among recommendations.
 ASIDE = "@aside"
@@ -88,8 +89,8 @@ def _items(document: Document, syntax: _Syntax) -> list[Item]:
                 values.append(item)
             elif name in _WANTED and len(values) < MAX_VALUES and not _is_former_price(node, name):
                 values.append(_value(node, name))
-                if name == "name":
-                    owner.setdefault(NAME_LINK, _link(node))
+                if name == "name" and len(values) == 1 and values[0]:
+                    owner[NAME_LINK] = _link(node)
     # Themes often keep the properties and lose the scope around them.
     is_one_offer = syntax.property == "itemprop" and len(set(stray.get("price", ()))) == 1
     return [*top.values(), *([stray] if is_one_offer else [])]
@@ -131,6 +132,8 @@ def _value(node: LexborNode, name: str) -> str:
             return value
     if name in ("image", "contenturl", "url"):
         return image_address(attributes, None) or ""
+    if next(islice(node.traverse(), MAX_VALUE_ELEMENTS, None), None) is not None:
+        return ""
     if name.endswith("price"):
         return ShownText(lay_out(node, struck_within(node)).text)
     return ShownText(node_text(node) or attributes.get("alt") or "")

@@ -18,7 +18,10 @@ SHOP_CODE = (
     r"|mã (?:sản phẩm|sp|hàng)|รหัสสินค้า|(?:상품|제품|품목|물품) ?(?:코드|번호)|품번"
     r"|商品(?:番号|コード|管理番号|[编編][号號码碼]|[货貨][号號]|料號)|品番|[货貨][号號]"
 )
-MAKER_CODE = r"mpn|isbn(?:-?1[03])?|ean|(?:item )?(?:model|part)(?: ?(?:number|no|#|code))?|mod[eè]l[eol]|모델(?:명| ?번호)?|型番|型[号號]"
+MAKER_CODE = (
+    r"mpn|isbn(?:-?1[03])?|ean|(?:item )?(?:model|part)(?: ?(?:number|no|#|code))?"
+    r"|mod[eè]l[eol]|모델(?:명| ?번호)?|型番|型[号號]"
+)
 BRAND = (
     r"brand(?: name)?|marke|marque|marca|marka|merk|märke|značka|бренд|מותג|브랜드(?:명)?|ブランド|品牌"
     r"|manufacturer|hersteller|fabricante?|produttore|producent|výrobc[ea]|производитель|제조(?:사|원)"

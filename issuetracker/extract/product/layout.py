@@ -4,13 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from issuetracker.extract.product.availability import BUY, SOLD_OUT
 from issuetracker.extract.product.prices import plain_text
-from issuetracker.extract.product.regions import MAX_ANCESTORS, Attributes, markup_words
+from issuetracker.extract.product.regions import MAX_ANCESTORS, MAX_MARKUP_CHARS, Attributes, markup_words
 from issuetracker.extract.text import BLOCK_TAGS, UNSEEN_TAGS
 
 MAX_LAYOUT_CHARS = 300_000
@@ -102,10 +102,15 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
         return True
     if (style := attributes.get("style")) and _HIDING_STYLE.search(style):
         return True
-    if _CONSENT_DIALOG.search(attributes.get("id") or ""):
+    if (name := attributes.get("id")) and _CONSENT_DIALOG.search(name):
         return True  # Its list of vendors can outweigh the page.
     names = attributes.get("class")
-    return bool(names and _HIDING_CLASS.search(names) and not _SHOWN_ON_WIDE_SCREENS.search(names))
+    return bool(names and _is_hiding_class(names[:MAX_MARKUP_CHARS]))
+
+
+@lru_cache(maxsize=4096)
+def _is_hiding_class(names: str) -> bool:
+    return bool(_HIDING_CLASS.search(names) and not _SHOWN_ON_WIDE_SCREENS.search(names))
 
 
 class _Writer:
@@ -136,10 +141,9 @@ class _Writer:
             self._gap = "\n"
 
     def write(self, raw: str, box: Box) -> None:
-        text = "" if raw.isspace() else plain_text(raw[:MAX_LAYOUT_CHARS])
         if raw[:1].isspace():
             self._gap = self._gap or " "
-        if not text:
+        if raw.isspace() or not (text := plain_text(raw[:MAX_LAYOUT_CHARS])):
             return
         joint = self._joint(text, box) if self._length else ""
         self._layout.run_starts.append(self._length + len(joint))

@@ -56,21 +56,23 @@ def _via(ruled: Product, sources: Sources) -> Via:
 
 def _completed(ruled: Product, sources: Sources) -> Product:
     """A later source is read only for a field that the earlier ones lack."""
-    declared = sources.declared
-    name = ruled.name or declared.name or sources.scripted.name or sources.shown_name
+    name = ruled.name or sources.declared.name or sources.scripted.name or sources.shown_name
     price = _selling_price(sources) if ruled.price is None else Price(ruled.price)
     return Product(
         name=name,
         image_url=ruled.image_url
-        or declared.image_url
+        or sources.declared.image_url
         or sources.scripted.image_url
         or shown_image(sources.showcase, name),
         price=price.amount if price else None,
         currency=ruled.currency or _currency(price, sources),
         sku=ruled.sku or _sku(sources),
-        brand=ruled.brand or declared.brand or sources.scripted.brand or shown_brand(sources.showcase),
+        brand=ruled.brand
+        or sources.declared.brand
+        or sources.scripted.brand
+        or shown_brand(sources.showcase),
         availability=ruled.availability
-        or declared.availability
+        or sources.declared.availability
         or sources.scripted.availability
         or sources.shown_availability,
     )

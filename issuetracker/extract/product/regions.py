@@ -36,7 +36,7 @@ def words_of(name: str) -> str:
 
 
 def markup_words(attributes: Attributes) -> str:
-    return " ".join(words_of(value) for name in _NAMING_ATTRIBUTES if (value := attributes.get(name)))
+    return " ".join([words_of(value) for name in _NAMING_ATTRIBUTES if (value := attributes.get(name))])
 
 
 def is_struck(tag: str | None, attributes: Attributes) -> bool:

@@ -10,7 +10,7 @@ from issuetracker.extract.jsonld import types_of
 from issuetracker.extract.product.availability import IN_STOCK
 from issuetracker.extract.product.identity import NAME_MATCH, Identity
 from issuetracker.extract.product.items import ASIDE, NAME_LINK
-from issuetracker.extract.product.merging import merge
+from issuetracker.extract.product.merging import is_substantial, merge
 from issuetracker.extract.product.schema_graph import Graph, Node
 from issuetracker.extract.product.schema_offers import ProductReader
 from issuetracker.model.records import Product
@@ -36,6 +36,7 @@ class Described:
     product: Product
     product_id: str | None = None
     maker_code: str | None = None
+    is_only_an_offer: bool = False  # No product item stands around the price.
     is_confirmed: bool = False  # Its name or address is the page's.
     is_only_reviewed: bool = False  # It has a review and no offer.
 
@@ -63,9 +64,9 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
     loose = [node for node in nodes if types_of(node) & _OFFERS and not node.keys() & {ASIDE, "name"}]
     if len(loose) == 1 and not graph.values(loose[0], "itemoffered"):
         products.append(reader.read({"offers": loose}))
-    if not products:
-        return None
     product = merge(products)
+    if not is_substantial(product):
+        return None
     if any(other.availability == IN_STOCK and other.sku not in (None, product.sku) for other in products):
         product = replace(product, availability=IN_STOCK)  # Each size is given as a product of its own.
 
@@ -76,6 +77,7 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
         product,
         product_id=code(("productid", "productgroupid")),
         maker_code=code(_MAKER_CODES),
+        is_only_an_offer=not ranked,
         is_confirmed=bool(ranked) and ranked[0].ownership >= NAME_MATCH,
         is_only_reviewed=product.price is None and any(graph.values(node, "review") for node in accounts),
     )
@@ -113,7 +115,7 @@ def _candidate(node: Node, graph: Graph, identity: Identity) -> _Candidate:
     if node.get(ASIDE):
         return _Candidate(node, name, match - 0.2 if match >= _EXACT_MATCH and False not in verdicts else -1)
     if False in verdicts:
-        is_foreign = match < NAME_MATCH and (identity.titles or identity.headings)
+        is_foreign = match < NAME_MATCH and identity.headings
         return _Candidate(node, name, -1 if is_foreign else max(match - 0.1, 0))
     return _Candidate(node, name, match + 0.01)
 

@@ -42,11 +42,24 @@ _PRICES = (
     re.compile(rf"{_THING}?(?:price|prc)(?:value|amount)?"),
     re.compile("(?:min|low|lowest)(?:variant)?price|pricemin"),
 )
-_AMOUNTS = re.compile("final|current|now|sales?|selling|value|amount|centamount|min|raw")
+_AMOUNTS = (
+    "final",
+    "current",
+    "now",
+    "sale",
+    "sales",
+    "selling",
+    "value",
+    "amount",
+    "centamount",
+    "min",
+    "raw",
+)
 _PRICE_HOLDER = re.compile(r"prices?(?:info|range|data|details?|v2)?|pricing|offers?|benefitsview|variants")
 _OWN_PLACE = re.compile(
     rf"(?:current|initial|selected)?{_THING}(?:details?|info|data|view|json)?|pdp(?:data)?"
 )
+_WHOLE_STATE = re.compile("(?:initial|preloaded|page|app)?(?:data|state|props)|result|detail")
 _NOT_FOR_SALE = re.compile(r"\b(?:cart|basket|impressions|shipping|delivery|coupons?|banners?|plans?|ads?)\b")
 
 
@@ -85,7 +98,7 @@ def embedded_product(identity: Identity) -> Embedded | None:
         ids = filter(None, map(clean_value, _values(data, _ID)))
         is_addressed = any(identity.in_address(code) for code in ids if len(code) > 1 or not is_listed)
         is_named = identity.name_match(name) >= (0.9 if is_listed else NAME_MATCH)
-        is_placed = not is_listed and (_OWN_PLACE.fullmatch(_plain(place)) or _has_own_variables(data, place))
+        is_placed = not is_listed and _is_own_place(data, place)
         signs = is_addressed + is_named + bool(is_placed)
         is_shown = is_named or not identity.headings
         if name and (signs > 1 or (signs and is_shown and not (is_listed and is_addressed))):
@@ -99,8 +112,12 @@ def embedded_product(identity: Identity) -> Embedded | None:
     return Embedded(merge(product for *_, product in candidates if product.name == best.name), signs > 1)
 
 
-def _has_own_variables(data: Mapping[str, Any], place: str) -> bool:
-    """Hosted shops declare `product_name` and `product_price` as a script's variables."""
+def _is_own_place(data: Mapping[str, Any], place: str) -> bool:
+    if _OWN_PLACE.fullmatch(_plain(place)):
+        return True
+    if _WHOLE_STATE.fullmatch(_plain(place)):
+        return any(_values(data, _IMAGE)) and any(any(_values(data, keys)) for keys in _PRICES)
+    # Hosted shops declare `product_name` and `product_price` as a script's variables.
     return not place and any(re.fullmatch(rf"{_THING}(?:name|nm)", _plain(key)) for key in data)
 
 
@@ -182,9 +199,7 @@ def _price(data: Any, currency: str | None, home: str | None, depth: int) -> Pri
     if depth > MAX_PRICE_DEPTH:
         return None
     currency = next(filter(None, (currency_code(mark, home) for mark in _values(data, _CURRENCY))), currency)
-    inner = [
-        data[key] for name in _AMOUNTS.pattern.split("|") for key in data if re.fullmatch(name, _plain(key))
-    ]
+    inner = [data[key] for name in _AMOUNTS for key in data if _plain(key) == name]
     holders = [holder for holder in _values(data, _PRICE_HOLDER) if isinstance(holder, dict | list)]
     # A discounted price may sit one level down, beside a sale price that it replaces.
     discounted = [

@@ -12,6 +12,8 @@ MAX_LITERAL_CHARS = 200_000  # Of JavaScript that is not JSON, which is slower t
 MAX_BROKEN_OBJECTS = 50
 MAX_LITERAL_DEPTH = 50
 
+# Some frameworks hand their state over in an attribute.
+_STATE_ATTRIBUTES = ("data-page", "data-props", "data-react-props", "data-state", "data-initial-state")
 _MENTIONS_PRICE = re.compile("[Pp]r(?:ice|c)|PRICE")
 _JSON_OPENING = re.compile(r'\{\s*"')
 _STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"|'(?:[^'\\\n]|\\.)*+'"
@@ -50,6 +52,12 @@ def script_objects(document: Document) -> Iterator[dict[str, Any]]:
         if decoded < len(source) / 2 and len(source) <= literal_room:
             literal_room -= len(source)
             yield _literals(source)
+    for attributes in document.attributes(", ".join(f"[{name}*=rice]" for name in _STATE_ATTRIBUTES)):
+        for name in _STATE_ATTRIBUTES:
+            source = attributes.get(name, "")
+            room -= len(source)
+            if room >= 0:
+                yield from ({name.removeprefix("data-"): value} for _, value, _ in _json_objects(source))
 
 
 def _json_objects(source: str) -> Iterator[tuple[str, Any, int]]:

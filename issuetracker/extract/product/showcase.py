@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from issuetracker.extract.product.availability import BUY
+from issuetracker.extract.product.availability import BUY, SOLD_OUT
 from issuetracker.extract.product.identity import Identity, likeness
 from issuetracker.extract.product.labels import PRICE
 from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box, lay_out
@@ -24,6 +24,7 @@ MAX_CHARS_BEFORE = 2500
 MAX_CHARS_AFTER = 6000
 
 _HEADLINE_WEIGHTS = {"h1": 0.6, "h2": 0.25, "h3": 0.15, "h4": 0.1}
+_UNRIVALLED = 1.35  # Only a main heading that matches the title scores this much.
 _NAME_WORDS = re.compile(r"(?:name|title|tit|heading|headline|subject)\b")
 _PRODUCT_WORDS = re.compile(r"product|goods|item|prd|pdp")
 _FURNITURE_WORDS = re.compile(
@@ -39,6 +40,7 @@ _OTHERS_HEADING = re.compile(
 )
 PRICE_WORDS = re.compile(r"price|\b(?:prc|preis|prix|precio|preco|prezzo|prijs|pris|cena|cost)\b")
 _LABELLED_NUMBER = re.compile(rf"(?:{PRICE}) ?:?\s(\d[\d.,' ]*)$", re.IGNORECASE | re.MULTILINE)
+_CART_WORDS = re.compile(r"\badd ?(?:to ?)?(?:cart|basket|bag)\b|\btocart\b|\bbuy now\b")
 _CARD_WORDS = re.compile(r"\b(?:card|tile)\b")
 _CONTROLS = ("button", "input", "a", "img")
 
@@ -152,7 +154,9 @@ class Showcase:
                 and not self.is_aside(match.start())
             ):
                 buttons.append(button)
-        return buttons
+        start, end = self.window
+        others = (box for box in self.layout.boxes if box.tag in ("button", "a") and start <= box.start < end)
+        return buttons + [box for box in others if box not in buttons and self._adds_to_cart(box)]
 
     @cached_property
     def _sections_of_others(self) -> list[tuple[int, int]]:
@@ -167,6 +171,16 @@ class Showcase:
                 if not (box.start < self.origin <= section.end):
                     spans.append((box.start, section.end))
         return spans[:MAX_HEADLINES]
+
+    def _adds_to_cart(self, control: Box) -> bool:
+        """By its markup, which is English in most languages' shops."""
+        if not 0 < control.end - control.start <= MAX_BUTTON_CHARS:
+            return False
+        caption = self.layout.text_in(control)
+        # In Korean the word for the cart is a link to it, but on a button it adds to it.
+        is_terse = control.tag == "button" and control.start > self.origin and caption in ("장바구니", "구매")
+        is_named = _CART_WORDS.search(control.words) and not SOLD_OUT.search(caption)
+        return bool(is_terse or is_named) and not self.is_aside_box(control)
 
     def _is_teaser(self, box: Box) -> bool:
         """A lone card: an item that opens with a link to another page."""
@@ -188,6 +202,10 @@ class Showcase:
         return self._asides[box]
 
     def _find_headline(self) -> Box | None:
+        main_headings = (box for box in self.layout.boxes if box.tag == "h1")
+        for box in islice(main_headings, MAX_MENTIONS):
+            if self._headline_score(box) >= _UNRIVALLED:
+                return box
         boxes = [
             box
             for box in self.layout.boxes
@@ -202,7 +220,11 @@ class Showcase:
             boxes[:0] = [self.layout.box_at(mention.start()) for mention in islice(mentions, MAX_MENTIONS)]
         boxes = sorted(boxes[:MAX_HEADLINES], key=lambda box: box.start)
         best = max(boxes, key=self._headline_score, default=None)
-        return best if best and self._headline_score(best) >= 0.5 else None
+        if best and self._headline_score(best) >= 0.5:
+            return best
+        # With nothing to match, a lesser heading will do if it is not one of a series.
+        kinds = Counter(_shape(box)[1:] for box in set(boxes))
+        return best if best and self._headline_score(best) > 0 and kinds[_shape(best)[1:]] == 1 else None
 
     def _headline_score(self, box: Box) -> float:
         text = self.layout.text_in(box)[: MAX_HEADLINE_CHARS + 1]

@@ -31,6 +31,7 @@ _VARIANT_WORDS = re.compile(
     r"\b(?:swatch|variant|variation|option|review|comment)s?\b"
     r"|\b(?:sizes|(?:size|colou?r) (?:list|select|item|pick|box|btn|button|name))"
 )
+_SOLD_OUT_WORDS = re.compile(r"^(?:product |stock )?(?:out ?of ?stock|sold ?out)$|^stock unavailable$")
 _STOCK_WORDS = re.compile(r"availability|stock|sold ?out")
 _NOT_THE_STOCK = re.compile(
     r"\b(?:if|when|once|may|size|colou?r|chat|image|video|stores?|collection|delivery|shipping|pick ?up"
@@ -54,7 +55,9 @@ def shown_availability(showcase: Showcase) -> str | None:
         # Beside a working button it is about a variant, unless it is the page's own stock line.
         if not can_buy or (_STOCK_WORDS.search(words) and not is_said_in_stock):
             return OUT_OF_STOCK
-    return IN_STOCK if can_buy or is_said_in_stock else None
+    if can_buy or is_said_in_stock:
+        return IN_STOCK
+    return OUT_OF_STOCK if any(_named(showcase, _SOLD_OUT_WORDS)) else None
 
 
 def _notices(showcase: Showcase, phrases: re.Pattern[str]) -> Iterator[int]:

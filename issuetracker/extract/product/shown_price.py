@@ -52,6 +52,8 @@ _OTHER_SUFFIX = _phrases(
 _BEFORE_TAX = _phrases(
     r"\b(?:ex(?:cl?)?|without|ohne|exkl|bez|sin|sem)\.? (?:vat|tax|gst|mwst|dph|iva|btw)|netto|税抜"
 )
+_WORD = re.compile(r"[^\W\d]{2,}")
+_SENTENCE_END = re.compile(r"(?:^|\w{4}|다)[.!?]$")
 _SELLING_WORDS = re.compile(
     r"\b(?:sales?|sell\w*|now|current\w*|final|special|our\w*|offer|actual|new|main|deal\w*)\b"
 )
@@ -68,7 +70,9 @@ class ShownPrice:
     end: int
     score: float
     is_former: bool
-    is_named: bool  # A label or the markup calls it a price.
+    is_marked: bool  # The markup calls it a price.
+    is_labelled: bool
+    is_in_prose: bool
 
 
 def shown_prices(showcase: Showcase, corroborated: Collection[Decimal] = ()) -> list[ShownPrice]:
@@ -122,6 +126,10 @@ def _judge(
     )
     is_marked = any(PRICE_WORDS.search(box.words) for box in boxes[:3] + close)
     is_labelled = bool(_PRICE_LABEL.search(label) or _REDUCED_LABEL.search(label))
+    around = showcase.text[max(line_start, amount.start - MAX_PRICE_LINE_CHARS) : amount.start] + suffix
+    is_in_prose = not is_marked and (
+        len(_WORD.findall(around)) > 4 or _SENTENCE_END.search(suffix) is not None
+    )
     signs = (
         (2.0, is_marked),
         (2.0, is_labelled),
@@ -143,7 +151,9 @@ def _judge(
     )
     nearness = 1 - math.log2(1 + showcase.distance(amount.start) / 150)
     score = nearness + sum(weight for weight, holds in signs if holds)
-    return ShownPrice(amount.price, amount.start, amount.end, score, is_former, is_marked or is_labelled)
+    return ShownPrice(
+        amount.price, amount.start, amount.end, score, is_former, is_marked, is_labelled, is_in_prose
+    )
 
 
 def _holds_only(showcase: Showcase, start: int, end: int) -> bool:

@@ -24,6 +24,26 @@ NOT_PRODUCTS = {
         SHARING + meta({"og:type": "product"}),
         CATEGORY,
     ),
+    "price list": (
+        "<h1>Chairs</h1>" + "".join(f'<p>Chair {n} <b class="price">${n}9</b>{BUY}</p>' for n in range(1, 6)),
+        "",
+        CATEGORY,
+    ),
+    "brief news about a price": (
+        "<h1>Council approves $5 fare</h1><p>The price will rise to $5 in May.</p>",
+        "",
+        NEWS,
+    ),
+    "Korean news about a price": (
+        "<h1>삼겹살 2만원 시대</h1><p>평균 가격이 20,000원을 넘었다.</p>",
+        "",
+        NEWS,
+    ),
+    "not found page typed as a product": (
+        "<h1>Page not found</h1>",
+        SHARING + meta({"og:type": "product"}),
+        "https://shop.example/p/7",
+    ),
     "article": (STORY, SHARING, NEWS),
     "review with a Product": (
         STORY + '<a href="https://shop.example/p/7">Buy now</a>',
@@ -49,6 +69,10 @@ SHOWN = f'<h1>Oak stool</h1><p class="price">$49.90</p>{BUY}'
 PRODUCTS = {
     "JSON-LD": ("", jsonld(product())),
     "Open Graph": ("", meta({"og:title": "Oak stool", "product:price:amount": "49.90"})),
+    "no main heading": (f'<div class="title">Oak stool</div><p>$49.90</p>{BUY}', "<title>Shop</title>"),
+    "the shop's own sharing tags": (SHOWN, SHARING),
+    "microdata without its scope": ('<h1>Oak stool</h1><b itemprop="price" content="49.90">49,90</b>', ""),
+    "share link": ("", "<title>Shop</title>" + jsonld(product(url="/products/oak-stool"))),
     "visible": (SHOWN + cards(), ""),
     "shop that types every page as an article": (
         SHOWN,

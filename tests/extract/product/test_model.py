@@ -91,3 +91,8 @@ def test_junk_is_an_invalid_response(reply):
 )
 def test_no_product_is_no_content(reply):
     assert failure(reply).code is Code.NO_EXTRACTABLE_CONTENT
+
+
+def test_a_code_in_the_pages_address_is_held_by_the_page():
+    raw = page("<h1>Oak stool</h1>", url="https://shop.example/oak-stool-481516.html")
+    assert read_product_reply(raw, '{"name": "Oak stool", "sku": "481516"}').content.sku == "481516"

@@ -44,6 +44,11 @@ def test_a_declared_currency_settles_what_a_rules_dollar_sign_means():
     assert_has(record, price="49.90", currency="CAD")
 
 
+def test_a_declared_currency_also_holds_for_a_price_that_the_data_lacks():
+    record = read("<b>$39.90</b>", jsonld(product(currency="CAD")), selectors=css(price="b"))
+    assert_has(record, price="39.90", currency="CAD")
+
+
 def test_structured_data_reads_a_page_that_the_rule_misses():
     record = read(BODY, jsonld(product()), selectors=css(name=".gone", sku="#s"))
     assert_has(record, name="Oak stool", sku="A-12", via="structured")

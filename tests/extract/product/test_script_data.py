@@ -1,3 +1,4 @@
+import html
 import json
 
 import pytest
@@ -57,6 +58,10 @@ def test_ways_of_embedding_state(script):
         f"{SHELL}<script>{{broken price</script><script>{script}</script>", "<title>Oak stool</title>"
     )
     assert_has(record, name="Oak stool", price="49.9", currency="EUR", via="structured")
+
+
+def test_state_in_an_attribute():
+    assert_has(read(f'<div data-page="{html.escape(STATE)}"></div>'), name="Oak stool", price="49.9")
 
 
 def test_a_hosted_shops_variables():

@@ -74,6 +74,8 @@ def test_other_products_lend_no_price_or_stock(others):
         (f'<p style="display: none">Sold out</p>{BUY}', "InStock"),
         ("<p>Nicht auf Lager</p>", "OutOfStock"),
         ("<p>Auf Lager</p>", "InStock"),
+        ('<ul><li>M - sold out</li></ul><button class="add-to-cart">Í körfu</button>', "InStock"),
+        ('<p class="stock out-of-stock">Uppselt</p>', "OutOfStock"),
         ("", None),
     ],
 )
