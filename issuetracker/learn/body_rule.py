@@ -1,5 +1,6 @@
 """The selector of an article's body: a container less its furniture, or else its paragraphs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -18,8 +19,10 @@ MAX_FINALISTS = 5
 MAX_CANDIDATES = 120
 MAX_WRAPPERS = 3
 
+MIN_FALLBACK_F1 = 0.7
 COST_WEIGHT = 0.003  # What one unit of a selector's cost is worth in F1.
 _APT = APT_WORDS["main_content"]
+_USUAL_FURNITURE = ("figure", "aside", '[class*="caption"]', '[class*="related"]')
 _FLOW = ("p", "h2", "h3", "h4", "ul", "ol", "blockquote", "pre", "table")
 
 
@@ -29,6 +32,10 @@ class BodyRule:
     cost: float
     multi: bool = False
     exclude: tuple[str, ...] = ()
+
+    @property
+    def container_css(self) -> str:
+        return self.css.partition(" > :is(")[0]
 
     def to_spec(self) -> dict[str, Any]:
         spec: dict[str, Any] = {"css": self.css}
@@ -94,12 +101,50 @@ def fit_body(pages: Sequence[Labelled], sources: Sequence[Labelled] | None = Non
     for rule in sorted(candidates.values(), key=lambda each: each.cost)[:MAX_CANDIDATES]:
         rule = replace(rule, cost=rule.cost + _ambiguity(pages, rule))
         found = tuple(tuple(containers_of(page, rule)) for page in pages)
-        promise = mean(map(_promise, pages, found)) - COST_WEIGHT * rule.cost
+        promise = mean(map(_promise, pages, found)) - _penalty(rule)
         if promise > best_of_kind.get(found, (0.0,))[0]:
             best_of_kind[found] = (promise, rule)
     finalists = sorted(best_of_kind.values(), key=lambda entry: -entry[0])[:MAX_FINALISTS]
     finished = [_with_exclusions(pages, rule) for _, rule in finalists]
     return max(finished, key=lambda rule: _merit(pages, rule), default=None)
+
+
+def with_usual_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
+    """What is furniture on any site, and is used on this one, will turn up in a body sooner or later."""
+    if rule.css != rule.container_css:
+        return rule
+    # Among paragraphs, a box with a class is a widget, unless it wraps more paragraphs.
+    has_paragraphs = all(page.paragraphs[0].block.tag == "p" for page in pages if page.paragraphs)
+    boxes = [f"{rule.css} > div[class]:not(:has(p + p))"] if has_paragraphs else []
+    for css in (*boxes, *_USUAL_FURNITURE):
+        wider = replace(rule, exclude=(*rule.exclude, css))
+        is_used = any(page.sample.document.nodes(css) for page in pages)
+        if is_used and css not in rule.exclude and _keeps_body(pages, wider, rule):
+            rule = wider
+    return rule
+
+
+def _keeps_body(pages: Sequence[Labelled], rule: BodyRule, before: BodyRule) -> bool:
+    return all(coverage(page, rule).body >= coverage(page, before).body for page in pages)
+
+
+def with_fallback(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
+    """A page or two cannot show a site's other templates.
+
+    So where its container is absent, the rule takes the paragraphs of the `<article>` that holds the
+    headline, provided that these would have served on the samples.
+    """
+    container = rule.container_css
+    is_single = all(len(page.sample.document.nodes(container)) == 1 for page in pages)
+    if re.search(r"[\s,]|^article$", container) or not (is_single or rule.multi):
+        return rule
+    paragraphs = replace(rule, css="article:has(h1) p", multi=True)
+    if any(coverage(page, paragraphs).f1 < MIN_FALLBACK_F1 for page in pages):
+        return rule
+    is_article = any(e.tag == "article" for page in pages for e in page.sample.document.select(container))
+    absent = f":not({container})" if is_article else f":not(:has({container}))"
+    both = replace(paragraphs, css=f"{rule.css}, article:has(h1){absent} p")
+    return both if all(coverage(page, both) == coverage(page, rule) for page in pages) else rule
 
 
 def _ambiguity(pages: Sequence[Labelled], rule: BodyRule) -> float:
@@ -114,15 +159,19 @@ def _promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
 
 
 def _merit(pages: Sequence[Labelled], rule: BodyRule) -> float:
-    return mean(coverage(page, rule).f1 for page in pages) - COST_WEIGHT * (
-        rule.cost + 0.3 * len(rule.exclude)
-    )
+    """The more that had to be excluded, the more will be missed on the next page."""
+    bare = replace(rule, exclude=())
+    fit = mean(0.9 * coverage(page, rule).f1 + 0.1 * coverage(page, bare).f1 for page in pages)
+    return fit - _penalty(rule)
+
+
+def _penalty(rule: BodyRule) -> float:
+    """On a page without names every selector is costly, and then it matters more to be right."""
+    return COST_WEIGHT * (min(rule.cost, 8) + 0.25 * max(rule.cost - 8, 0) + 0.3 * len(rule.exclude))
 
 
 def _with_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
-    return replace(
-        rule, exclude=choose_exclusions([(page, containers_of(page, rule)) for page in pages], rule.css)
-    )
+    return replace(rule, exclude=choose_exclusions([(page, containers_of(page, rule)) for page in pages]))
 
 
 def _candidates(page: Labelled) -> Iterable[BodyRule]:
@@ -146,7 +195,11 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
         if home.tag != "body":
             yield BodyRule(name.css, name.cost + 1.5, multi=True)
         if home is not block and block.tag == "p":
-            yield BodyRule(_flow_of(page, home, name.css), name.cost + 4, multi=True)
+            yield BodyRule(
+                _flow_of(page, home, name.css),
+                name.cost + 4,
+                multi=True,
+            )
     if home is not block:
         for name in names_of(block, _APT)[:2]:
             if not is_plain_tag(name.css):

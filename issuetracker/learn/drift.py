@@ -12,6 +12,7 @@ from statistics import median
 from typing import Any, Self
 
 from issuetracker.model.readings import FieldReading, Observation
+from issuetracker.model.rules import TargetType
 
 MAX_WINDOW_PAGES = 16
 MAX_HISTORY_PAGES = 200  # Older pages fade, so that the usual rates follow the site.
@@ -33,17 +34,18 @@ _FAILED = "failed:"
 class _Kind:
     message: str
     min_pages: int
+    min_share: float  # Of the run.
     needs_history: bool  # It is a change only if the rule is known to have done better.
 
 
 # A symptom is "kind:field". The gravest kind comes first.
 _KINDS = {
-    "failed": _Kind("the rule failed", 3, needs_history=False),
-    "same": _Kind("{} is the same text", 4, needs_history=False),
-    "short": _Kind("{} is far shorter than usual", 4, needs_history=False),
-    "long": _Kind("{} is far longer than usual", 4, needs_history=False),
-    "disagrees": _Kind("{} disagrees with the page's metadata", 4, needs_history=True),
-    "missing": _Kind("{} is no longer found", 5, needs_history=True),
+    "failed": _Kind("the rule failed", 3, 0.5, needs_history=False),
+    "same": _Kind("{} is the same text", 4, 0.5, needs_history=False),
+    "short": _Kind("{} is far shorter than usual", 4, 0.75, needs_history=False),
+    "long": _Kind("{} is far longer than usual", 4, 0.75, needs_history=False),
+    "disagrees": _Kind("{} disagrees with the page's metadata", 4, 0.75, needs_history=True),
+    "missing": _Kind("{} is no longer found", 5, 0.9, needs_history=True),
 }
 
 
@@ -142,25 +144,26 @@ def _pack(name: str, reading: FieldReading) -> list[Any]:
     return [reading.length] if reading.agrees is None else [reading.length, reading.agrees]
 
 
-def advance(health: Health, observations: Sequence[Observation]) -> Health:
-    """The health after these pages, oldest first."""
+def advance(
+    health: Health, observations: Sequence[Observation], target_type: TargetType | None = None
+) -> Health:
+    """The health after these pages, oldest first. Without the rule's type, a list is known by its fields."""
+    is_list = target_type is TargetType.LIST or any(
+        "item_link" in page.fields for page in (*health.window, *observations)
+    )
     for start in range(0, len(observations), PAGES_TO_CLEAR):
         # Judging every few pages costs a busy host little, and no run slips through the window unjudged.
-        health = _judge(_admit(health, observations[start : start + PAGES_TO_CLEAR]))
+        health = _judge(_admit(health, observations[start : start + PAGES_TO_CLEAR], is_list))
     return health
 
 
-def _is_list(observation: Observation) -> bool:
-    return "item_link" in observation.fields or "item_container" in observation.fields
-
-
-def _admit(health: Health, observations: Sequence[Observation]) -> Health:
+def _admit(health: Health, observations: Sequence[Observation], is_list: bool) -> Health:
     window, pages_seen = list(health.window), health.pages_seen
     usual_lengths, failing_lists = dict(health.usual_lengths), dict(health.failing_lists)
     for observation in observations:
         page_id = observation.page_id
         earlier = next((index for index, page in enumerate(window) if page.page_id == page_id), None)
-        if _is_list(observation) or page_id in failing_lists or any(map(_is_list, window)):
+        if is_list or failing_lists:
             # A list page is new at every visit.
             visits = failing_lists.pop(page_id, 0)
             if not observation.ok:
@@ -183,7 +186,7 @@ def _admit(health: Health, observations: Sequence[Observation]) -> Health:
 
 
 def _size_symptom(usual: tuple[float, int] | None, length: int) -> str | None:
-    """ "short", "long", "" for an ordinary length, or None while the usual one is unknown."""
+    """The kind of symptom; empty for an ordinary length, and None while the usual one is unknown."""
     if usual is None or usual[1] < MIN_PAGES_FOR_USUAL:
         return None
     ratio = length / math.exp(usual[0])
@@ -275,7 +278,7 @@ def _is_unusual(symptom: str, series: Sequence[bool], history: tuple[float, floa
         count, pages = sum(series[start:]), len(series) - start
         if count < kind.min_pages:
             break
-        if not present or count * 2 < pages:
+        if not present or count < kind.min_share * pages:
             continue
         past_count, past_pages = history[0] + sum(series[:start]), history[1] + start
         if kind.needs_history and past_pages - past_count < MIN_PAGES_FOR_USUAL:

@@ -1,28 +1,36 @@
 """The selectors that take furniture out of a body's container without touching the article."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.learn.names import Name, is_plain_tag, names_of
+from issuetracker.learn.lines import size_of
+from issuetracker.learn.names import Name, is_plain_tag, names_of, quoted
 from issuetracker.learn.roles import Labelled
-from issuetracker.learn.vocabulary import names_furniture
+from issuetracker.learn.vocabulary import is_clipped, names_furniture, stock_phrase_in
 
 MAX_EXCLUSIONS = 14
 MAX_CANDIDATES = 150
-MAX_NAME_COST = 8.5
+MAX_NAME_COST = 6.0
 MAX_LOSS = 0.15  # Of article text, for each unit of furniture removed.
+
+MIN_PHRASE_SIZE = 8
+
+# What is named like text may be the article's own on the next page.
+_TEXT_NAME = re.compile(r"body|paragraph|\Wtext\W*$|\Wcontent\W*$|\[align=", re.IGNORECASE)
 
 _Scope = tuple[Labelled, Sequence[HtmlElement]]
 _Runs = set[tuple[int, int]]  # (Page, run).
 
 
-def choose_exclusions(scopes: Sequence[_Scope], container_css: str) -> tuple[str, ...]:
+def choose_exclusions(scopes: Sequence[_Scope]) -> tuple[str, ...]:
     """`scopes` gives each page with the containers that the body's selector finds on it."""
     costs: dict[str, float] = {}
     for page, containers in scopes:
         for container in containers:
-            for name in _candidates(page, container, container_css):
+            for name in _candidates(page, container):
                 costs[name.css] = name.cost
     reach = {}
     for css in sorted(costs, key=costs.__getitem__)[:MAX_CANDIDATES]:
@@ -49,7 +57,7 @@ def _is_junk(page: Labelled, element: HtmlElement) -> bool:
     return junk > 0 and page.body(element) <= MAX_LOSS * junk
 
 
-def _candidates(page: Labelled, container: HtmlElement, container_css: str) -> Iterator[Name]:
+def _candidates(page: Labelled, container: HtmlElement) -> Iterator[Name]:
     waiting = [(container, 0)]
     while waiting:
         element, depth_in_junk = waiting.pop()
@@ -59,11 +67,31 @@ def _candidates(page: Labelled, container: HtmlElement, container_css: str) -> I
         waiting += [(child, depth_in_junk + is_junk) for child in element]
         if not is_junk:
             continue
+        yield from _by_content(page, element)
         for name in names_of(element)[:5]:
             if names_furniture(name.css):
                 yield Name(name.cost - (2.5 if name.css == element.tag else 1.5), name.css)
-            elif name.cost <= MAX_NAME_COST and not is_plain_tag(name.css) and "[align=" not in name.css:
+            elif (
+                name.cost <= MAX_NAME_COST
+                and not name.css.startswith(("[rel=", "a[rel="))
+                and not is_plain_tag(name.css)
+                and not _TEXT_NAME.search(name.css)
+            ):
                 yield name
+
+
+def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
+    """For furniture that has no name of its own."""
+    if is_clipped(element):
+        yield Name(3, '[style*="clip"]')
+    path = [element, *islice(element.iterancestors(), 2)]
+    tags = [str(each.tag) for each in reversed(path)]
+    if tags[0] == "p" and "a" in tags and {"strong", "b"}.intersection(tags):
+        yield Name(6, "p > " + " > ".join(f"{tag}:only-child" for tag in tags[1:]))
+    lines = page.sample.layout.lines_in(element) if element.tag == "p" else []
+    phrase = stock_phrase_in(lines[0].text) if len(lines) == 1 else None
+    if phrase and size_of(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():
+        yield Name(12, f"p:contains({quoted(phrase)})")
 
 
 def _junk_removed(scopes: Sequence[_Scope], css: str) -> _Runs:

@@ -32,7 +32,7 @@ def declared_titles(page: Labelled, pages: Sequence[Labelled]) -> list[str]:
     }
     titles = (sample.earlier.get("title") or "", *sample.metadata.titles())
     keys = dict.fromkeys(key_of(title[:MAX_TITLE_CHARS]) for title in titles)
-    return [key for key in keys if key and key not in shared and key not in sample.metadata.site_names]
+    return [key for key in keys if key and key not in shared and key not in sample.site_names]
 
 
 def agreement(key: str, declared: Sequence[str]) -> float:
@@ -49,7 +49,7 @@ def find_headline(page: Labelled, pages: Sequence[Labelled]) -> HtmlElement | No
     merits = {
         line: _merit(page, line, opening - index, declared)
         for index, line in enumerate(lines[: opening + 1])
-        if line.key and len(line.text) <= MAX_TITLE_CHARS and line.key not in page.sample.metadata.site_names
+        if line.key and len(line.text) <= MAX_TITLE_CHARS and line.key not in page.sample.site_names
     }
     best = max(merits, key=merits.__getitem__, default=None)
     return None if best is None or merits[best] < 1 else _element(best, declared)

@@ -19,6 +19,7 @@ _SEMANTIC_TAGS = frozenset(
     {"address", "article", "aside", "button", "figcaption", "figure", "footer", "form", "h1", "header"}
     | {"main", "nav", "time"}
 )
+_APT_TAG_COSTS = {"h1": 0.3, "time": 1.0, "article": 1.6}
 _ROLE_ATTRIBUTES = {
     "itemprop": 0.5,
     "property": 1.5,
@@ -33,6 +34,7 @@ _HOOK_ATTRIBUTE = re.compile(
 _FLAG_ATTRIBUTE = re.compile(r"data-[a-z-]*(?:body|content|article|title|headline|price)[a-z-]*\Z")
 # All that a table layout offers.
 _LOOK_ATTRIBUTES = ("width", "size", "color", "bgcolor", "align", "valign", "colspan", "style")
+_ABBREVIATIONS = frozenset({"txt", "btn", "ttl", "cnt", "box", "tit", "view", "news", "body"})
 _GENERATED = re.compile(r"(?:css|sc|jsx|jss|svelte|emotion|astro|ng|ember|yui|styled|tw)-|(?:jss|ember)\d")
 # Names for a page's state or topic, which the next article will not share.
 _PASSING = re.compile(
@@ -45,7 +47,7 @@ _LOOK = re.compile(
     r"|font|leading|tracking|items|justify|self|space|rounded|shadow|overflow|align|float|pull|push|offset|d|u"
     r"|xs|sm|md|lg|xl|small|medium|large|size|color|margin|padding|display|position|uk|fs|fw|break|line)"
     r"(?:[-_].*|\d+)?\Z"
-    r"|text-(?:\d?x[sl]|sm|base|lg|left|right|center|justify|black|white|gr[ae]y|muted|\w+-\d+)"
+    r"|.*-(?:\d?x[sl]|sm|md|lg|none)(?:-|\Z)|text-(?:\d+|\d?x[sl]|sm|base|lg|left|right|center|justify|black|white|gr[ae]y|muted|\w+-\d+)"
     r"|(?:clearfix|clear|cf|container(?:-fluid)?|wrap|wrapper|inner|block|inline(?:-\w+)?|relative|absolute|hidden"
     r"|center|bold|italic|uppercase|underline|columns?|cell|group|box|fl|fr|grow|shrink)\Z"
 )
@@ -87,7 +89,18 @@ def _is_hash(part: str) -> bool:
     pieces = _WORD.findall(part)
     if len(pieces) > 1 and len(part) / len(pieces) <= 2.5:
         return True
-    return bool(re.search(r"[a-zA-Z]\d+[a-zA-Z]+\d|^\d+[a-z]+\d|^[^aeiouyAEIOUY]{6,}$", part))
+    # Random letters in mixed case: `gFobuk`, `emptdL`.
+    is_mixed = len(part) <= 7 and part[0].islower() and not part.islower() and part.isalpha()
+    if is_mixed and any(
+        len(piece) == 1 or not re.search("[aeiouy]", piece, re.IGNORECASE) for piece in pieces
+    ):
+        return not _ABBREVIATIONS.intersection(words_of(part))
+    return bool(
+        re.search(
+            r"[a-zA-Z]\d+[a-zA-Z]+\d|^\d+[a-z]+\d|^\d+(?!col)[a-z]{4}|[a-z]{2}\d[a-z]{2}|^[^aeiouyAEIOUY]{6,}$",
+            part,
+        )
+    )
 
 
 @lru_cache(maxsize=16384)
@@ -115,8 +128,7 @@ def _token_name(attribute: str, token: str, cost: float, apt: frozenset[str]) ->
     if len(token) > MAX_NAME_CHARS or not token.isprintable():
         return None
     stem = readable_stem(token)
-    if apt.intersection(words_of(stem)):
-        cost -= 1
+    cost -= (0, 0.8, 1.2)[min(2, len(apt.intersection(words_of(stem))))]
     if stem != token:
         if len(stem.strip("_-")) >= 4 and not _LOOK.match(stem):
             return Name(cost + 1.5, f"[{attribute}{'*' if attribute == 'class' else '^'}={quoted(stem)}]")
@@ -149,7 +161,9 @@ def names_of(element: HtmlElement, apt: frozenset[str] = frozenset()) -> list[Na
             found.append(_token_name("id", value, 2.0, apt))
         elif attribute in _ROLE_ATTRIBUTES and value.strip():
             found.append(_token_name(attribute, value, _ROLE_ATTRIBUTES[attribute] + 0.5, apt))
-        elif value.strip() and (_HOOK_ATTRIBUTE.match(attribute) or (attribute, tag) == ("name", "meta")):
+        elif len(value.split()) == 1 and (
+            _HOOK_ATTRIBUTE.match(attribute) or (attribute, tag) == ("name", "meta")
+        ):
             found.append(_token_name(attribute, value, 3.0, apt))
         elif _FLAG_ATTRIBUTE.match(attribute) and value in ("", "true"):
             found.append(Name(3.0, f"[{attribute}]"))
@@ -163,7 +177,11 @@ def names_of(element: HtmlElement, apt: frozenset[str] = frozenset()) -> list[Na
     names += [Name(max(a.cost, b.cost) + 1.5, a.css + b.css) for a, b in combinations(classes, 2)]
     if tag:
         is_semantic = tag in _SEMANTIC_TAGS or "-" in tag
-        names.append(Name((1.0 if tag in apt else 3.0) if is_semantic else PLAIN_TAG_COST, tag))
+        names.append(
+            Name(
+                (_APT_TAG_COSTS.get(tag, 3.0) if tag in apt else 3.0) if is_semantic else PLAIN_TAG_COST, tag
+            )
+        )
     return sorted(names)
 
 

@@ -15,7 +15,7 @@ from lxml.html import HtmlElement
 from issuetracker.extract.text import BLOCK_TAGS, one_line, text_of
 from issuetracker.learn.lines import Layout, Tally
 from issuetracker.learn.samples import Sample
-from issuetracker.learn.vocabulary import is_chrome, is_named
+from issuetracker.learn.vocabulary import APT_WORDS, is_chrome, is_named
 from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
 
 # About 4,000 tokens, which leaves a model with an 8k context room for the instructions and its reply.
@@ -172,7 +172,7 @@ def _interest(
     tags = {each.tag for each in chain}
     fields = (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind])
     interest: float = 8 * ("h1" in tags) + 2 * bool(tags & {"time", "article", "main", "h2", "h3"})
-    interest += 2 * any(is_named(each, name) for each in chain for name in fields)
+    interest += 2 * any(is_named(each, name) for each in chain for name in fields if name in APT_WORDS)
     interest += min(size, 120) / 40 if has_text else 0
     if kind is TargetType.LIST:
         return interest + 2 * ("a" in tags)

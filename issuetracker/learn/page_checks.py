@@ -10,7 +10,7 @@ from issuetracker.learn.body_rule import BodyRule, coverage
 from issuetracker.learn.headline import AGREEMENT, MAX_TITLE_CHARS, agreement, declared_titles, find_headline
 from issuetracker.learn.lines import key_of, size_of
 from issuetracker.learn.page_values import wrong_value
-from issuetracker.learn.roles import Labelled, Role, label_pages
+from issuetracker.learn.roles import PROSE_SIZE, Labelled, Role, label_pages
 from issuetracker.learn.samples import Sample
 from issuetracker.learn.verdicts import PageResult, Verdict, quote
 from issuetracker.model.failures import CrawlError
@@ -60,9 +60,11 @@ def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdi
     key, declared = key_of(title), declared_titles(page, pages)
     if len(title) > MAX_TITLE_CHARS:
         return Verdict(0, f"gives {len(title)} characters, far more than a headline")
-    if key in page.sample.metadata.site_names:
+    if key in page.sample.site_names:
         return Verdict(0, f"gives the site's name, {quote(title)}")
-    if any(len(line.key) > len(key) / 3 and line.key != key and line.key in key for line in page.paragraphs):
+    if "\n" not in title and key in declared:
+        return Verdict(1)
+    if any(line.size >= PROSE_SIZE and line.key != key and line.key in key for line in page.paragraphs):
         return Verdict(0, f"gives {quote(title)}, which runs into the article's text")
     if agreement(key, declared) >= AGREEMENT:
         return Verdict(1)
@@ -95,7 +97,7 @@ def _judge_body(page: Labelled, reading: RuleReading) -> Verdict:
     total = max(sizes.total(), 1)
     junk = sizes[Role.FURNITURE] + sizes[Role.CHROME]
     score = 2 * sizes[Role.BODY] / (total + page.body.total)
-    if recall < 0.2:
+    if recall < 0.2 and sizes[Role.BODY] < junk + 1:
         return Verdict(0, f"gives {quote(text)}, but the article starts {quote(page.paragraphs[0].text)}")
     has_more = not spec.multi and len(page.sample.document.nodes(spec.css)) > 1
     if recall < MIN_RECALL or (has_more and _next_matches_add(page, reading, sizes[Role.BODY])):

@@ -3,25 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from lxml.html import HtmlElement
 
 from issuetracker.extract.text import text_of
-from issuetracker.learn.body_rule import BodyRule, containers_of, fit_body
-from issuetracker.learn.field_rule import Spec, Spot, fit_field
+from issuetracker.learn.body_rule import (
+    BodyRule,
+    containers_of,
+    fit_body,
+    with_fallback,
+    with_usual_exclusions,
+)
+from issuetracker.learn.field_rule import MAX_COST, Spec, Spot, fit_field
 from issuetracker.learn.headline import agreement, declared_titles, find_headline
 from issuetracker.learn.lesson import Pointers
 from issuetracker.learn.lines import key_of
+from issuetracker.learn.names import words_of
 from issuetracker.learn.page_spots import date_spots, find_spots
 from issuetracker.learn.page_values import loses_precision, wrong_value
 from issuetracker.learn.roles import Labelled, label_page, label_pages
 from issuetracker.learn.samples import Sample
-from issuetracker.learn.vocabulary import names_media
+from issuetracker.learn.vocabulary import APT_WORDS, names_furniture, names_media
 
-MAX_OPTIONAL_COST = (
-    12.0  # The metadata fills in for an optional field, so it is not worth a brittle selector.
-)
+MAX_OPTIONAL_COST = 7.0  # Where the metadata can fill in, a field is not worth a brittle selector.
+MAX_PAGES_FOR_FALLBACK = 2
 MAX_MIN_CHARS = 100
 MAX_LINK_SHARE = 0.6
 
@@ -39,12 +46,16 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
         headlines[samples[0]] = pointers["title"][0]
     sources = pages[:1] if pointers else pages
     body = fit_body(pages, sources)
-    selectors = {"title": _fit_title(pages, sources, headlines), "main_content": body and body.to_spec()}
+    selectors: dict[str, Any] = {"title": _fit_title(pages, sources, headlines), "main_content": None}
     if body:
         for name in _OPTIONAL:
             pointed = _pointed_spots(name, pages[0], (pointers or {}).get(name, ()))
             selectors[name] = _fit_optional(name, pages, headlines, pointed)
+        body = with_usual_exclusions(pages, body)
         selectors["images"] = _fit_images(pages, body)
+        if len(samples) <= MAX_PAGES_FOR_FALLBACK:
+            body = with_fallback(pages, body)
+        selectors["main_content"] = body.to_spec()
         selectors["checks"] = _checks(samples, body)
     return {name: spec for name, spec in selectors.items() if spec}
 
@@ -100,14 +111,19 @@ def _fit_optional(
 ) -> Spec | None:
     found = {page.sample: find_spots(name, page, headlines[page.sample]) for page in pages}
     by_sample = {page.sample: page for page in pages}
-    for spots in (pointed, [spot for spots in found.values() for spot in spots]):
+    is_needed = name in ("author", "published_at") and not any(_is_declared(name, sample) for sample in found)
+    for spots in (pointed, list(chain.from_iterable(found.values()))):
         places = {
             sample: {s.element for s in (*spots, *found[sample]) if s.sample is sample} for sample in found
         }
         grade = partial(_grade_optional, name, by_sample, places)
-        if spec := fit_field(name, spots, list(found), grade, MAX_OPTIONAL_COST):
+        if spec := fit_field(name, spots, list(found), grade, MAX_COST if is_needed else MAX_OPTIONAL_COST):
             return spec
     return None
+
+
+def _is_declared(name: str, sample: Sample) -> bool:
+    return bool(sample.metadata.author if name == "author" else sample.metadata.published)
 
 
 def _grade_optional(
@@ -123,6 +139,8 @@ def _grade_optional(
     if wrong_value(name, page, values) or (name == "published_at" and loses_precision(page, values[0])):
         return -2
     matches = sample.document.select(spec["css"])
+    if (len(matches) > 1 or name == "tags") and not APT_WORDS[name].intersection(words_of(spec["css"])):
+        return 0  # It is right by luck.
     if name == "tags":
         spans = [sample.layout.span(element) for element in matches]
         is_one_list = spans[-1].stop - spans[0].start <= 3 * len(matches)
@@ -135,12 +153,12 @@ def _grade_optional(
 
 def _fit_images(pages: Sequence[Labelled], body: BodyRule) -> Spec | None:
     """The pictures in the body's container, but for those in furniture that is not a figure."""
-    css = body.css.partition(" > :is(")[0]
+    css = body.container_css
     containers = {page.sample: containers_of(page, replace(body, css=css)) for page in pages}
     if not any(next(each.iter("img"), None) is not None for found in containers.values() for each in found):
         return None
     spec: Spec = {"css": f"{css} img", "attribute": "src", "multi": True}
-    if exclude := [each for each in body.exclude if not names_media(each)]:
+    if exclude := [each for each in body.exclude if names_furniture(each) and not names_media(each)]:
         spec["exclude"] = exclude
     return spec if any(page.sample.values("images", spec) for page in pages) else None
 

@@ -11,7 +11,7 @@ from issuetracker.learn.field_rule import Spot
 from issuetracker.learn.lines import key_of
 from issuetracker.learn.page_values import expected_author, wrong_value
 from issuetracker.learn.roles import Labelled
-from issuetracker.learn.vocabulary import is_named
+from issuetracker.learn.vocabulary import is_furniture, is_named
 
 MAX_NEARBY = 250
 MAX_SPOTS = 4
@@ -117,7 +117,8 @@ def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
     declared = key_of(page.sample.metadata.summary or "")[:60]
     opening = page.paragraphs[0].runs.start if page.paragraphs else 0
     for element in nearby:
-        if layout.span(element).stop <= opening and not page.chrome(element):
+        is_caption = any(map(is_furniture, element.iter())) or next(element.iter("img"), None) is not None
+        if layout.span(element).stop <= opening and not page.chrome(element) and not is_caption:
             key = key_of(text_of(element))
             is_own = len(key) >= 12 and key not in page.repeated
             if is_own and (is_named(element, "summary") or (declared and key.startswith(declared))):

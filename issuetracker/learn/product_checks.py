@@ -30,7 +30,7 @@ def _judge(sample: Sample, selectors: Selectors) -> PageResult:
 def _judge_value(sample: Sample, name: str, value: str) -> Verdict:
     if len(value) > MAX_VALUE_CHARS.get(name, len(value)):
         return Verdict(0, f"gives {len(value)} characters, far too many")
-    if name == "name" and key_of(value) in sample.metadata.site_names:
+    if name == "name" and key_of(value) in sample.site_names:
         return Verdict(0, f"gives the shop's name, {quote(value)}")
     expected = expected_values(sample).get(name)
     if expected is None:

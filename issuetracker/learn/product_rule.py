@@ -38,7 +38,8 @@ _DECLARATIONS = {
 
 def read_ruled(sample: Sample, selectors: Selectors) -> dict[str, str]:
     """What the rule's own selectors give, spelled as in a record. Raises CrawlError for a faulty rule."""
-    product = ProductRule(selectors).read(sample.identity)
+    sources = sample.product_sources
+    product = ProductRule(selectors).read(sources.identity, sources.likely_currency)
     return {name: value for name, value in product.to_json().items() if value and name in selectors}
 
 

@@ -76,7 +76,7 @@ def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement |
     for line in clear:
         if line.runs.start not in inside:
             role = _role_outside(line, line in taught, repeated)
-        elif is_stock_phrase(line.text):
+        elif is_stock_phrase(line.text) or _is_signpost(line):
             role = Role.FURNITURE
         elif line in styled:
             role = Role.BODY
@@ -230,6 +230,11 @@ def _core(
     return core
 
 
+def _is_signpost(line: Line) -> bool:
+    """A paragraph that is only a link's headline."""
+    return line.block.tag == "p" and line.link_size >= 0.95 * line.size > 25 and "://" not in line.text
+
+
 def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
     """Whether the line is a heading, list, quotation or table set straight among the paragraphs."""
     for element in (line.block, *line.block.iterancestors()):
@@ -243,4 +248,5 @@ def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
 def _role_outside(line: Line, is_taught: bool, repeated: frozenset[str]) -> Role:
     if line.is_link or line.key in repeated:
         return Role.CHROME
-    return Role.EITHER if is_taught or is_named(line.block, "summary") else Role.FURNITURE
+    is_sentence = line.size >= 2 * PROSE_SIZE or line.text.endswith((".", "。"))
+    return Role.EITHER if (is_taught and is_sentence) or is_named(line.block, "summary") else Role.FURNITURE

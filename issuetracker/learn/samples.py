@@ -11,8 +11,8 @@ from issuetracker.extract.fields import read_field
 from issuetracker.extract.generic_article import read_generic_article
 from issuetracker.extract.generic_links import read_generic_links
 from issuetracker.extract.metadata import read_metadata
-from issuetracker.extract.product.identity import Identity
 from issuetracker.extract.product.read import read_product
+from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.tree import parse_document
 from issuetracker.learn.lesson import Lesson
 from issuetracker.learn.lines import Layout
@@ -22,6 +22,7 @@ from issuetracker.model.records import Article, Link, Product
 from issuetracker.model.urls import url_id
 
 MAX_SAMPLES = 8
+MAX_SITE_NAME_CHARS = 30
 MAX_ANCHORS = 5000
 
 
@@ -43,6 +44,11 @@ class Sample:
         return frozenset(line.key for line in self.layout.lines)
 
     @cached_property
+    def site_names(self) -> frozenset[str]:
+        """Some pages give their headline as the application's name."""
+        return frozenset(name for name in self.metadata.site_names if len(name) <= MAX_SITE_NAME_CHARS)
+
+    @cached_property
     def article(self) -> Article | None:
         return read_generic_article(self.document, self.metadata)
 
@@ -61,8 +67,8 @@ class Sample:
         return {anchor: url for anchor, url in urls.items() if url}
 
     @cached_property
-    def identity(self) -> Identity:
-        return Identity.of(self.document, self.metadata)
+    def product_sources(self) -> Sources:
+        return Sources(self.document, self.metadata)
 
     @cached_property
     def product(self) -> Product | None:

@@ -72,7 +72,11 @@ def _why_costly(css: str) -> str | None:
     if "~" in skeleton:
         return "the ~ combinator takes cubic time on long pages"
     for member in map(_skeleton, alternatives(css)):
-        if member.count(":has(") > 1 or re.search(r"(?:^|[\s*]):(?:has|contains)\(", member):
+        if (
+            member.count(":has(") > 2
+            or re.search(r":has\([^)]*:has\(", member)
+            or re.search(r"(?:^|[\s*]):(?:has|contains)\(", member)
+        ):
             return "it searches inside every element"
         steps = re.sub(r"\s*([>+,])\s*", r"\1", member)
         if len(re.split(r"[ >+]", steps)) > MAX_STEPS:

@@ -15,7 +15,7 @@ def _words(text: str) -> frozenset[str]:
 # Words that make a name apt for a field.
 APT_WORDS = {
     "title": _words("h1 title headline heading tit subject hed ttl"),
-    "main_content": _words("body content text txt story prose entry view richtext"),
+    "main_content": _words("article body content text txt story prose entry post view richtext"),
     "summary": _words(
         "summary standfirst lead lede dek deck subtitle subhead subheadline subheading subtit intro excerpt"
         " abstract chapo perex sumario bajada ingress"
@@ -63,11 +63,15 @@ _COMPOUND = re.compile(
 _STOCK_PHRASE = re.compile(
     r"무단\s*(?:전재|복제|배포)|재배포\s*금지|저작권자|無断転載|版权所有|all rights reserved|^\W*(?:copyright\b|[©ⓒ])"
     r"|^\W*(?:advertisement|advertising|anzeige|werbung|publicidad|publicité|publicidade|광고|広告)\W*$"
-    r"|^\W*(?:read (?:more|also|next)|also read|see also|related(?: \w+)?|more|lesen sie auch|lire aussi)\s*[:|]"
-    r"|^\W*(?:관련\s*기사|기사\s*제보)|^[▶☞]",
+    r"|^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|more|lesen sie auch|lire aussi)\s*[:|]"
+    r"|^\W*(?:관련\s*기사|기사\s*제보)"
+    r"|^\W*(?:click here (?:to|for)|sign up (?:for|to) (?:our|the)|subscribe to our|follow us on)\b",
     re.IGNORECASE,
 )
-_SIGNATURE = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+\W*$|^\W*(?:\S+\s+){1,3}(?:기자|특파원)\W*$")
+_SIGNATURE = re.compile(
+    r"^\W*(?:\S+\s+){0,3}(?:기자|특파원)\W*(?:[\w.+-]+@[\w.-]+\W*)?$|^\W*[\w.+-]+@[\w.-]+\W*$"
+)
+_CLIPPED = re.compile(r"clip(?:-path)?\s*:\s*(?:rect\(\s*[01]|inset\(\s*(?:50|100)%)")
 MAX_PHRASE_CHARS = 200
 MAX_SIGNATURE_CHARS = 60
 
@@ -91,7 +95,12 @@ def is_furniture(element: HtmlElement) -> bool:
     """Named as anything but an article's text. A wrapper of the whole article may be named so too."""
     if element.tag in _CHROME_TAGS or element.tag in _FURNITURE_TAGS:
         return True
-    return any(map(_kind_of_label, labels_of(element)))
+    return is_clipped(element) or any(map(_kind_of_label, labels_of(element)))
+
+
+def is_clipped(element: HtmlElement) -> bool:
+    """Text for screen readers alone."""
+    return bool(_CLIPPED.search(element.get("style", "")))
 
 
 def names_furniture(css: str) -> bool:
@@ -102,11 +111,21 @@ def is_named(element: HtmlElement, field: str) -> bool:
     return any(APT_WORDS[field].intersection(words_of(label)) for label in labels_of(element))
 
 
+def stock_phrase_in(text: str) -> str | None:
+    """The words that mark a line as a notice or a signature, as the page spells them."""
+    found = _STOCK_PHRASE.search(text) if len(text) <= MAX_PHRASE_CHARS else None
+    if found is None and is_signature(text):
+        found = re.search(r"@[\w.-]+\w", text)
+    return found and found[0].strip()
+
+
 def is_stock_phrase(text: str) -> bool:
     """A copyright line, a reporter's signature, or a pointer to another article."""
-    if len(text) > MAX_PHRASE_CHARS:
-        return False
-    return bool(_STOCK_PHRASE.search(text) or (len(text) <= MAX_SIGNATURE_CHARS and _SIGNATURE.search(text)))
+    return bool(stock_phrase_in(text)) or is_signature(text)
+
+
+def is_signature(text: str) -> bool:
+    return len(text) <= MAX_SIGNATURE_CHARS and bool(_SIGNATURE.search(text))
 
 
 def names_media(css: str) -> bool:
