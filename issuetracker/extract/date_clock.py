@@ -42,10 +42,6 @@ class Clock:
     zone_name: str | None = None
     ends_day: bool = False  # "24:00" is the next day's midnight.
 
-    @property
-    def has_zone(self) -> bool:
-        return self.offset is not None or self.zone_name is not None
-
     def on(self, day: date, site_zone: tzinfo) -> datetime:
         wall = datetime.combine(day + timedelta(days=self.ends_day), self.time, site_zone)
         if self.offset is not None:

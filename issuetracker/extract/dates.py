@@ -36,7 +36,6 @@ class ParsedDate:
     moment: datetime  # With the text's own offset, or else in the site's zone.
     relative: bool = False  # Counted from the fetch time, so it moves with each fetch.
     has_time: bool = True
-    has_zone: bool = False  # The text itself gave the offset.
     has_year: bool = True
 
 
@@ -86,9 +85,8 @@ def _from_iso(text: str, now: datetime, zone: tzinfo) -> ParsedDate | None:
     # An unset date is often printed as the start of the epoch, in some zone.
     if day is None or day.isoformat() in ("1970-01-01", "1969-12-31"):
         return None
-    has_zone = moment.tzinfo is not None
     moment = datetime.combine(day + timedelta(days=ends_day), moment.time(), moment.tzinfo or zone)
-    return ParsedDate(moment, has_time=len(text) > 10, has_zone=has_zone)
+    return ParsedDate(moment, has_time=len(text) > 10)
 
 
 def _in_digits(number: re.Match[str]) -> str:
@@ -132,7 +130,7 @@ def _with_clocks(text: str, days: list[Day], zone: tzinfo) -> list[_Mention]:
             mentions.append(_Mention(date, day.start, day.end))
         else:
             moment = clock.on(day.date, zone)
-            date = ParsedDate(moment, day.relative, has_zone=clock.has_zone, has_year=day.has_year)
+            date = ParsedDate(moment, day.relative, has_year=day.has_year)
             mentions.append(_Mention(date, min(day.start, clock.start), max(day.end, clock.end)))
     return mentions
 
@@ -182,4 +180,4 @@ def _time_today(text: str, now: datetime, zone: tzinfo) -> ParsedDate | None:
     moment = clock.on(now.date(), zone)
     if moment > now + timedelta(minutes=10):
         moment -= timedelta(days=1)
-    return ParsedDate(moment, relative=True, has_zone=clock.has_zone, has_year=False)
+    return ParsedDate(moment, relative=True, has_year=False)
