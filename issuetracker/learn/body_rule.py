@@ -17,6 +17,7 @@ from issuetracker.learn.vocabulary import APT_WORDS
 
 MAX_FINALISTS = 5
 MAX_CANDIDATES = 120
+MAX_ALTERNATIVES = 3
 MAX_WRAPPERS = 3
 
 MIN_FALLBACK_F1 = 0.7
@@ -89,11 +90,11 @@ def coverage(page: Labelled, rule: BodyRule) -> Coverage:
     return Coverage(body, furniture, chrome, page.body.total)
 
 
-def fit_body(pages: Sequence[Labelled], sources: Sequence[Labelled] | None = None) -> BodyRule | None:
-    """The rule that reads these pages best. Its selector is drawn from `sources`, or else from any page."""
+def fit_body(pages: Sequence[Labelled], source: Labelled | None = None) -> BodyRule | None:
+    """The one selector that reads these pages best. It is drawn from `source`, or else from any page."""
     pages = [page for page in pages if page.core is not None]
     candidates: dict[tuple[str, bool], BodyRule] = {}
-    for page in sources or pages:
+    for page in [source] if source else pages:
         for rule in _candidates(page):
             known = candidates.setdefault((rule.css, rule.multi), rule)
             candidates[rule.css, rule.multi] = min(known, rule, key=lambda each: each.cost)
@@ -106,16 +107,31 @@ def fit_body(pages: Sequence[Labelled], sources: Sequence[Labelled] | None = Non
             best_of_kind[found] = (promise, rule)
     finalists = sorted(best_of_kind.values(), key=lambda entry: -entry[0])[:MAX_FINALISTS]
     finished = [_with_exclusions(pages, rule) for _, rule in finalists]
-    return max(finished, key=lambda rule: _merit(pages, rule), default=None)
+    faithful = [rule for rule in finished if source is None or coverage(source, rule).f1 >= 0.5]
+    return max(faithful, key=lambda rule: _merit(pages, rule), default=None)
+
+
+def with_alternatives(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
+    """Where pages name their containers differently, a list of the names beats a loose wrapper."""
+    names = {
+        name.css: name for page in pages if page.core is not None for name in _container_names(page.core)[:1]
+    }
+    if not 1 < len(names) <= MAX_ALTERNATIVES:
+        return rule
+    pages = [page for page in pages if page.core is not None]
+    listed = _with_exclusions(
+        pages, BodyRule(", ".join(names), sum(name.cost + 2 for name in names.values()))
+    )
+    return max(rule, listed, key=lambda each: _merit(pages, each))
 
 
 def with_usual_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
     """What is furniture on any site, and is used on this one, will turn up in a body sooner or later."""
     if rule.css != rule.container_css:
         return rule
-    # Among paragraphs, a box with a class is a widget, unless it wraps more paragraphs.
+    # Among paragraphs, a box with a class is a widget, unless it wraps paragraphs too.
     has_paragraphs = all(page.paragraphs[0].block.tag == "p" for page in pages if page.paragraphs)
-    boxes = [f"{rule.css} > div[class]:not(:has(p + p))"] if has_paragraphs else []
+    boxes = [f"{rule.css} > div[class]:not(:has(p))"] if has_paragraphs and "," not in rule.css else []
     for css in (*boxes, *_USUAL_FURNITURE):
         wider = replace(rule, exclude=(*rule.exclude, css))
         is_used = any(page.sample.document.nodes(css) for page in pages)

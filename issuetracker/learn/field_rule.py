@@ -1,5 +1,6 @@
 """The selector of one short field: the cheapest that reads the right value on every sample."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from issuetracker.learn.vocabulary import APT_WORDS
 
 MAX_CANDIDATES = 80
 MAX_COST = 22.0
+CROWDING_COST = 2.5  # Of a selector that is right only in its first match.
 
 Spec = dict[str, Any]
 # How well a spec reads one page: 1 is right, 0 is nothing, and below that is a wrong value.
@@ -41,12 +43,17 @@ def fit_field(
                     spot.element.tag == "meta"
                 )
     graded = []
+    good_enough = math.inf
     for key in sorted(costs, key=costs.__getitem__)[:MAX_CANDIDATES]:
+        if costs[key] > good_enough:
+            break
         spec = _spec(*key)
         grades = [grade(sample, spec) for sample in samples]
         if max(grades) > 0:
             crowded = not key[2] and any(len(sample.document.nodes(key[0])) > 1 for sample in samples)
-            graded.append((sum(grades) - 0.01 * (costs[key] + 2.5 * crowded), spec, grades))
+            graded.append((sum(grades) - 0.01 * (costs[key] + CROWDING_COST * crowded), spec, grades))
+            if min(grades) >= 1:
+                good_enough = min(good_enough, costs[key] + CROWDING_COST + 1)
     graded.sort(key=lambda entry: -entry[0])
     if not graded or graded[0][0] <= 0:
         return None

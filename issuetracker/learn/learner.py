@@ -1,23 +1,25 @@
 """One learner with two pointers: the page's own evidence, or a model.
 
-The caller runs `split_templates`; then for each template `propose`, or `prompt_for` and `judge_reply` around a
-model call; and last `combine`.
+The caller runs `split_templates`; then for each template `propose`, or `prompt_for` and `judge_reply`
+around a model call; and last `combine`.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from issuetracker.extract.list_rule import read_links
 from issuetracker.extract.reply_json import find_json
 from issuetracker.learn.combining import combine
 from issuetracker.learn.lesson import Lesson, Pointers, Proposal, Refusal
 from issuetracker.learn.list_rule import fit_list_rule
 from issuetracker.learn.outline import outline_of
-from issuetracker.learn.page_rule import fit_page_rule
+from issuetracker.learn.page_rule import fit_page_rule, with_optional_fields
 from issuetracker.learn.product_rule import fit_product_rule
 from issuetracker.learn.prompt import build_prompt, pointers_in, selectors_in
 from issuetracker.learn.samples import Sample, samples_of
 from issuetracker.learn.templates import split_templates
 from issuetracker.learn.validation import approve
+from issuetracker.model.failures import CrawlError
 from issuetracker.model.prompts import Prompt
 from issuetracker.model.rules import REQUIRED_FIELDS, TargetType
 
@@ -55,29 +57,40 @@ def judge_reply(template: Lesson, reply: str) -> Proposal | Refusal:
 
 
 def _learn(template: Lesson, pointers: Pointers | None) -> Proposal | Refusal:
-    """Every page can teach something, and a rule must be tested on a page that taught it nothing.
-
-    So a page is held out if the rule learned without it reads all the pages as the rule learned with it does.
-    """
     kind, samples = template.target_type, list(samples_of(template))
-    fit, required = _FITTERS[kind], REQUIRED_FIELDS[kind]
-    whole = fit(samples, pointers) if samples else {}
-    missing = [name for name in required if name not in whole]
-    if missing and (kind is not TargetType.PRODUCT or len(missing) == len(required)):
+    whole = _FITTERS[kind](samples, pointers) if samples else {}
+    missing = [name for name in REQUIRED_FIELDS[kind] if name not in whole]
+    if missing and (kind is not TargetType.PRODUCT or not whole):
         source = "the elements pointed at" if pointers else "the sample pages"
         return Refusal((f"no selector for {' or '.join(missing)} could be drawn from {source}",))
+    selectors, seen = _hold_out(kind, samples, pointers, whole)
+    if kind is TargetType.PAGE:
+        selectors = with_optional_fields(selectors, seen, pointers)
+    unseen = [sample.url for sample in samples if sample not in seen]
+    notes = [] if unseen or len(samples) == 1 else ["every sample was needed to learn it, so none was unseen"]
+    return approve(template, selectors, unseen, notes)
+
+
+def _hold_out(
+    kind: TargetType, samples: Sequence[Sample], pointers: Pointers | None, whole: _Selectors
+) -> tuple[_Selectors, Sequence[Sample]]:
+    """A rule and the samples that it was learned from.
+
+    Every page can teach something, yet a rule must be tested on a page that taught it nothing. So a page is
+    held out if the rule learned without it reads all the pages just as the `whole` rule does.
+    """
     for held_out in samples[:0:-1][:MAX_HOLD_OUT_TRIES]:
-        rule = fit([sample for sample in samples if sample is not held_out], pointers)
-        if all(_values(samples, name, rule) == _values(samples, name, whole) for name in required):
-            return approve(template, rule, [held_out.url])
-    notes = ["every sample was needed to learn the rule, so none was unseen"] if len(samples) > 1 else []
-    return approve(template, whole, (), notes)
+        seen = [sample for sample in samples if sample is not held_out]
+        rule = _FITTERS[kind](seen, pointers)
+        if all(_values(kind, sample, rule) == _values(kind, sample, whole) for sample in samples):
+            return rule, seen
+    return whole, samples
 
 
-def _values(samples: Sequence[Sample], name: str, selectors: _Selectors) -> list[list[str]]:
-    spec = selectors.get(name)
-    if spec and name.startswith("item_"):
-        if name == "item_link":
-            return []
-        spec = {**spec, "multi": True}
-    return [sample.values(name, spec) for sample in samples]
+def _values(kind: TargetType, sample: Sample, selectors: _Selectors) -> object:
+    if kind is not TargetType.LIST:
+        return [sample.values(name, selectors.get(name)) for name in REQUIRED_FIELDS[kind]]
+    try:
+        return [link.url for link in read_links(sample.document, selectors).links]
+    except CrawlError:
+        return None

@@ -1,7 +1,7 @@
 """A page condensed for a model: its elements as numbered lines, within a budget, from top to bottom.
 
-Long text is shortened and runs of like siblings are folded. If that is not enough, the least telling lines go,
-wherever they stand, so the end of a page is as safe as its start.
+Long text is shortened and runs of like siblings are folded. Then the least telling lines go, wherever they
+stand, so the end of a page is as safe as its start.
 """
 
 import math
@@ -25,8 +25,12 @@ MAX_TEXT_CHARS = 90
 MAX_ATTRIBUTE_CHARS = 60
 MAX_LIKE_SIBLINGS = 3
 MAX_INDENT = 6
+FEW_NODES = 40  # Past this many, a dull line only distracts.
+MIN_INTEREST = 1.5
 
 _SHOWN_ATTRIBUTES = ("id", "class", "itemprop", "datetime", "data-testid")
+_EMPHASIS = ("a", "b", "i", "em", "strong", "span")
+_ADDRESSED = (("a", TargetType.LIST), ("img", TargetType.PRODUCT))
 _FRAMING = str.maketrans({"<": "‹", ">": "›", "[": "(", "]": ")", '"': "'", "`": "'"})
 
 
@@ -56,7 +60,7 @@ def outline_of(sample: Sample, kind: TargetType) -> Outline:
     for node in sorted(nodes, key=lambda node: -node.interest):
         # Outside ASCII, a small model spends about a token on each byte.
         weight += 3 * len(node.line.encode()) - 2 * sum(map(str.isascii, node.line)) + 7 + MAX_INDENT
-        if weight > MAX_OUTLINE_WEIGHT:
+        if weight > MAX_OUTLINE_WEIGHT or (len(kept) >= FEW_NODES and node.interest < MIN_INTEREST):
             break
         kept.add(node)
     depths: dict[_Node | None, int] = {None: 0}
@@ -94,7 +98,7 @@ def _nodes(layout: Layout, kind: TargetType) -> Iterator[_Node]:
             size(child) for child in inner if child.tag in BLOCK_TAGS or child.tag == "td"
         )
         has_text = not children or own_size * 2 > size(inner)
-        line = "".join(_tag(each) for each in chain if each is inner or _is_telling(each))
+        line = "".join(_tag(each, kind) for each in chain if each is inner or _is_telling(each))
         if has_text and size(inner):
             line += " " + as_data(text_of(inner), MAX_TEXT_CHARS)
         if size(inner) > 2 * MAX_TEXT_CHARS:
@@ -135,28 +139,32 @@ def _children(
     """The children worth a line, each with the number of like siblings that are folded into it."""
     shown = [child for child in element if _is_shown(layout, child, kind)]
     if size(element) > 2 * MAX_TEXT_CHARS and kind is TargetType.PAGE:
-        shown = [child for child in shown if child.tag not in ("a", "b", "i", "em", "strong") or len(child)]
+        shown = [child for child in shown if child.tag not in _EMPHASIS or child.get("class") or len(child)]
     styles = [
         (child.tag, child.get("class"), child.get("id") and re.sub(r"\d", "", child.get("id", "")))
         for child in shown
     ]
-    totals = Counter(styles)
     seen: Counter[object] = Counter()
-    children = []
+    folded: dict[HtmlElement, int] = {}
+    last: dict[object, HtmlElement] = {}
     for child, style in zip(shown, styles, strict=True):
         seen[style] += 1
         is_large = size(child) * 5 > size(element) and child.tag != "p"
         if seen[style] <= MAX_LIKE_SIBLINGS or is_large or next(child.iter("h1"), None) is not None:
-            children.append((child, totals[style] - seen[style] if seen[style] == MAX_LIKE_SIBLINGS else 0))
-    return children
+            folded[child], last[style] = 0, child
+        else:
+            folded[last[style]] += 1
+    return list(folded.items())
 
 
 def _is_telling(element: HtmlElement) -> bool:
     return element.tag not in ("div", "span", "tbody", "body") or any(map(element.get, _SHOWN_ATTRIBUTES))
 
 
-def _tag(element: HtmlElement) -> str:
-    names = (*_SHOWN_ATTRIBUTES, "href", "src", "alt") if element.tag in ("a", "img") else _SHOWN_ATTRIBUTES
+def _tag(element: HtmlElement, kind: TargetType) -> str:
+    names = (
+        (*_SHOWN_ATTRIBUTES, "href", "src", "alt") if (element.tag, kind) in _ADDRESSED else _SHOWN_ATTRIBUTES
+    )
     values = {name: element.get(name, "") for name in names}
     if "href" in values:
         values |= {name: re.sub(r"^\w+://[^/]+", "", values[name]) for name in ("href", "src")}

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice, takewhile
+from operator import is_not
 from typing import Any
 
 from lxml.html import HtmlElement
@@ -13,23 +14,26 @@ from issuetracker.learn.body_rule import (
     BodyRule,
     containers_of,
     fit_body,
+    with_alternatives,
     with_fallback,
     with_usual_exclusions,
 )
+from issuetracker.learn.exclusions import MAX_EXCLUSIONS
 from issuetracker.learn.field_rule import MAX_COST, Spec, Spot, fit_field
 from issuetracker.learn.headline import agreement, declared_titles, find_headline
 from issuetracker.learn.lesson import Pointers
 from issuetracker.learn.lines import key_of
-from issuetracker.learn.names import words_of
+from issuetracker.learn.names import names_of, words_of
 from issuetracker.learn.page_spots import date_spots, find_spots
-from issuetracker.learn.page_values import loses_precision, wrong_value
+from issuetracker.learn.page_values import MAX_IMAGES, loses_precision, wrong_value
 from issuetracker.learn.roles import Labelled, label_page, label_pages
 from issuetracker.learn.samples import Sample
+from issuetracker.learn.selector_checks import alternatives
 from issuetracker.learn.vocabulary import APT_WORDS, names_furniture, names_media
 
 MAX_OPTIONAL_COST = 7.0  # Where the metadata can fill in, a field is not worth a brittle selector.
 MAX_PAGES_FOR_FALLBACK = 2
-MAX_MIN_CHARS = 100
+MAX_MIN_CHARS = 150
 MAX_LINK_SHARE = 0.6
 
 _OPTIONAL = ("summary", "author", "published_at", "category", "tags")
@@ -37,27 +41,41 @@ _Headlines = dict[Sample, HtmlElement | None]
 
 
 def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -> dict[str, Any]:
-    """`pointers` are into the first sample. A field that cannot be learned is left out."""
+    """The title, the body and what follows from them. `pointers` are into the first sample."""
+    pages, headlines = _study(samples, pointers)
+    selectors = {"title": _fit_title(pages, pages[:1] if pointers else pages, headlines)}
+    if body := fit_body(pages, pages[0] if pointers else None):
+        body = with_usual_exclusions(pages, body if pointers else with_alternatives(pages, body))
+        widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
+        selectors["main_content"] = widened.to_spec()
+        selectors["images"] = _fit_images(pages, body)
+        selectors["checks"] = _checks(samples, body)
+    return {name: spec for name, spec in selectors.items() if spec}
+
+
+def with_optional_fields(
+    selectors: dict[str, Any], samples: Sequence[Sample], pointers: Pointers | None = None
+) -> dict[str, Any]:
+    """The rule with every other field that the pages show. Where a model points in vain, the code looks."""
+    pages, headlines = _study(samples, pointers)
+    found = {
+        name: _fit_optional(
+            name, pages, headlines, _pointed_spots(name, pages[0], (pointers or {}).get(name, ()))
+        )
+        for name in _OPTIONAL
+    }
+    required = {name: selectors[name] for name in ("title", "main_content")}
+    return required | {name: spec for name, spec in found.items() if spec} | selectors
+
+
+def _study(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[list[Labelled], _Headlines]:
     pages = label_pages(samples)
     if pointers:
         pages[0] = label_page(samples[0], samples, _container(pointers["main_content"][0]))
     headlines = {page.sample: find_headline(page, pages) for page in pages}
     if pointers:
         headlines[samples[0]] = pointers["title"][0]
-    sources = pages[:1] if pointers else pages
-    body = fit_body(pages, sources)
-    selectors: dict[str, Any] = {"title": _fit_title(pages, sources, headlines), "main_content": None}
-    if body:
-        for name in _OPTIONAL:
-            pointed = _pointed_spots(name, pages[0], (pointers or {}).get(name, ()))
-            selectors[name] = _fit_optional(name, pages, headlines, pointed)
-        body = with_usual_exclusions(pages, body)
-        selectors["images"] = _fit_images(pages, body)
-        if len(samples) <= MAX_PAGES_FOR_FALLBACK:
-            body = with_fallback(pages, body)
-        selectors["main_content"] = body.to_spec()
-        selectors["checks"] = _checks(samples, body)
-    return {name: spec for name, spec in selectors.items() if spec}
+    return pages, headlines
 
 
 def _container(pointed: HtmlElement) -> HtmlElement:
@@ -153,13 +171,19 @@ def _grade_optional(
 
 def _fit_images(pages: Sequence[Labelled], body: BodyRule) -> Spec | None:
     """The pictures in the body's container, but for those in furniture that is not a figure."""
-    css = body.container_css
-    containers = {page.sample: containers_of(page, replace(body, css=css)) for page in pages}
-    if not any(next(each.iter("img"), None) is not None for found in containers.values() for each in found):
-        return None
-    spec: Spec = {"css": f"{css} img", "attribute": "src", "multi": True}
-    if exclude := [each for each in body.exclude if names_furniture(each) and not names_media(each)]:
-        spec["exclude"] = exclude
+    exclude: dict[str, None] = {}
+    for page in pages:
+        for container in containers_of(page, replace(body, css=body.container_css)):
+            for image in islice(container.iter("img"), MAX_IMAGES):
+                boxes = takewhile(partial(is_not, container), image.iterancestors())
+                names = [name.css for box in boxes if not page.body(box) for name in names_of(box)]
+                furniture = [css for css in names if names_furniture(css) and not names_media(css)]
+                if furniture and exclude.keys().isdisjoint(furniture):
+                    exclude[furniture[0]] = None
+    css = ", ".join(f"{member} img" for member in alternatives(body.container_css))
+    spec: Spec = {"css": css, "attribute": "src", "multi": True}
+    if exclude:
+        spec["exclude"] = list(exclude)[:MAX_EXCLUSIONS]
     return spec if any(page.sample.values("images", spec) for page in pages) else None
 
 

@@ -117,11 +117,11 @@ def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
     declared = key_of(page.sample.metadata.summary or "")[:60]
     opening = page.paragraphs[0].runs.start if page.paragraphs else 0
     for element in nearby:
-        is_caption = any(map(is_furniture, element.iter())) or next(element.iter("img"), None) is not None
-        if layout.span(element).stop <= opening and not page.chrome(element) and not is_caption:
+        if layout.span(element).stop <= opening and not page.chrome(element):
             key = key_of(text_of(element))
             is_own = len(key) >= 12 and key not in page.repeated
-            if is_own and (is_named(element, "summary") or (declared and key.startswith(declared))):
+            is_summary = is_own and (is_named(element, "summary") or (declared and key.startswith(declared)))
+            if is_summary and not any(each.tag == "img" or is_furniture(each) for each in element.iter()):
                 yield Spot(page.sample, element)
 
 

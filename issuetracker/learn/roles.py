@@ -13,7 +13,7 @@ from lxml.html import HtmlElement
 
 from issuetracker.learn.lines import Layout, Line, Tally, key_of
 from issuetracker.learn.samples import Sample
-from issuetracker.learn.vocabulary import is_chrome, is_furniture, is_named, is_stock_phrase
+from issuetracker.learn.vocabulary import is_chrome, is_named, is_stock_phrase
 
 PROSE_SIZE = 60  # A line of this size is a sentence, not a label.
 FLOW_TAGS = frozenset(
@@ -56,7 +56,7 @@ def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement |
     others = [other.line_keys for other in samples if other is not sample]
     repeated = frozenset(key for key in sample.line_keys if any(key in keys for keys in others))
     taught = _taught_lines(sample, repeated, pointed)
-    named = _named_furniture(layout, taught)
+    named = _named_furniture(sample, taught)
     titles = {
         key_of(title) for title in (sample.metadata.title, sample.article and sample.article.title) if title
     }
@@ -145,13 +145,13 @@ def _lines_of_text(layout: Layout, text: str) -> set[Line]:
     }
 
 
-def _named_furniture(layout: Layout, taught: set[Line]) -> list[HtmlElement | None]:
+def _named_furniture(sample: Sample, taught: set[Line]) -> list[HtmlElement | None]:
     """For each run, the outermost element around it that is named as furniture."""
+    layout = sample.layout
     mass = _tally(layout, {line: 1 for line in taught if line.block.tag != "h1"})
     groups: dict[_Family, list[HtmlElement]] = defaultdict(list)
-    for element, span in layout.spans.items():
-        if span and is_furniture(element):
-            groups[element.tag, element.get("class") or element.get("id")].append(element)
+    for element in sample.furniture:
+        groups[element.tag, element.get("class") or element.get("id")].append(element)
     named: list[HtmlElement | None] = [None] * len(layout.sizes)
     # Whatever its name, what holds half of the article is not furniture.
     accepted = [e for group in groups.values() if sum(map(mass, group)) * 2 <= mass.total for e in group]

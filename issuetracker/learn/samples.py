@@ -16,6 +16,7 @@ from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.tree import parse_document
 from issuetracker.learn.lesson import Lesson
 from issuetracker.learn.lines import Layout
+from issuetracker.learn.vocabulary import is_furniture
 from issuetracker.model.failures import CrawlError
 from issuetracker.model.pages import RawPage
 from issuetracker.model.records import Article, Link, Product
@@ -42,6 +43,11 @@ class Sample:
     @cached_property
     def line_keys(self) -> frozenset[str]:
         return frozenset(line.key for line in self.layout.lines)
+
+    @cached_property
+    def furniture(self) -> list[HtmlElement]:
+        """The elements with text that are named as furniture."""
+        return [element for element, span in self.layout.spans.items() if span and is_furniture(element)]
 
     @cached_property
     def site_names(self) -> frozenset[str]:

@@ -181,7 +181,7 @@ def test_the_model_can_point_at_bare_text(build):
     lesson = lesson_of([build(n) for n in range(2)])
     reply = {
         "title": number_of(lesson, headline(0, True)),
-        "main_content": number_of(lesson, paragraphs(0, 1, True)[0][:12]),
+        "main_content": number_of(lesson, paragraphs(0, 1, True)[0][:60]),
     }
     assert record_of([judge(lesson, reply)], build(8))["main_content"].split("\n") == paragraphs(
         8, korean=True

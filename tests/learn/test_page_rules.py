@@ -209,7 +209,7 @@ def test_a_repair_keeps_the_pattern_and_shows_the_difference():
     evidence = repair.evidence
     assert (repair.path_pattern, evidence.active_version) == ("^/news/", 3)
     change = next(change for change in evidence.changes if change.field == "main_content")
-    assert (change.before["css"], change.after["css"]) == (".story-body", ".copy-text")
+    assert (change.before["css"].split()[0], change.after["css"].split()[0]) == (".story-body", ".copy-text")
     assert all("matched nothing" in sample.active_error for sample in evidence.samples)
     assert Evidence.from_json(json.loads(json.dumps(evidence.to_json()))) == evidence
     assert pickle.loads(pickle.dumps(repair)) == repair
