@@ -23,6 +23,7 @@ def run(
 
     async def work(settings: "Settings") -> None:
         from issuetracker.operations.connection import open_database
+        from issuetracker.web.server import open_server
         from issuetracker.worker.buses import open_bus
         from issuetracker.worker.context import open_worker
         from issuetracker.worker.daemon import Daemon, Stage
@@ -34,9 +35,11 @@ def run(
         stop = stop_on_signals()
         options = PipelineOptions(stop, generic=bool(settings.generic_fallback))
         async with (
+            open_server(settings, stop) as server,
             open_database(settings, wait_until=stop) as db,
             open_bus(settings, db) as bus,
             open_worker(settings, db, options) as worker,
+            server.serving(worker, bus),
         ):
             await Daemon(worker, bus, [stage for stage in Stage if stage in names]).run()
 

@@ -11,6 +11,7 @@ from issuetracker.demo.sites import DemoSites
 from issuetracker.demo.story import Story
 from issuetracker.operations.connection import open_database
 from issuetracker.settings import Settings
+from issuetracker.web.server import open_server
 from issuetracker.worker.buses import open_bus
 from issuetracker.worker.context import open_worker
 from issuetracker.worker.daemon import Daemon, Stage
@@ -41,11 +42,14 @@ async def run_demo(
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="issuetracker-demo-"))
         settings, sites = _demo_settings(settings, Path(folder)), DemoSites()
+        server = await stack.enter_async_context(open_server(settings, stop, any_port=True)) if keep else None
         tell("Starting a throwaway PostgreSQL, three invented sites on loopback, and the worker.")
         db = await stack.enter_async_context(open_database(settings))
         await stack.enter_async_context(sites.serving())
         bus = await stack.enter_async_context(open_bus(settings, db))
         worker = await stack.enter_async_context(open_worker(settings, db, PipelineOptions(stop)))
+        if server:
+            await stack.enter_async_context(server.serving(worker, bus))
         if worker.pipeline.model.usable:
             tell(f"The model ({', '.join(settings.llm_provider)}) writes the rules.")
         else:
@@ -54,8 +58,9 @@ async def run_demo(
 
         async def play() -> None:
             proposal = await story.play()
-            if keep:
-                tell("\nCtrl-C ends the demo and removes its data.")
+            if server:
+                tell(f"\nReview it at {server.url}/rules/{proposal.id}")
+                tell("Ctrl-C ends the demo and removes its data.")
                 return
             await story.take_back(proposal.source_name)
             tell(
