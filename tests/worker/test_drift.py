@@ -1,0 +1,93 @@
+"""Provisional records, automatic enabling, drift and repair, through the real daemon."""
+
+import json
+
+from tests.support.news_site import PAGE_RULE, article, body_text, raw_articles, redesigned_article, title
+from tests.support.product import wait_for
+from tests.support.topics import wait_for_messages
+
+HOST = "news.example"
+
+
+def read_well(product, numbers):
+    product.submit_pages(raw_articles(HOST, numbers))
+    product.wait_for_count("records WHERE via = 'rule'", len(numbers))
+    wait_for(lambda: product.value("SELECT (health ->> 'pages_seen')::int FROM rule_health") == len(numbers))
+
+
+def repair(product):
+    product.wait_for_count("parsing_rules WHERE review = 'pending'", 1)
+    return product.sql("SELECT id, version, evidence FROM parsing_rules WHERE review = 'pending'")[0]
+
+
+def test_a_provisional_record_is_replaced_by_the_rules_under_the_same_id(product):
+    product.daemon(GENERIC_FALLBACK="true")
+    product.submit_pages(raw_articles(HOST, [1]))
+    product.run("rules", "enable", repair(product)["id"])
+    provisional, final = wait_for_messages(product, "normalized", 2)
+    assert (provisional["via"], final["via"]) == ("generic", "rule")
+    assert provisional["id"] == final["id"]
+
+
+def test_a_redesign_opens_one_repair_whose_rule_replays_the_failed_pages(product):
+    old = product.add_rule(HOST, PAGE_RULE)
+    product.daemon()
+    read_well(product, range(20))
+    product.submit_pages(raw_articles(HOST, range(20, 30), redesigned_article))
+
+    proposal = repair(product)
+    assert proposal["version"] == 2
+    assert all(sample["active_error"] for sample in json.loads(proposal["evidence"])["samples"])
+    assert "the rule failed" in product.run("rules", "show", old).stdout
+    assert product.value(f"SELECT enabled FROM parsing_rules WHERE id = {old}")
+
+    product.run("rules", "enable", proposal["id"])
+    product.wait_for_count("records", 30)
+    product.wait_for_count("generations WHERE repair_rule_id IS NOT NULL", 0)
+    assert product.value("SELECT count(*) FROM parsing_rules") == 2
+
+    product.run("rules", "rollback", old)
+    product.submit_pages(raw_articles(HOST, [30]))
+    product.wait_for_count("records WHERE rule_version = 1", 21)
+
+
+def test_one_odd_page_and_error_pages_raise_no_alarm(product):
+    product.add_rule(HOST, PAGE_RULE)
+    product.daemon()
+    read_well(product, range(10))
+    blocked = "<title>Just a moment...</title><p>Checking your browser before accessing the site.</p>"
+    product.submit_pages(
+        raw_articles(HOST, [10], redesigned_article) + raw_articles(HOST, range(11, 19), lambda _: blocked)
+    )
+    product.wait_for_count("failures", 8)
+    wait_for(lambda: product.value("SELECT (health ->> 'pages_seen')::int FROM rule_health") == 11)
+    assert product.value("SELECT alarm FROM rule_health") is None
+
+
+def test_a_rule_that_reads_the_wrong_thing_is_repaired_and_its_records_corrected(product):
+    product.add_rule(HOST, PAGE_RULE)
+    product.daemon()
+    read_well(product, range(20))
+    hooks = '<h1 class="headline">많이 본 뉴스</h1><div id="story">앱을 내려받고 소식을 받아 보세요.</div>'
+    product.submit_pages(raw_articles(HOST, range(20, 28), lambda n: redesigned_article(n, old_hooks=hooks)))
+
+    product.run("rules", "enable", repair(product)["id"])
+    product.wait_for_count("records WHERE rule_version = 2", 8)
+    [record] = product.records("url LIKE '%/27'")
+    assert (record["title"], " ".join(record["main_content"].split())) == (title(27), body_text(27))
+
+
+def test_auto_enable_needs_several_samples_and_is_undone_when_the_rule_does_badly(product):
+    product.daemon(AUTO_ENABLE="true")
+    product.submit_pages(raw_articles(HOST, range(6)) + raw_articles("single.example", [1], article))
+    product.wait_for_count("records", 6)
+    product.wait_for_count("parsing_rules WHERE host_pattern = 'single.example' AND NOT enabled", 1)
+    first = product.value("SELECT id FROM parsing_rules WHERE auto_enabled")
+
+    def unrelated(number):
+        return redesigned_article(number).replace('class="txt"', 'id="other"')
+
+    product.submit_pages(raw_articles(HOST, range(6, 14), unrelated))
+    wait_for(lambda: not product.value(f"SELECT enabled FROM parsing_rules WHERE id = {first}"))
+    assert product.value("SELECT actor FROM rule_history WHERE action = 'disabled'") == "drift monitor"
+    product.wait_for_count("records", 14)
