@@ -1,0 +1,94 @@
+"""The books after a fault run: read from the tables and topics, and compared with what was sent."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from benchmarks.fault_inputs import Fate, Input
+from tests.support.product import Product
+from tests.support.topics import consumed
+
+Json = dict[str, Any]
+Violation = tuple[str, object]  # What is wrong, and with what.
+
+
+@dataclass(frozen=True)
+class Books:
+    records: list[Json]
+    parked: list[Json]  # url, and whether its raw page is kept
+    failures: list[Json]  # id, url, code, original
+    normalized: list[Json]
+    dlq: list[Json]
+    proposals: list[Json]  # host, of the rules that are there now
+    proposed: list[Json]  # host and source of every proposal ever made
+
+
+def read_books(product: Product) -> Books:
+    def rows(query: str) -> list[Json]:
+        return [dict(row) for row in product.sql(query)]
+
+    return Books(
+        product.records(),
+        rows("SELECT url, page_id IN (SELECT id FROM raw_pages) AS kept FROM parked_pages"),
+        rows("SELECT id, url, code, original FROM failures"),
+        consumed(product, "normalized"),
+        consumed(product, "dlq"),
+        rows("SELECT host_pattern AS host FROM parsing_rules WHERE source_name LIKE '%-auto'"),
+        rows(
+            "SELECT host_pattern AS host, source_name AS source FROM rule_history WHERE action = 'proposed'"
+        ),
+    )
+
+
+def _accounting(inputs: Sequence[Input], books: Books) -> Iterator[Violation]:
+    keys = {item.key for item in inputs}
+    fates: defaultdict[str | bytes, list[Fate]] = defaultdict(list)
+    for record in books.records:
+        fates[record["url"]].append(Fate.STORED)
+    for page in books.parked:
+        fates[page["url"]].append(Fate.PARKED)
+    for failure in books.failures:
+        fates[failure["original"] if failure["original"] in keys else failure["url"]].append(Fate.DEAD)
+    for item in inputs:
+        found = fates.pop(item.key, [])
+        if not found:
+            yield "lost", item.key
+        elif len(found) > 1:
+            yield "accounted for twice", (item.key, *map(str, found))
+        elif found != [item.fate]:
+            yield "wrong outcome", (item.key, f"{found[0]}, not {item.fate}")
+    yield from (("never sent", key) for key in fates)
+
+
+def _contents(inputs: Sequence[Input], books: Books) -> Iterator[Violation]:
+    titles = {item.key: item.title for item in inputs}
+    for record in books.records:
+        if record["title"] != titles.get(record["url"], record["title"]):
+            yield "another page's record", record["url"]
+    yield from (("parked without its page", page["url"]) for page in books.parked if not page["kept"])
+
+
+def _publishing(books: Books) -> Iterator[Violation]:
+    latest = {message["id"]: message for message in books.normalized}
+    for record in books.records:
+        if latest.pop(record["id"], None) != record:
+            yield "record not published as stored", record["url"]
+    yield from (("published but not stored", message["url"]) for message in latest.values())
+    announced = {(message["id"], message["error"]["code"]) for message in books.dlq}
+    for failure in books.failures:
+        if (failure["id"], failure["code"]) not in announced:
+            yield "dead letter not published", failure["url"] or failure["id"]
+
+
+def _proposals(books: Books) -> Iterator[Violation]:
+    standing = Counter(rule["host"] for rule in books.proposals)
+    yield from (("two proposals", host) for host, count in standing.items() if count > 1)
+    # A new proposal replaces the one before it, so only the history shows the same work done twice.
+    made = Counter(json.dumps(rule) for rule in books.proposed)
+    yield from (("proposed twice", rule) for rule, count in made.items() if count > 1)
+
+
+def audit(inputs: Sequence[Input], books: Books) -> list[Violation]:
+    return [*_accounting(inputs, books), *_contents(inputs, books), *_publishing(books), *_proposals(books)]

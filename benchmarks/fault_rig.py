@@ -1,0 +1,168 @@
+"""Kafka, PostgreSQL, a model, sites and workers, all on loopback, and the ways to break them."""
+
+import json
+import random
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from benchmarks import fault_inputs as inputs
+from benchmarks.fault_inputs import Fate, Input
+from tests.support.kafka_broker import KafkaBroker
+from tests.support.model_server import Hang, ModelServer
+from tests.support.news_site import PAGE_RULE, Site
+from tests.support.postgres import PrivateServer
+from tests.support.product import Product, Running, wait_for
+from tests.support.topics import produce
+
+OUTAGE_SECONDS = 2.0
+MAX_PROBE_ROUNDS = 5
+
+_PROBES_A_ROUND = 30  # They carry no key, so they spread over the partitions, and so over the workers.
+_PROBED_HOST = "probed.example"
+_LISTENERS = "FROM pg_stat_activity WHERE application_name = 'issuetracker-listener'"
+_GOOD_REPLY = json.dumps(PAGE_RULE)
+_SETTINGS = {
+    "KAFKA_PARTITIONS": "6",
+    "LLM_TIMEOUT": "10s",
+    "RETRY_LIMIT": "3",
+    # Longer than any run, so that only a notification can bring a change of rules.
+    "RULE_CACHE_TTL": "1d",
+    "RULE_MISS_TTL": "1d",
+}
+
+
+@dataclass
+class Rig:
+    product: Product
+    broker: KafkaBroker
+    postgres: PrivateServer
+    model: ModelServer
+    sites: list[Site]
+    chance: random.Random
+    workers: list[Running] = field(default_factory=list)
+    stopped: list[Running] = field(default_factory=list)
+    killed: list[Running] = field(default_factory=list)
+    sent: list[Input] = field(default_factory=list)
+    hosts_without_rules: list[str] = field(
+        default_factory=lambda: [*inputs.UNRULED_HOSTS, *inputs.UNRULED_SITES]
+    )
+    _numbers: Iterator[int] = field(default_factory=lambda: count(10**9))
+
+    def send(self, items: Sequence[Input]) -> None:
+        for topic in sorted({item.topic for item in items}):
+            produce(self.product, topic, [item.message for item in items if item.topic == topic])
+        self.sent += items
+
+    def settled(self) -> int:
+        tables = ("records", "parked_pages", "failures")
+        return self.product.value("SELECT " + " + ".join(f"(SELECT count(*) FROM {name})" for name in tables))
+
+    def add_rules(self, *hosts: str) -> None:
+        # The low versions are left to proposals, which may come at any moment.
+        rows = ", ".join(f"('{host}', 'page', 100, '{_GOOD_REPLY}')" for host in hosts)
+        self.product.sql(
+            f"INSERT INTO parsing_rules (host_pattern, target_type, version, selectors) VALUES {rows}"
+        )
+
+    def add_a_worker(self) -> None:
+        self.workers.append(self.product.daemon())
+
+    def remove_a_worker(self) -> None:
+        self.stopped.append(self.workers.pop(self.chance.randrange(len(self.workers))))
+        self.stopped[-1].stop()
+
+    def kill_a_worker(self) -> None:
+        self.killed.append(self.workers.pop(self.chance.randrange(len(self.workers))))
+        self.killed[-1].stop(signal.SIGKILL)
+        self.add_a_worker()
+
+    def restart_the_broker(self) -> None:
+        self.broker.stop()
+        time.sleep(OUTAGE_SECONDS)
+        self.broker.start()
+
+    def kill_the_broker(self) -> None:
+        self.broker.kill()
+        self.broker.start()
+
+    def restart_postgresql(self) -> None:
+        self.postgres.restart(down_for=OUTAGE_SECONDS)
+
+    def kill_postgresql(self) -> None:
+        self.postgres.crash()
+        time.sleep(OUTAGE_SECONDS)
+        self.postgres.start()
+
+    def send_poison(self) -> None:
+        self.send(inputs.poison(next(self._numbers)))
+
+    def hang_the_model(self) -> None:
+        """New hosts appear, and the call that one of them causes gets no answer."""
+        calls, self.model.script = len(self.model.calls), lambda _: Hang(then=_GOOD_REPLY)
+        hosts = [f"hung{next(self._numbers)}.example" for _ in range(3)]
+        self.hosts_without_rules += hosts
+        self.send([inputs.raw_page(host, next(self._numbers), Fate.PARKED) for host in hosts * 8])
+        wait_for(lambda: len(self.model.calls) > calls, "a call to the hanging model")
+
+    def revive_the_model(self) -> None:
+        self.model.release()
+
+    def release_parked_pages(self) -> None:
+        self.add_rules(inputs.LATE_HOST)
+
+    def cut_notifications(self) -> None:
+        """A rule changes while no worker listens, and again later. Both changes must reach every worker."""
+        change = f"UPDATE parsing_rules SET version = version + 1 WHERE host_pattern = '{_PROBED_HOST}'"
+        self._probe()  # Every worker now has the rule in its cache.
+        before = self._listeners()
+        self.product.sql(f"SELECT pg_terminate_backend(pid) {_LISTENERS}", change)
+        wait_for(lambda: len(self._listeners() - before) >= len(self.workers), "the workers to listen again")
+        self._probe()
+        self.product.sql(change)
+        self._probe()
+
+    def _listeners(self) -> set[int]:
+        return {row[0] for row in self.product.sql(f"SELECT pid {_LISTENERS}")}
+
+    def _probe(self) -> None:
+        """Sends pages until a whole round of them is read by the rule as it is now."""
+        version = self.product.value(
+            f"SELECT version FROM parsing_rules WHERE host_pattern = '{_PROBED_HOST}'"
+        )
+        for _ in range(MAX_PROBE_ROUNDS):
+            pages = [
+                inputs.raw_page(_PROBED_HOST, next(self._numbers), Fate.STORED)
+                for _ in range(_PROBES_A_ROUND)
+            ]
+            self.send(pages)
+            urls = ", ".join(f"'{page.key}'" for page in pages)
+            records = f"records WHERE host = '{_PROBED_HOST}' AND url IN ({urls})"
+            self.product.wait_for_count(records, len(pages))
+            if self.product.value(f"SELECT bool_and(rule_version = {version}) FROM {records}"):
+                return
+        raise AssertionError(f"version {version} of a rule did not reach every worker")
+
+
+@contextmanager
+def open_rig(folder: Path, chance: random.Random) -> Iterator[Rig]:
+    """With two workers running."""
+    with ExitStack() as stack:
+        broker = stack.enter_context(KafkaBroker(folder / "kafka"))
+        postgres = stack.enter_context(PrivateServer(folder / "postgres"))
+        model = stack.enter_context(ModelServer(lambda _: _GOOD_REPLY))
+        sites = [stack.enter_context(Site(host)) for host in (*inputs.RULED_SITES, *inputs.UNRULED_SITES)]
+        product = stack.enter_context(Product(folder, postgres.url, **model.environment()))
+        product.use_kafka(broker.servers)
+        product.settings |= _SETTINGS
+        product.run("migrate")
+        rig = Rig(product, broker, postgres, model, sites, chance)
+        rig.add_rules(*inputs.RULED_HOSTS, *inputs.RULED_SITES, _PROBED_HOST)
+        rig.add_a_worker()
+        rig.add_a_worker()
+        wait_for(lambda: not product.run("status", expect=None).status, "the topics")
+        yield rig
