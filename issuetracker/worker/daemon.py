@@ -137,8 +137,10 @@ class Daemon:
         totals = await backlog.totals(self._worker.db)
         for key, gauge in metrics.backlog.items():
             gauge.set(totals[key])
+        metrics.last_contact.labels("database").set_to_current_time()
         for topic, lag in (await self._bus.lag()).items():
             metrics.consumer_lag.labels(topic).set(lag)
+        metrics.last_contact.labels("bus").set_to_current_time()
         return REPORT_SECONDS
 
     async def _leave(self) -> None:

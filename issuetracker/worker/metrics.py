@@ -1,10 +1,21 @@
 """Prometheus metrics. No label takes a host or a URL, so none grows with the number of sites."""
 
 from collections import Counter as Tally
+from itertools import product
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
+from issuetracker.llm.ledger import Outcome
+from issuetracker.llm.providers import DEFAULT_MODELS
 from issuetracker.model.failures import CATALOGUE
+from issuetracker.model.rules import HEURISTIC_SOURCE, LLM_SOURCE
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 _BACKLOG = {
@@ -19,6 +30,7 @@ _BACKLOG = {
 
 class Metrics:
     def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]  # They would double every counter.
         self.registry = CollectorRegistry()
         ProcessCollector(namespace="issuetracker", registry=self.registry)
         self.pages = self._counter("pages", "Pages by what became of them.", "outcome", "via")
@@ -41,11 +53,26 @@ class Metrics:
             "consumer_lag", "Messages not yet committed, across all workers.", "topic"
         )
         self.backlog = {key: self._gauge(name, text) for key, (name, text) in _BACKLOG.items()}
+        self.last_contact = self._gauge(
+            "last_contact_timestamp_seconds", "When the backlog was last read from a service.", "service"
+        )
         # Pages by outcome and detail since the last report to the `activity` table.
         self.activity: Tally[tuple[str, str]] = Tally()
-        # A series that appears with its first event hides that event from rate() and increase().
+        self._start_series()
+
+    def _start_series(self) -> None:
+        """A series that appears with its first event hides that event from rate() and increase()."""
         for code, handling in CATALOGUE.items():
             self.failures.labels(code, handling.failure_class, handling.metric_label)
+        for labels in product((LLM_SOURCE, HEURISTIC_SOURCE), ("proposed", "enabled", "refused", "failed")):
+            self.proposals.labels(*labels)
+        for labels in product(DEFAULT_MODELS, Outcome):
+            self.llm_calls.labels(*labels)
+        for labels in product(DEFAULT_MODELS, ("input", "output")):
+            self.llm_tokens.labels(*labels)
+        # So that a service that never answers counts as away since the start.
+        for service in ("database", "bus"):
+            self.last_contact.labels(service).set_to_current_time()
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"issuetracker_{name}", text, labels, registry=self.registry)
