@@ -13,6 +13,8 @@ from issuetracker.store.notifications import Callback, Notifications
 MAX_CONNECTIONS = 10
 MAX_CONNECT_SECONDS = 10.0
 MAX_QUERY_SECONDS = 60.0
+# A worker that is suspended, or whose machine vanishes, closes no connection and would keep its locks.
+MAX_IDLE_TRANSACTION_SECONDS = 45
 
 Row = asyncpg.Record
 
@@ -24,6 +26,7 @@ _OUTAGES = (
     asyncpg.InsufficientResourcesError,
     asyncpg.TransactionRollbackError,  # A deadlock: trying again cures it, as it does an outage.
     asyncpg.ReadOnlySQLTransactionError,  # A standby, during a failover.
+    asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.PostgresSystemError,
     asyncpg.ObjectNotInPrerequisiteStateError,  # The database is not accepting connections.
     asyncpg.InvalidAuthorizationSpecificationError,
@@ -64,7 +67,10 @@ def _encode_json(value: Any) -> bytes:
 async def _prepare(connection: "asyncpg.Connection[Row]") -> None:
     # Our queries are short, so compiling one takes longer than running it. And our queues swing between
     # empty and huge, so a plan that was cached for an empty table would scan the huge one.
-    await connection.execute("SET jit = off; SET plan_cache_mode = force_custom_plan")
+    await connection.execute(
+        f"""SET jit = off; SET plan_cache_mode = force_custom_plan;
+            SET idle_in_transaction_session_timeout = '{MAX_IDLE_TRANSACTION_SECONDS}s'"""
+    )
     await connection.set_type_codec(
         "json", schema="pg_catalog", format="binary", encoder=_encode_json, decoder=orjson.loads
     )
