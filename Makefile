@@ -5,6 +5,8 @@ JOBS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PROJECT := --editable '.[dev,renderer]'
+# Where PYTHONDONTWRITEBYTECODE is set, every start of the command would compile the package again.
+COMPILE := $(BIN)/python -m compileall -q issuetracker
 
 .PHONY: help demo test check format kafka lock
 
@@ -23,6 +25,7 @@ demo: .venv/installed
 test: check
 	$(BIN)/python -m tests.support.kafka_broker --install
 	sh tests/support/install_chromium.sh $(BIN)/python
+	$(COMPILE)
 	$(BIN)/python -m pytest -n $(JOBS)
 
 check: .venv/installed
@@ -58,4 +61,5 @@ $(BIN)/pip:
 	@echo 'Installing the pinned packages into .venv; the first time takes a minute or two.'
 	$(INSTALL) --no-deps --requirement requirements.lock
 	$(INSTALL) --no-build-isolation $(PROJECT)
+	$(COMPILE)
 	@touch $@

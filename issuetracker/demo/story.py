@@ -72,7 +72,8 @@ class Story:
         await review.enable(self.worker.db, repair.id or 0, _ACTOR)
         stored = await self._articles(self.sites.published)
         self.tell(
-            f"   Version {repair.version} is enabled. Stored: {len(stored)} of {self.sites.published} articles; none was lost."
+            f"   Version {repair.version} is enabled. "
+            f"Stored: {len(stored)} of {self.sites.published} articles; none was lost."
         )
 
     async def _read_a_product(self) -> None:

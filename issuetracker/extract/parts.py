@@ -12,11 +12,10 @@ from issuetracker.extract.metadata import read_metadata
 from issuetracker.extract.paging import is_numbered_part, next_article_part
 from issuetracker.extract.tree import Document
 from issuetracker.model.failures import CrawlError
+from issuetracker.model.pages import MAX_ARTICLE_PARTS
 from issuetracker.model.records import Article
 from issuetracker.model.rules import Selectors
 from issuetracker.model.urls import url_id
-
-MAX_ARTICLE_PARTS = 30
 
 _SHORTEST_REPEAT = 30  # Shorter lines, such as an interview's names, recur by right.
 _PAGE_MARK = re.compile(

@@ -5,19 +5,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, CrawlError, code_for_status
 from issuetracker.model.text import storable
 
-MAX_RETRY_AFTER_SECONDS = 24 * 3600
 MAX_KEPT_HEADER_CHARS = 2048
 
-_CODES = {
-    **dict.fromkeys((404, 410), Code.NOT_FOUND),
-    **dict.fromkeys((401, 403, 405, 451, 490), Code.ACCESS_BLOCKED),
-    **dict.fromkeys((408, 425), Code.UPSTREAM_ERROR),
-    407: Code.UPSTREAM_ERROR,  # The operator's proxy wants a password, which says nothing about the page.
-    429: Code.RATE_LIMITED,
-}
 _KEPT_HEADERS = (
     "content-type",
     "content-language",
@@ -48,10 +40,9 @@ _CHALLENGE_BODY = re.compile(
 
 def status_error(status: int, headers: Mapping[str, str], url: str) -> CrawlError:
     """The failure that a status other than success or a redirect stands for."""
-    code = _CODES.get(status, Code.FETCH_CLIENT_ERROR if 400 <= status < 500 else Code.UPSTREAM_ERROR)
     wait = retry_after(headers) if status in (429, 503) else None
     asked = "" if wait is None else f" and asked for {wait:.0f} s of rest"
-    return CrawlError(code, f"{url} answered HTTP {status}{asked}", wait)
+    return CrawlError(code_for_status(status), f"{url} answered HTTP {status}{asked}", wait)
 
 
 def is_challenge(headers: Mapping[str, str], body: bytes = b"") -> bool:

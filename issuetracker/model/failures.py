@@ -7,6 +7,7 @@ from enum import StrEnum
 from issuetracker.model.text import storable
 
 MAX_MESSAGE_CHARS = 2000
+MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
 
 
 class FailureClass(StrEnum):

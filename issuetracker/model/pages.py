@@ -8,6 +8,7 @@ from typing import Any, Self
 from issuetracker.model.rules import TargetType
 
 MAX_PAGE_BYTES = 20 * 1024 * 1024
+MAX_ARTICLE_PARTS = 30
 
 
 @dataclass(frozen=True, slots=True)

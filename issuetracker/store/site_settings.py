@@ -25,9 +25,19 @@ async def save(db: Queries, host_pattern: str, settings: Mapping[str, Any]) -> N
         host_pattern,
         dict(settings),
     )
+    await _reschedule(db, host_pattern)
 
 
 async def remove(db: Queries, host_pattern: str) -> bool:
-    return (
-        rows_changed(await db.execute("DELETE FROM site_settings WHERE host_pattern = $1", host_pattern)) > 0
+    status = await db.execute("DELETE FROM site_settings WHERE host_pattern = $1", host_pattern)
+    await _reschedule(db, host_pattern)
+    return rows_changed(status) > 0
+
+
+async def _reschedule(db: Queries, host_pattern: str) -> None:
+    """A queue may be asleep for the length of the old delay. The new one is enforced at the request."""
+    await db.execute(
+        """UPDATE host_queues SET due_at = now()
+           WHERE lease IS NULL AND due_at > now() AND $1 = ANY (host_patterns(host))""",
+        host_pattern,
     )

@@ -3,9 +3,8 @@
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -13,7 +12,7 @@ import structlog
 
 from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.robots import Robots, fetch_robots
-from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError
 from issuetracker.model.sites import SiteSettings
 from issuetracker.model.urls import host_of, origin_of
 from issuetracker.store.hosts import HostState
@@ -26,12 +25,12 @@ T = TypeVar("T")
 FAILURES_TO_PAUSE = 5
 FIRST_PAUSE_SECONDS = 5.0
 MAX_PAUSE_SECONDS = 15 * 60.0
-MAX_RETRY_AFTER_SECONDS = 24 * 3600.0
 MAX_REMEMBERED_HOSTS = 2000
 
 _HOST_FAULTS = (Code.UPSTREAM_ERROR, Code.RATE_LIMITED, Code.RESOLVER_UNAVAILABLE)
 _STATE_SECONDS = 2.0
 _ROBOTS_SECONDS = 600.0
+_RECHECK_SECONDS = 5.0  # The operator may shorten a long delay.
 
 log = structlog.get_logger()
 
@@ -41,7 +40,7 @@ class HostBusy(Exception):
 
     def __init__(self, host: str, wait: float, last_error: str | None = None) -> None:
         super().__init__(f"{host} is paused for {wait:.0f}s more, after: {last_error or 'a stop'}")
-        self.wait = wait
+        self.host, self.wait = host, wait
         self._last_error = last_error or ""
 
     def as_error(self) -> CrawlError:
@@ -75,6 +74,7 @@ class Manners:
         self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
         self._robots: OrderedDict[str, tuple[float, Robots]] = OrderedDict()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.waiting = 0  # Requests that wait for their host's turn.
 
     @asynccontextmanager
     async def turn(self, url: str) -> AsyncIterator[SiteSettings]:
@@ -102,10 +102,9 @@ class Manners:
 
     async def state(self, host: str) -> HostState:
         loaded, state = self._states.get(host, (-_STATE_SECONDS, HostState()))
-        age = time.monotonic() - loaded
-        if age >= _STATE_SECONDS:
+        if state.paused_for or time.monotonic() - loaded >= _STATE_SECONDS:
             return _remember(self._states, host, await self._book.state(host))
-        return replace(state, paused_for=max(0.0, state.paused_for - age)) if state.paused_for else state
+        return state
 
     async def note_plain_fetch(self, host: str, *, needed_browser: bool) -> int:
         self._states.pop(host, None)
@@ -119,9 +118,10 @@ class Manners:
     async def _paced(self, url: str, least_delay: float = 0.0) -> AsyncIterator[SiteSettings]:
         """One request at a time, and the delay runs from the end of one to the start of the next."""
         host = host_of(url)
-        site, delay = await self._sites.of(host), max(least_delay, await self.delay_of(host))
-        async with self._locks.setdefault(host, asyncio.Lock()):
-            state = await self._wait(host, delay)
+        site, lock = await self._sites.of(host), self._locks.setdefault(host, asyncio.Lock())
+        await self._idly(lock.acquire())
+        try:
+            state, delay = await self._wait(host, least_delay)
             try:
                 yield site
             except CrawlError as error:
@@ -132,16 +132,25 @@ class Manners:
             finally:
                 if delay:
                     await asyncio.shield(patiently(lambda: self._book.end_request(host, delay)))
+        finally:
+            lock.release()
 
-    async def _wait(self, host: str, delay: float) -> HostState:
+    async def _idly(self, wait: Awaitable[object]) -> None:
+        self.waiting += 1
+        try:
+            await wait
+        finally:
+            self.waiting -= 1
+
+    async def _wait(self, host: str, least_delay: float) -> tuple[HostState, float]:
         while True:
-            state = await self.state(host)
+            state, delay = await self.state(host), max(least_delay, await self.delay_of(host))
             if state.paused_for:
                 raise HostBusy(host, state.paused_for, state.last_error)
             wait = await self._book.begin_request(host, delay) if delay else 0.0
             if not wait:
-                return state
-            await rest(wait, self._stop)
+                return state, delay
+            await self._idly(rest(min(wait, _RECHECK_SECONDS), self._stop))
             if self._stop.is_set():
                 raise HostBusy(host, 0.0)
 

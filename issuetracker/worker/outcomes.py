@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from issuetracker.model.failures import Code, CrawlError, FailureClass, failure_class
+from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError, FailureClass, failure_class
 from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.model.messages import PageReference, job_message
 from issuetracker.model.records import Record, Via
@@ -13,7 +13,7 @@ from issuetracker.model.rules import TargetType
 from issuetracker.model.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
 from issuetracker.model.urls import host_of, url_id, without_credentials
 from issuetracker.worker.leads import follows_links, leads_of
-from issuetracker.worker.manners import MAX_RETRY_AFTER_SECONDS, HostBusy
+from issuetracker.worker.manners import HostBusy
 from issuetracker.worker.reader import Result
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
@@ -83,7 +83,8 @@ def after_visit(job: Job, result: Result, policy: Policy, robots_sitemaps: Seque
 def after_busy(job: Job, busy: HostBusy, policy: Policy) -> Settlement:
     if busy.wait > policy.patience:
         return Settlement(job, dead_letter=dead_job(job, busy.as_error()))
-    return Settlement(job, retry=Retry(busy.wait))
+    # A pause of the job's own host holds back its whole queue, and the operator may end it early.
+    return Settlement(job, retry=Retry(0.0 if busy.host == host_of(job.url) else busy.wait))
 
 
 def after_reading(result: Result, origin: Origin, policy: Policy) -> Settlement:

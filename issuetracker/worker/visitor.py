@@ -10,7 +10,7 @@ from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.render_client import RenderClient
 from issuetracker.model.failures import CATALOGUE, CrawlError, FailureClass, failure_class
 from issuetracker.model.jobs import Job, Role
-from issuetracker.model.pages import RawPage
+from issuetracker.model.pages import MAX_ARTICLE_PARTS, RawPage
 from issuetracker.model.readings import Reading
 from issuetracker.model.rules import TargetType
 from issuetracker.model.sites import RenderMode
@@ -20,7 +20,6 @@ from issuetracker.worker.metrics import Metrics
 from issuetracker.worker.reader import Reader, Result
 from issuetracker.worker.sites import Sites
 
-MAX_ARTICLE_PARTS = 20
 PAGES_TO_SWITCH = 3  # In a row that needed the browser, before a host goes to it first.
 PLAIN_RETRY_SECONDS = 3600.0
 

@@ -51,6 +51,9 @@ def test_ten_thousand_urls_of_a_slow_host_delay_no_other_host(product, site):
         product.wait_for_count("parked_pages", 5)
         assert len(slow.requests) <= 1
         product.wait_for_count("jobs", 10_000)
+
+        product.run("sites", "set", slow.host, "--delay", "100ms")
+        wait_for(lambda: len(slow.requests) > 3, "the shorter delay", seconds=30)
         assert worker.stop() == 0
 
 

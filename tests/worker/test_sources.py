@@ -2,6 +2,7 @@
 
 import gzip
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
 from tests.support.news_site import LIST_RULE, PAGE_RULE, Reply, article, feed, listing, raw_articles, title
 from tests.support.product import wait_for
@@ -42,9 +43,7 @@ def test_a_feed_is_revisited_conditionally_by_one_worker_and_each_article_is_fet
 
     visits = site.hits("/rss")
     assert all("if-none-match" in visit.headers for visit in visits[1:])
-    assert all(
-        later.started - earlier.ended >= 0.3 for earlier, later in zip(visits, visits[1:], strict=False)
-    )
+    assert all(later.started - earlier.ended >= 0.3 for earlier, later in pairwise(visits))
     assert sum(request.path.startswith("/news/") for request in site.requests) == 3
     assert [record["url"] for record in product.records("target_type = 'page'")] == site.article_urls(
         [1, 2, 3]

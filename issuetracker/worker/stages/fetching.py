@@ -25,6 +25,7 @@ from issuetracker.worker.reader import Result
 
 MAX_JOBS_A_TURN = 48
 MAX_TURN_SECONDS = 5.0
+MAX_IDLE_LANES = 500
 _TURN_DELAY_SECONDS = 0.3  # A turn takes as many jobs as the host's delay lets through in this time.
 
 
@@ -68,15 +69,17 @@ class Fetching:
         if self._lanes and time.monotonic() - self._renewed > frontier.LEASE_SECONDS / 4:
             await frontier.renew_lanes(db, list(self._lanes))
             self._renewed = time.monotonic()
-        room = self._worker.settings.fetch_concurrency - len(self._tasks)
+        # A lane that only sits out its host's delay leaves its place to another host.
+        idle = min(self._worker.pipeline.manners.waiting, MAX_IDLE_LANES)
+        room = self._worker.settings.fetch_concurrency - len(self._tasks) + idle
         if room <= 0:
-            return 1.0
+            return 0.25
         lanes = await frontier.claim_lanes(db, crawl_id, uuid4(), room)
         for lane in lanes:
             self._lanes.add(lane)
             self._tasks.start(self._run_lane(lane))
         if len(lanes) == room:
-            return 1.0
+            return 0.25
         due_in = await frontier.seconds_until_due(db, crawl_id)
         if due_in is None and not self._tasks:
             self.drained.set()
