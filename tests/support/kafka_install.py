@@ -40,9 +40,9 @@ def install_kafka():
     jars = cache / f"kafka-{KAFKA_VERSION}"
     with (cache / "kafka.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        java = _machine_java() or _from_conda_forge(cache / "java", "openjdk 17.*", "java")
+        java = _machine_java() or from_conda_forge(cache / "java", "openjdk 17.*", "java")
         if not jars.exists():
-            maven = shutil.which("mvn") or _from_conda_forge(cache / "maven", "maven 3.*", "mvn")
+            maven = shutil.which("mvn") or from_conda_forge(cache / "maven", "maven 3.*", "mvn")
             _fetch_jars(maven, java, jars)
     return KafkaInstall(java, jars)
 
@@ -56,7 +56,7 @@ def _machine_java():
     return Path(java) if version and int(version[1]) >= MIN_JAVA_VERSION else None
 
 
-def _from_conda_forge(prefix, spec, program):
+def from_conda_forge(prefix, spec, program):
     finished = prefix / ".installed"
     if not finished.exists():
         import rattler

@@ -1,0 +1,12 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
+
+scrape_configs:
+  # The alerts and the dashboard expect this job name.
+  - job_name: issuetracker
+    # Compose's DNS gives one address for each replica.
+    dns_sd_configs:
+      - {names: [console, worker], type: A, port: 8080, refresh_interval: 15s}
