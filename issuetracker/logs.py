@@ -14,7 +14,17 @@ from issuetracker.model.text import printable
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+(?=@)")
 _SHORTEST_SECRET = 6  # Masking "1" would mask half of every line.
 # These log each of their own retries, and we report the outage once.
-_NOISY = ("aiokafka", "httpx2", "httpcore2", "google_genai", "openai", "anthropic", "trafilatura", "htmldate")
+_NOISY = (
+    "aiokafka",
+    "asyncpg",
+    "httpx2",
+    "httpcore2",
+    "google_genai",
+    "openai",
+    "anthropic",
+    "trafilatura",
+    "htmldate",
+)
 
 
 class _StandardError:
@@ -43,6 +53,12 @@ def _scrubber(secrets: Sequence[str]) -> Processor:
     return scrub
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """aiokafka shields its requests, so one that we stopped waiting for fails later, with nobody to tell."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not ("never retrieved" in record.getMessage() and type(error).__module__.startswith("aiokafka."))
+
+
 def configure_logs(level: str, style: str, secrets: Sequence[str]) -> None:
     """`style` is "json", "text", or "auto": text for a person at a terminal."""
     renderer: Processor = structlog.processors.JSONRenderer(lambda event, **_: orjson.dumps(event).decode())
@@ -69,6 +85,7 @@ def configure_logs(level: str, style: str, secrets: Sequence[str]) -> None:
     logging.getLogger("issuetracker").setLevel(level.upper())
     for name in _NOISY:
         logging.getLogger(name).setLevel(logging.WARNING if level == "debug" else logging.CRITICAL)
+    logging.getLogger("asyncio").addFilter(_is_worth_logging)
     structlog.configure(
         processors=[structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         wrapper_class=structlog.make_filtering_bound_logger(level.upper()),
