@@ -18,7 +18,7 @@ from issuetracker.worker.pipeline import Pipeline
 _CANDIDATES = 40
 
 
-async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
+async def stored_page_ids(db: Database, rule: Rule) -> list[str]:
     """The pages that the rule was learned from, then the newest that it covers."""
     if rule.host_pattern == ANY_HOST:
         return []
@@ -34,7 +34,11 @@ async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
     except ValueError as error:
         raise OperationError(f"the rule's path_pattern is broken: {error}") from None
     chosen = [page_id for page_id in dict.fromkeys(page_ids) if page_id in covered.values()]
-    return await raw_pages.load(db, chosen[: samples.MAX_SAMPLES])
+    return chosen[: samples.MAX_SAMPLES]
+
+
+async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
+    return await raw_pages.load(db, await stored_page_ids(db, rule))
 
 
 async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: Sequence[RawPage]) -> Evidence:

@@ -40,3 +40,15 @@ async def paused_hosts(db: Queries, limit: int) -> list[Row]:
            ORDER BY paused_until DESC LIMIT $1""",
         limit,
     )
+
+
+async def waiting_jobs(db: Queries, host: str | None, after: str, limit: int) -> list[Row]:
+    """The daemon's, in the order of their ids."""
+    return await db.fetch(
+        """SELECT url_id AS id, url, host, priority, target_type, attempts, last_error, created_at, due_at FROM jobs
+           WHERE crawl_id = 0 AND due_at IS NOT NULL AND url_id > $2 AND ($1::text IS NULL OR host = $1)
+           ORDER BY url_id LIMIT $3""",
+        host,
+        after,
+        limit,
+    )

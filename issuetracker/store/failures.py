@@ -60,6 +60,14 @@ async def summary(db: Queries, selection: FailureFilter, limit: int | None = Non
     )
 
 
+async def count_by_code(db: Queries, selection: FailureFilter) -> dict[str, int]:
+    rows = await db.fetch(
+        f"SELECT code, count(*) FROM failures WHERE {_SELECTED} GROUP BY 1 ORDER BY 2 DESC",
+        *selection.arguments(),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def newest(
     db: Queries, selection: FailureFilter, limit: int | None, before: tuple[datetime, str] | None = None
 ) -> list[Row]:

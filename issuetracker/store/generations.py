@@ -147,6 +147,15 @@ async def supersede_proposals(db: Queries, generation: Generation) -> None:
     await db.execute("UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type) = ($1, $2)", *key)
 
 
+async def waive_cooldown(db: Queries, host: str, target_type: TargetType) -> None:
+    """Ends the cool-down that this transaction started."""
+    await db.execute(
+        "UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type, withdrawn_at) = ($1, $2, now())",
+        host,
+        target_type,
+    )
+
+
 async def request(db: Queries, host: str, target_type: TargetType) -> None:
     await db.execute(
         """INSERT INTO generations (host, target_type, requested) VALUES ($1, $2, true)

@@ -4,11 +4,24 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from issuetracker.web import access, probes
+from issuetracker.web.api import crawling, openapi, rules
 from issuetracker.web.api.extract import Extraction
+from issuetracker.web.console import editor, failures, hosts, login, overview, pages, records, review
 from issuetracker.web.replies import refusal_for
 from issuetracker.web.services import SERVICES, Services
 
 MAX_REQUEST_BYTES = 1024 * 1024  # POST /extract, which may carry a page, has its own limit.
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    # With no-referrer, our own forms would arrive with `Origin: null`.
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
 
 
 @web.middleware
@@ -17,18 +30,33 @@ async def _guarded(request: web.Request, handler: Handler) -> web.StreamResponse
         access.admit(request)
         return await handler(request)
     except Exception as error:
-        return refusal_for(error, request).as_json()
+        if (
+            request.writer.output_size
+        ):  # Part of a reply is out. Only a cut connection shows that it is not whole.
+            raise
+        refusal = refusal_for(error, request)
+        return refusal.as_json() if access.is_api(request) else pages.refusal_page(request, refusal)
+
+
+async def _add_headers(request: web.Request, reply: web.StreamResponse) -> None:
+    for name, value in _HEADERS.items():
+        reply.headers.setdefault(name, value)
+    reply.headers["Cache-Control"] = "no-cache" if request.path.startswith("/static/") else "no-store"
 
 
 def make_app(services: Services) -> web.Application:
     app = web.Application(middlewares=[_guarded], client_max_size=MAX_REQUEST_BYTES)
     app[SERVICES] = services
+    app.on_response_prepare.append(_add_headers)
     app.add_routes(
         [
             web.get("/healthz", probes.healthz),
             web.get("/readyz", probes.Readiness().readyz),
             web.get("/metrics", probes.metrics),
             web.post("/extract", Extraction(services.settings.extract_concurrency).extract),
+            web.static("/static", pages.STATIC),
         ]
     )
+    for module in (rules, crawling, openapi, overview, review, editor, hosts, failures, records, login):
+        app.add_routes(module.routes)
     return app

@@ -8,6 +8,7 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import structlog
 from aiohttp import web
@@ -17,9 +18,11 @@ from issuetracker.operations.errors import OperationError
 from issuetracker.settings import Settings
 from issuetracker.web.access import is_loopback
 from issuetracker.web.app import make_app
+from issuetracker.web.console.overview import sample_backlog
 from issuetracker.web.services import Services
 from issuetracker.web.watchdog import watching
 from issuetracker.worker.context import Worker
+from issuetracker.worker.loops import finish_or_cancel, repeat
 
 MAX_DRAIN_SECONDS = 5.0
 
@@ -43,6 +46,10 @@ class Server:
             stack.push_async_callback(self._runner.cleanup)
             if self._listener:
                 stack.enter_context(watching(self._listener))
+                sampling = asyncio.create_task(
+                    repeat(partial(sample_backlog, worker.db), self._services.stop)
+                )
+                stack.push_async_callback(finish_or_cancel, [sampling], 0.0)
             yield
 
 

@@ -1,0 +1,38 @@
+"""Saving an operator's selectors as a rule's next version."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from issuetracker.extract.fields import selector_faults
+from issuetracker.model.rules import Review, Rule
+from issuetracker.model.settlements import KeptPage
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.trials import try_rule
+from issuetracker.store import generations, rules, samples
+from issuetracker.worker.context import Worker
+
+
+async def save_version(
+    worker: Worker, draft: Rule, base_id: int | None, pages: Sequence[KeptPage], actor: str
+) -> Rule:
+    """Keeps the pages, and what it read from them, as its evidence. It takes the place of a proposal it is based on."""
+    if faults := selector_faults(draft.selectors, draft.target_type):
+        raise OperationError("; ".join(faults))
+    evidence = (
+        await try_rule(worker.pipeline, worker.db, draft, [kept.page for kept in pages]) if pages else None
+    )
+    async with rules.acting_as(worker.db, actor) as connection:
+        stored = await rules.list_rules(connection, host_pattern=draft.host_pattern)
+        # A new proposal may have replaced it meanwhile, which is no reason to lose the operator's work.
+        base = next((rule for rule in stored if rule.id == base_id), None)
+        draft = replace(
+            draft,
+            version=await rules.next_version(connection, draft),
+            description=f"Edited from version {base.version}" if base else "Written in the editor",
+        )
+        saved = await rules.insert(connection, draft, evidence.to_json() if evidence else None)
+        await samples.keep(connection, saved.id or 0, [kept.id for kept in pages])
+        if base and base.review is Review.PENDING:
+            await rules.update(connection, replace(base, review=Review.REJECTED))
+            await generations.waive_cooldown(connection, base.host_pattern, base.target_type)
+        return saved

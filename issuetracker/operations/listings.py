@@ -1,0 +1,120 @@
+"""Long lists, a page at a time. A cursor names the last row seen, so rows that arrive meanwhile shift nothing."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from issuetracker.model.failures import CrawlError
+from issuetracker.model.jobs import Priority
+from issuetracker.model.rules import Review
+from issuetracker.model.urls import url_id
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.sites import source_row
+from issuetracker.store import backlog, failures, host_reports, overview, records, rules, sources
+from issuetracker.store.database import Database, Row
+from issuetracker.store.failures import FailureFilter
+from issuetracker.store.records import RecordFilter
+
+Item = dict[str, Any]
+
+_EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_BAD_CURSOR = "`cursor` must be the `next` of an earlier page of this list"
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    limit: int
+    cursor: str = ""
+
+    @property
+    def wanted(self) -> int:
+        """One more than is shown, which tells whether there is a next page."""
+        return self.limit + 1
+
+    def after_id(self) -> int:
+        if not re.fullmatch(r"[0-9]{0,18}", self.cursor):
+            raise OperationError(_BAD_CURSOR)
+        return int(self.cursor or 0)
+
+    def before(self) -> tuple[datetime, str] | None:
+        if not self.cursor:
+            return None
+        if not (parts := re.fullmatch(r"([0-9]{1,17})-(.+)", self.cursor)):
+            raise OperationError(_BAD_CURSOR)
+        return _EPOCH + int(parts[1]) * _TICK, parts[2]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    items: list[Item]
+    next: str | None
+
+
+def _listing(rows: Sequence[Row | Item], paging: Paging, cursor: Callable[[Item], object]) -> Listing:
+    items = [dict(row.items()) for row in rows[: paging.limit]]
+    return Listing(items, str(cursor(items[-1])) if len(rows) > paging.limit else None)
+
+
+def _by_id(item: Item) -> object:
+    return item["id"]
+
+
+def _by_time(column: str) -> Callable[[Item], str]:
+    return lambda item: f"{(item[column] - _EPOCH) // _TICK}-{item['id']}"
+
+
+def _without_logins(row: Row) -> Item:
+    """A failure's URL may be no URL at all, and its message may quote it."""
+    return {
+        name: _CREDENTIALS.sub("", value) if isinstance(value, str) else value for name, value in row.items()
+    }
+
+
+def searching(selection: RecordFilter, text: str) -> RecordFilter:
+    """For an address, or for words of a title."""
+    if not text.lower().startswith(("http://", "https://")):
+        return replace(selection, title_words=text)
+    try:
+        return replace(selection, id=url_id(text))
+    except CrawlError as error:
+        raise OperationError(error.message) from None
+
+
+async def list_records(db: Database, selection: RecordFilter, paging: Paging) -> Listing:
+    rows = await records.newest(db, selection, paging.wanted, paging.before())
+    return _listing(rows, paging, _by_time("updated_at"))
+
+
+async def list_failures(db: Database, selection: FailureFilter, paging: Paging) -> Listing:
+    rows = await failures.newest(db, selection, paging.wanted, paging.before())
+    return _listing([_without_logins(row) for row in rows], paging, _by_time("failed_at"))
+
+
+async def list_jobs(db: Database, host: str | None, paging: Paging) -> Listing:
+    rows = await backlog.waiting_jobs(db, host, paging.cursor, paging.wanted)
+    jobs = [_without_logins(row) | {"priority": Priority(row["priority"]).name.lower()} for row in rows]
+    return _listing(jobs, paging, _by_id)
+
+
+async def list_rules(db: Database, host: str | None, review: Review | None, paging: Paging) -> Listing:
+    found = await rules.list_rules(
+        db, host_pattern=host, review=review, after=paging.after_id(), limit=paging.wanted
+    )
+    return _listing([rule.to_row() for rule in found], paging, _by_id)
+
+
+async def list_proposals(db: Database, paging: Paging) -> Listing:
+    return _listing(await overview.proposals(db, paging.after_id(), paging.wanted), paging, _by_id)
+
+
+async def list_sources(db: Database, host: str | None, paging: Paging) -> Listing:
+    rows = await sources.list_sources(db, host, paging.after_id(), paging.wanted)
+    return _listing([source_row(row) for row in rows], paging, _by_id)
+
+
+async def list_hosts(db: Database, containing: str, paging: Paging) -> Listing:
+    rows = await host_reports.list_hosts(db, paging.cursor, containing, paging.wanted)
+    return _listing(rows, paging, lambda item: item["host"])

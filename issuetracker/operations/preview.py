@@ -1,0 +1,176 @@
+"""A stored page as inert markup, with what a rule reads marked on it. These functions run in a parser process.
+
+The markup is written afresh from the tree that rules run on. Only text and plain tags pass, and none of the
+page's attributes, so there is nothing left that could run or load. Each element carries its number in the tree.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from html import escape
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from issuetracker.extract.field_specs import FieldSpec, optional_spec
+from issuetracker.extract.fields import each_match, kept_nodes, read_matches
+from issuetracker.extract.list_rule import read_links
+from issuetracker.extract.metadata import read_metadata
+from issuetracker.extract.page_rule import MAX_DATE_TRIES
+from issuetracker.extract.product.regions import is_struck, lineage
+from issuetracker.extract.text import BLOCK_TAGS, UNSEEN_TAGS
+from issuetracker.extract.tree import Document, parse_document
+from issuetracker.model.failures import CrawlError
+from issuetracker.model.pages import RawPage
+from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, Selectors, TargetType
+
+MAX_PREVIEW_CHARS = 3_000_000
+MAX_LABEL_CHARS = 200
+
+_KEPT_TAGS = frozenset(
+    {
+        *("a", "b", "blockquote", "caption", "code", "dd", "del", "dl", "dt", "em", "figcaption", "figure"),
+        *("h1", "h2", "h3", "h4", "h5", "h6", "i", "li", "ol", "p", "pre", "s", "small", "span", "strong"),
+        *("sub", "sup", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "u", "ul"),
+    }
+)
+_READ_INSIDE = ("head", "title")
+
+
+@dataclass(slots=True)
+class Marks:
+    """By the elements' numbers."""
+
+    fields: dict[int, str] = field(default_factory=dict)
+    excluded: list[int] = field(default_factory=list)
+
+
+def fields_of(kind: TargetType) -> tuple[str, ...]:
+    return (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind])
+
+
+def element_numbers(document: Document) -> dict[int, int]:
+    """By `mem_id`."""
+    return {node.mem_id: number for number, node in enumerate(document.nodes("*"))}
+
+
+def try_on_page(page: RawPage, rule: Rule) -> tuple[Marks, dict[str, str]]:
+    """With what each field reads on its own, which shows progress while the rule as a whole still fails."""
+    document, values = parse_document(page), {}
+    for name in fields_of(rule.target_type):
+        try:
+            if spec := optional_spec(name, rule.selectors.get(name)):
+                found = read_matches(
+                    document, replace(spec, multi=True) if name.startswith("item_") else spec
+                )
+                values[name] = "\n".join(match.value for match in found)[:MAX_LABEL_CHARS]
+        except CrawlError:
+            continue
+    return _marks(document, rule.target_type, rule.selectors), values
+
+
+def draw_page(page: RawPage, rule: Rule | None) -> str:
+    document = parse_document(page)
+    marks = _marks(document, rule.target_type, rule.selectors) if rule else Marks()
+    pieces, size = [], 0
+    for piece in _markup(document, marks):
+        if (size := size + len(piece)) > MAX_PREVIEW_CHARS:
+            pieces.append("<p><b>The preview ends here. The rule reads the whole page.</b></p>")
+            break
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def _marks(document: Document, kind: TargetType, selectors: Selectors) -> Marks:
+    specs = {}
+    for name in fields_of(kind):
+        with suppress(CrawlError):  # A selector that is half typed marks nothing.
+            if spec := optional_spec(name, selectors.get(name)):
+                specs[name] = spec
+    numbers, marks = element_numbers(document), Marks()
+    items = kept_nodes(document, specs["item_container"])[0] if "item_container" in specs else []
+    for name, spec in specs.items():
+        for node in items if name == "item_container" else _read_nodes(document, spec, items):
+            marks.fields.setdefault(numbers[node.mem_id], name)
+        marks.excluded += [numbers[node.mem_id] for node in _left_out(document, spec, numbers)]
+    if kind is TargetType.LIST and not specs:
+        for node in _links_by_pattern(document, selectors):
+            marks.fields[numbers[node.mem_id]] = "item_link"
+    return marks
+
+
+def _read_nodes(document: Document, spec: FieldSpec, items: list[LexborNode]) -> list[LexborNode]:
+    if spec.name.startswith("item_"):
+        return [match.node for item in items for match in read_matches(document, spec, item)]
+    if spec.multi or spec.name not in ("published_at", "price"):
+        return [match.node for match in read_matches(document, spec)]
+    # These two pass over a match that is no date, or a price that is crossed out.
+    matches = list(islice(each_match(document, spec), MAX_DATE_TRIES))
+    if spec.name == "price":
+        usable = [
+            m for m in matches if not any(is_struck(n.tag, n.attributes) for n in islice(lineage(m.node), 2))
+        ]
+    else:
+        read_date = read_metadata(document, None).read_date
+        usable = [m for m in matches if read_date(m.node.attrs.sget("datetime") or m.value)]
+    return [match.node for match in (usable or matches)[:1]]
+
+
+def _left_out(document: Document, spec: FieldSpec, numbers: dict[int, int]) -> Iterator[LexborNode]:
+    """What `exclude` takes out of the field's matches. What it names elsewhere on the page does not matter."""
+    kept, excluded = kept_nodes(document, spec)
+    matched = {node.mem_id for node in document.nodes(spec.css)}
+    for mem_id in excluded - {node.mem_id for node in kept}:
+        node = document.nodes("*")[numbers[mem_id]]
+        ancestor: LexborNode | None = node
+        while ancestor is not None and ancestor.mem_id not in matched:
+            ancestor = ancestor.parent
+        if ancestor is not None:
+            yield node
+
+
+def _links_by_pattern(document: Document, selectors: Selectors) -> list[LexborNode]:
+    try:
+        urls = {link.url for link in read_links(document, selectors).links}
+    except CrawlError:
+        return []
+    return [node for node in document.nodes("a[href]") if document.resolve(node.attrs.sget("href")) in urls]
+
+
+def _markup(document: Document, marks: Marks) -> Iterator[str]:
+    numbers, excluded = element_numbers(document), set(marks.excluded)
+    waiting: list[LexborNode | str] = [document.nodes("html")[0]]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            yield node
+        elif node.is_text_node:
+            yield escape(node.text_content or "", quote=False)
+        elif node.tag in ("br", "hr"):
+            yield f"<{node.tag}>"
+        elif node.is_element_node and node.tag not in ("col", "colgroup"):
+            tag, number = node.tag or "", numbers[node.mem_id]
+            name = tag if tag in _KEPT_TAGS else "div" if tag in BLOCK_TAGS or tag == "html" else "x-box"
+            name = "x-image" if tag == "img" else name
+            flags = " data-hidden" * _is_hidden(node) + " data-excluded" * (number in excluded)
+            flags += f' data-field="{marks.fields[number]}"' if number in marks.fields else ""
+            yield f'<{name} data-n="{number}"{flags}>{escape(_label(node)[:MAX_LABEL_CHARS])}'
+            waiting.append(f"</{name}>")
+            if tag not in UNSEEN_TAGS or tag in _READ_INSIDE:
+                waiting += reversed(list(node.iter(include_text=True)))
+
+
+def _is_hidden(node: LexborNode) -> bool:
+    """Such an element is shown only while a field matches in it."""
+    style = "".join(node.attrs.sget("style").lower().split())
+    is_unseen = node.tag in UNSEEN_TAGS or node.tag in ("meta", "link", "input")
+    return is_unseen or "hidden" in node.attrs or "display:none" in style
+
+
+def _label(node: LexborNode) -> str:
+    """Words for an element that has no text."""
+    if node.tag == "img":
+        return node.attrs.sget("alt") or "image"
+    if node.tag in ("meta", "link", "input"):
+        return f"<{node.tag}> " + "".join(node.attrs.sget(name) for name in ("content", "href", "value"))
+    return ""

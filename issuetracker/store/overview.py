@@ -1,0 +1,80 @@
+"""What the console's first screens show: the proposals that wait, and counts over time."""
+
+from datetime import datetime, timedelta
+
+from issuetracker.store.database import Queries, Row
+from issuetracker.store.retention import MAX_ACTIVITY_SECONDS
+
+MAX_COUNTED = 10_000  # Parked pages of one proposal.
+
+
+def _slot(column: str) -> str:
+    return f"floor(date_part('epoch', {column} - $1::timestamptz) / $2::float)::int AS slot"
+
+
+async def proposals(db: Queries, after: int, limit: int) -> list[Row]:
+    """Oldest first, each with the parked pages of its host and type."""
+    return await db.fetch(
+        f"""SELECT id, host_pattern, path_pattern, target_type, version, source_name, created_at,
+                   evidence -> 'scores' AS scores, evidence -> 'doubts' AS doubts,
+                   evidence ->> 'active_version' AS replaces,
+                   (SELECT count(*) FROM (SELECT FROM parked_pages p
+                        WHERE (p.host, p.target_type) = (r.host_pattern, r.target_type) LIMIT {MAX_COUNTED}) c) AS parked
+            FROM parsing_rules r WHERE review = 'pending' AND id > $1 ORDER BY id LIMIT $2""",
+        after,
+        limit,
+    )
+
+
+async def proposal_ids(db: Queries) -> list[int]:
+    return [
+        row[0] for row in await db.fetch("SELECT id FROM parsing_rules WHERE review = 'pending' ORDER BY id")
+    ]
+
+
+async def count_proposals(db: Queries) -> int:
+    count: int = await db.fetchval("SELECT count(*) FROM parsing_rules WHERE review = 'pending'")
+    return count
+
+
+async def pause_switch(db: Queries) -> Row | None:
+    return await db.fetchrow("SELECT is_on, changed_by, changed_at FROM switches WHERE name = 'llm_paused'")
+
+
+async def note_backlog(db: Queries, jobs: int, parked: int) -> None:
+    await db.execute(
+        """WITH expired AS (DELETE FROM backlog_history WHERE minute < now() - make_interval(secs => $3))
+           INSERT INTO backlog_history VALUES (date_trunc('minute', now()), $1, $2)
+           ON CONFLICT (minute) DO UPDATE SET jobs = $1, parked = $2""",
+        jobs,
+        parked,
+        MAX_ACTIVITY_SECONDS,
+    )
+
+
+async def pages_over_time(db: Queries, start: datetime, step: timedelta) -> list[Row]:
+    return await db.fetch(
+        f"""SELECT {_slot("minute")}, outcome, detail, sum(pages)::bigint AS pages FROM activity
+            WHERE minute >= $1 GROUP BY 1, 2, 3""",
+        start,
+        step.total_seconds(),
+    )
+
+
+async def backlog_over_time(db: Queries, start: datetime, step: timedelta) -> list[Row]:
+    return await db.fetch(
+        f"""SELECT {_slot("minute")}, max(jobs) AS jobs, max(parked) AS parked FROM backlog_history
+            WHERE minute >= $1 GROUP BY 1""",
+        start,
+        step.total_seconds(),
+    )
+
+
+async def spend_over_time(db: Queries, start: datetime, step: timedelta) -> list[Row]:
+    return await db.fetch(
+        f"""SELECT {_slot("started_at")}, count(*) AS calls, coalesce(sum(input_tokens), 0) AS input,
+                   coalesce(sum(output_tokens), 0) AS output
+            FROM llm_calls WHERE started_at >= $1 GROUP BY 1""",
+        start,
+        step.total_seconds(),
+    )

@@ -1,0 +1,110 @@
+"""Sources, jobs, records and failures as JSON."""
+
+from aiohttp import web
+
+from issuetracker.model import messages
+from issuetracker.model.jobs import Priority
+from issuetracker.model.urls import url_id
+from issuetracker.operations import listings, sites
+from issuetracker.operations.inputs import BadInput
+from issuetracker.operations.status import status
+from issuetracker.operations.submit import submit
+from issuetracker.store import failures, records, sources
+from issuetracker.store.database import Database
+from issuetracker.store.failures import FailureFilter
+from issuetracker.web import params
+from issuetracker.web.params import ID, path_id
+from issuetracker.web.replies import invalid, json_reply, missing
+from issuetracker.web.services import SERVICES, db_of
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/api/status")
+async def show_status(request: web.Request) -> web.Response:
+    services = request.app[SERVICES]
+    return json_reply(await status(services.settings, db_of(request), services.bus))
+
+
+@routes.get("/api/sources")
+async def list_sources(request: web.Request) -> web.Response:
+    query = request.query
+    return json_reply(await listings.list_sources(db_of(request), params.host(query), params.paging(query)))
+
+
+@routes.post("/api/sources")
+async def add_source(request: web.Request) -> web.Response:
+    body, settings = await params.json_object(request), request.app[SERVICES].settings
+    [source] = await sites.add_sources(
+        db_of(request), settings, [params.text(body, "url")], params.duration(body, "every")
+    )
+    return json_reply(source, 201)
+
+
+@routes.delete(f"/api/sources/{ID}")
+async def remove_source(request: web.Request) -> web.Response:
+    if not await sources.remove(db_of(request), path_id(request)):
+        raise missing(f"source {path_id(request)}")
+    return json_reply({"id": path_id(request)})
+
+
+@routes.get("/api/jobs")
+async def list_jobs(request: web.Request) -> web.Response:
+    query = request.query
+    return json_reply(await listings.list_jobs(db_of(request), params.host(query), params.paging(query)))
+
+
+@routes.post("/api/jobs")
+async def submit_job(request: web.Request) -> web.Response:
+    body = await params.json_object(request)
+    priority = Priority.__members__.get(params.text(body, "priority").upper() or "NORMAL")
+    if priority is None:
+        raise invalid("`priority` must be one of high, normal, low")
+    job = messages.read_job(body, priority)
+
+    async def database() -> Database:
+        return db_of(request)
+
+    for result in [each async for each in submit(request.app[SERVICES].bus, database, [job], priority)]:
+        if isinstance(result, BadInput):
+            raise result.error
+    return json_reply({"id": url_id(job.url)}, 202)
+
+
+@routes.get("/api/records")
+async def list_records(request: web.Request) -> web.Response:
+    db, query = db_of(request), request.query
+    listing = await listings.list_records(db, params.record_filter(query), params.paging(query))
+    ids = [item["id"] for item in listing.items]
+    whole = sorted(await records.by_ids(db, ids), key=lambda record: ids.index(record["id"]))
+    return json_reply(listings.Listing(whole, listing.next))
+
+
+@routes.get("/api/records/{id}")
+async def show_record(request: web.Request) -> web.Response:
+    if not (found := await records.by_ids(db_of(request), [params.text(request.match_info, "id")])):
+        raise missing("such record")
+    return json_reply(found[0])
+
+
+@routes.get("/api/failures")
+async def list_failures(request: web.Request) -> web.Response:
+    query = request.query
+    return json_reply(
+        await listings.list_failures(db_of(request), params.failure_filter(query), params.paging(query))
+    )
+
+
+@routes.post("/api/failures/retry")
+async def retry_failures(request: web.Request) -> web.Response:
+    body = await params.json_object(request)
+    ids = body.get("ids")
+    if ids is not None and not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
+        raise invalid("`ids` must be a list of strings")
+    # A misspelt filter would widen the selection.
+    if unknown := body.keys() - {"ids", "code", "host", "since", "all"}:
+        raise invalid(f"{min(unknown)[:50]!r} is not one of ids, code, host, since, all")
+    selection = params.failure_filter(body, ids)
+    if selection == FailureFilter() and body.get("all") is not True:
+        raise invalid('choose the failures by `ids`, `code`, `host` or `since`, or send "all": true')
+    return json_reply({"retried": await failures.retry(db_of(request), selection)}, 202)

@@ -1,0 +1,163 @@
+"""The OpenAPI document. A test holds it to the routes and their replies."""
+
+from importlib.metadata import version
+
+from aiohttp import web
+
+from issuetracker.web.api import schemas
+from issuetracker.web.api.schemas import (
+    CODE,
+    FLAG,
+    OBJECT,
+    SINCE,
+    TARGET_TYPE,
+    TEXT,
+    WHOLE,
+    Schema,
+    described,
+    list_of,
+    named,
+    page_of,
+    shape,
+)
+from issuetracker.web.params import MAX_PAGE_ITEMS, PAGE_ITEMS
+from issuetracker.web.replies import json_reply
+
+routes = web.RouteTableDef()
+
+_PAGING = {
+    "limit": WHOLE | {"minimum": 1, "maximum": MAX_PAGE_ITEMS, "default": PAGE_ITEMS},
+    "cursor": described(TEXT, "The `next` of the page before."),
+    "host": TEXT,
+}
+_JOB_OPTIONS = {
+    "target_type": TARGET_TYPE,
+    "metadata": described(OBJECT, "Comes back as the record's `context`."),
+}
+_VERDICTS = {
+    "enable": "Enable a rule. Its parked pages are read.",
+    "disable": "Disable a rule. Its records stay.",
+    "reject": "Reject a proposal.",
+    "rollback": "Go back one version. Answers with the version that is now in use.",
+}
+
+
+def _json(schema: Schema) -> Schema:
+    return {"content": {"application/json": {"schema": schema}}}
+
+
+def _operation(
+    name: str, summary: str, reply: Schema, status: int = 200, body: Schema | None = None
+) -> Schema:
+    responses = {
+        str(status): {"description": "Success.", **_json(reply)},
+        "default": {"description": "A refusal or a failure.", **_json(named("Error"))},
+    }
+    request = {"requestBody": {"required": True, **_json(body)}} if body else {}
+    return {"operationId": name, "summary": summary, "responses": responses, **request}
+
+
+def _listing(item: str, order: str, **filters: Schema) -> Schema:
+    parameters = [
+        {"name": name, "in": "query", "schema": schema} for name, schema in (_PAGING | filters).items()
+    ]
+    return _operation(f"list{item}s", f"List {item.lower()}s, {order}.", page_of(item)) | {
+        "parameters": parameters
+    }
+
+
+def _by_id(schema: Schema, **operations: Schema) -> Schema:
+    return {"parameters": [{"name": "id", "in": "path", "required": True, "schema": schema}], **operations}
+
+
+def _probes() -> Schema:
+    well = shape({"status": TEXT})
+    metrics = {"200": {"description": "Success.", "content": {"text/plain": {"schema": TEXT}}}}
+    probes = {
+        "/healthz": _operation("healthz", "Fails while the event loop is stuck.", well),
+        "/readyz": _operation("readyz", "Fails while the database or the broker is away.", well),
+        "/metrics": {"operationId": "metrics", "summary": "Prometheus metrics.", "responses": metrics},
+    }
+    return {path: {"get": operation | {"security": []}} for path, operation in probes.items()}
+
+
+def _rules() -> Schema:
+    rule, new_rule = named("Rule"), shape(schemas.NEW_RULE, schemas.RULE_OPTIONS)
+    return {
+        "/api/rules": {
+            "get": _listing("Rule", "oldest first", review=schemas.REVIEW),
+            "post": _operation(
+                "addRule", "Add a rule, enabled unless it says otherwise.", rule, 201, new_rule
+            ),
+        },
+        "/api/rules/{id}": _by_id(
+            WHOLE,
+            get=_operation("getRule", "A rule and its evidence.", named("RuleWithEvidence")),
+            delete=_operation("deleteRule", "Delete a rule. Its records stay.", rule),
+        ),
+        **{
+            f"/api/rules/{{id}}/{verb}": _by_id(WHOLE, post=_operation(f"{verb}Rule", summary, rule))
+            for verb, summary in _VERDICTS.items()
+        },
+        "/api/rules/{id}/regenerate": _by_id(
+            WHOLE,
+            post=_operation("regenerateRule", "Ask for a new proposal for this host and type.", rule, 202),
+        ),
+    }
+
+
+def _crawling() -> Schema:
+    url = {"url": TEXT}
+    page = shape(url, _JOB_OPTIONS | {"html": described(TEXT, "With it, nothing is fetched.")})
+    source = shape(url, {"every": described(TEXT, "A fixed interval, such as 10m.")})
+    job = shape(url, _JOB_OPTIONS | {"priority": schemas.PRIORITY})
+    selection = shape({}, {"ids": list_of(TEXT), "code": CODE, "host": TEXT, "since": SINCE, "all": FLAG})
+    search = described(TEXT, "Words of the title, or the record's URL.")
+    return {
+        "/extract": {
+            "post": _operation("extract", "Read and store one page now.", named("Record"), body=page)
+        },
+        "/api/status": {"get": _operation("getStatus", "Health and backlog.", named("Status"))},
+        "/api/sources": {
+            "get": _listing("Source", "oldest first"),
+            "post": _operation("addSource", "Add a source.", named("Source"), 201, source),
+        },
+        "/api/sources/{id}": _by_id(
+            WHOLE, delete=_operation("removeSource", "Remove a source.", shape({"id": WHOLE}))
+        ),
+        "/api/jobs": {
+            "get": _listing("Job", "those that wait, by id"),
+            "post": _operation("submitJob", "Publish a crawl job.", shape({"id": TEXT}), 202, job),
+        },
+        "/api/records": {
+            "get": _listing("Record", "newest first", target_type=TARGET_TYPE, since=SINCE, q=search)
+        },
+        "/api/records/{id}": _by_id(TEXT, get=_operation("getRecord", "One record.", named("Record"))),
+        "/api/failures": {"get": _listing("Failure", "newest first", code=CODE, since=SINCE)},
+        "/api/failures/retry": {
+            "post": _operation(
+                "retryFailures", "Retry a selection.", shape({"retried": WHOLE}), 202, selection
+            )
+        },
+    }
+
+
+def document() -> Schema:
+    itself = {"/api/openapi.json": {"get": _operation("getOpenApi", "This document.", OBJECT)}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "issuetracker", "version": version("issuetracker")},
+        "security": [{"token": []}, {}],
+        "paths": _crawling() | _rules() | _probes() | itself,
+        "components": {
+            "schemas": schemas.SCHEMAS,
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer", "description": "API_TOKEN, if set."}
+            },
+        },
+    }
+
+
+@routes.get("/api/openapi.json")
+async def show_document(_: web.Request) -> web.Response:
+    return json_reply(document())

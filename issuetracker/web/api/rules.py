@@ -1,0 +1,72 @@
+"""Rules as JSON."""
+
+from aiohttp import web
+
+from issuetracker.model.rules import Review
+from issuetracker.operations import listings, review
+from issuetracker.operations.rule_files import read_rule
+from issuetracker.store import parked, rules
+from issuetracker.web import params
+from issuetracker.web.access import ACTOR
+from issuetracker.web.params import ID, path_id
+from issuetracker.web.replies import json_reply
+from issuetracker.web.services import db_of
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/api/rules")
+async def list_rules(request: web.Request) -> web.Response:
+    query = request.query
+    state = params.choice(query, "review", Review)
+    return json_reply(
+        await listings.list_rules(db_of(request), params.host(query), state, params.paging(query))
+    )
+
+
+@routes.post("/api/rules")
+async def add_rule(request: web.Request) -> web.Response:
+    [rule] = await review.add(db_of(request), [read_rule(await params.json_object(request))], request[ACTOR])
+    return json_reply(rule.to_row(), 201)
+
+
+@routes.get(f"/api/rules/{ID}")
+async def show_rule(request: web.Request) -> web.Response:
+    db, rule_id = db_of(request), path_id(request)
+    rule, evidence = await rules.get(db, rule_id), await rules.evidence_of(db, rule_id)
+    return json_reply(
+        rule.to_row() | {"evidence": evidence, "parked_pages": await parked.count_covered(db, rule)}
+    )
+
+
+@routes.delete(f"/api/rules/{ID}")
+async def delete_rule(request: web.Request) -> web.Response:
+    return json_reply((await review.delete(db_of(request), path_id(request), request[ACTOR])).to_row())
+
+
+@routes.post(f"/api/rules/{ID}/enable")
+async def enable_rule(request: web.Request) -> web.Response:
+    return json_reply((await review.enable(db_of(request), path_id(request), request[ACTOR])).to_row())
+
+
+@routes.post(f"/api/rules/{ID}/disable")
+async def disable_rule(request: web.Request) -> web.Response:
+    return json_reply((await review.disable(db_of(request), path_id(request), request[ACTOR])).to_row())
+
+
+@routes.post(f"/api/rules/{ID}/reject")
+async def reject_rule(request: web.Request) -> web.Response:
+    return json_reply((await review.reject(db_of(request), path_id(request), request[ACTOR])).to_row())
+
+
+@routes.post(f"/api/rules/{ID}/rollback")
+async def roll_back_rule(request: web.Request) -> web.Response:
+    _, restored = await review.roll_back(db_of(request), path_id(request), request[ACTOR])
+    return json_reply(restored.to_row())
+
+
+@routes.post(f"/api/rules/{ID}/regenerate")
+async def regenerate_rule(request: web.Request) -> web.Response:
+    rule = await rules.get(db_of(request), path_id(request))
+    await review.regenerate(db_of(request), rule.host_pattern, rule.target_type)
+    return json_reply(rule.to_row(), 202)

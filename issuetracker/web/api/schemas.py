@@ -1,0 +1,98 @@
+"""The shapes of the API's JSON, for the OpenAPI document."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from issuetracker.model.failures import Code
+from issuetracker.model.records import Via
+from issuetracker.model.rules import Review, TargetType
+
+Schema = dict[str, Any]
+
+
+def described(schema: Schema, description: str) -> Schema:
+    return schema | {"description": description}
+
+
+def one_of(values: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": [str(value) for value in values]}
+
+
+def or_null(schema: Schema) -> Schema:
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+def list_of(schema: Schema) -> Schema:
+    return {"type": "array", "items": schema}
+
+
+def shape(required: Schema, optional: Schema | None = None) -> Schema:
+    return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
+
+
+def named(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def page_of(name: str) -> Schema:
+    cursor = described(or_null(TEXT), "The `cursor` of the next page; null on the last.")
+    return shape({"items": list_of(named(name)), "next": cursor})
+
+
+TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
+FLAG, OBJECT = {"type": "boolean"}, {"type": "object"}
+TIME = {"type": "string", "format": "date-time"}
+TARGET_TYPE, REVIEW, CODE = one_of(TargetType), one_of(Review), one_of(Code)
+PRIORITY = one_of(("high", "normal", "low"))
+SINCE = described(TEXT, "An ISO 8601 time, or a duration back from now, such as 2h.")
+
+NEW_RULE = {"host_pattern": TEXT, "selectors": OBJECT}
+RULE_OPTIONS = {"target_type": TARGET_TYPE, "path_pattern": TEXT, "version": WHOLE, "enabled": FLAG}
+RULE_OPTIONS |= {"source_name": TEXT, "description": TEXT}
+
+_RULE = {"id": WHOLE, **NEW_RULE, **RULE_OPTIONS, "review": REVIEW, "auto_enabled": FLAG}
+_RULE |= {"created_at": TIME, "updated_at": TIME}
+_ARTICLE = {
+    **dict.fromkeys(("title", "main_content"), TEXT),
+    **dict.fromkeys(("summary", "author", "category", "language"), or_null(TEXT)),
+    **dict.fromkeys(("tags", "images", "from_metadata"), list_of(TEXT)),
+    "published_at": or_null(TIME),
+    "metadata": OBJECT,
+}
+_LIST = {"links": list_of(shape({"url": TEXT, "title": or_null(TEXT), "snippet": or_null(TEXT)}))}
+_PRODUCT = dict.fromkeys(
+    ("name", "image_url", "price", "currency", "sku", "brand", "availability"), or_null(TEXT)
+)
+
+SCHEMAS = {
+    "Error": shape({"code": TEXT, "message": TEXT}),
+    "Rule": shape(_RULE),
+    "RuleWithEvidence": shape(_RULE | {"evidence": or_null(OBJECT), "parked_pages": WHOLE}),
+    "Record": shape(
+        {"id": TEXT, "url": TEXT, "target_type": TARGET_TYPE, "via": one_of(Via), "fetched_at": TIME}
+        | {"rule_id": or_null(WHOLE), "rule_version": or_null(WHOLE), "context": or_null(OBJECT)},
+        _ARTICLE | _LIST | _PRODUCT,
+    ),
+    "Source": shape(
+        {"id": WHOLE, "url": TEXT, "host": TEXT, "parent_id": or_null(WHOLE), "links_found": WHOLE}
+        | dict.fromkeys(("revisit_every", "shortest", "longest"), described(NUMBER, "Seconds."))
+        | {
+            "next_visit_at": TIME,
+            "visited_at": or_null(TIME),
+            "created_at": TIME,
+            "last_error": or_null(TEXT),
+        }
+    ),
+    "Job": shape(
+        {"id": TEXT, "url": TEXT, "host": TEXT, "priority": PRIORITY, "target_type": or_null(TARGET_TYPE)}
+        | {"attempts": WHOLE, "last_error": or_null(TEXT), "created_at": TIME, "due_at": TIME}
+    ),
+    "Failure": shape(
+        {"id": TEXT, "url": or_null(TEXT), "host": or_null(TEXT), "code": CODE, "message": TEXT}
+        | {"attempts": WHOLE, "failed_at": TIME}
+    ),
+    "Status": shape(
+        {"schema_version": WHOLE, "bus": OBJECT, "totals": OBJECT, "model": OBJECT}
+        | dict.fromkeys(("workers", "parked", "paused_hosts", "alarms", "setbacks"), list_of(OBJECT))
+    ),
+}

@@ -1,0 +1,112 @@
+"""The editor: a draft is tried on the samples as it is typed, and saved as the next version."""
+
+from dataclasses import replace
+
+from aiohttp import web
+from multidict import MultiDict
+
+from issuetracker.learn.lesson import Lesson
+from issuetracker.model.rules import REQUIRED_FIELDS, Rule, TargetType, path_matches
+from issuetracker.model.settlements import KeptPage
+from issuetracker.model.urls import host_of, public_url
+from issuetracker.operations import editing, picking, preview, trials
+from issuetracker.operations.sites import host_pattern_of
+from issuetracker.store import parked, raw_pages, rules
+from issuetracker.store.samples import MAX_SAMPLES
+from issuetracker.web import params
+from issuetracker.web.access import ACTOR
+from issuetracker.web.console import rule_form
+from issuetracker.web.console.pages import page, redirect, render, within_deadline
+from issuetracker.web.console.review import enabled_notice, sample_pages
+from issuetracker.web.params import ID, path_id
+from issuetracker.web.replies import invalid, json_reply
+from issuetracker.web.services import db_of, worker_of
+
+routes = web.RouteTableDef()
+
+
+async def _editor(request: web.Request, rule: Rule) -> web.Response:
+    return await page(
+        request,
+        "editor.html",
+        rule=rule,
+        samples=await sample_pages(db_of(request), rule),
+        inputs=rule_form.field_inputs(rule),
+        others=rule_form.other_keys(rule),
+        required=REQUIRED_FIELDS[rule.target_type],
+        version=await rules.next_version(db_of(request), rule),
+    )
+
+
+@routes.get(f"/rules/{ID}/edit")
+async def edit_rule(request: web.Request) -> web.Response:
+    return await _editor(request, await rules.get(db_of(request), path_id(request)))
+
+
+@routes.get("/editor")
+async def write_rule(request: web.Request) -> web.Response:
+    kind = params.choice(request.query, "target_type", TargetType) or TargetType.PAGE
+    return await _editor(request, Rule(host_pattern_of(params.text(request.query, "host")), kind, {}))
+
+
+async def _pages(request: web.Request, form: MultiDict[str]) -> list[KeptPage]:
+    """The form names them, so that they stay the same while new pages arrive."""
+    return await raw_pages.load(db_of(request), form.getall("sample", [])[:MAX_SAMPLES])
+
+
+def _shown(form: MultiDict[str], pages: list[KeptPage]) -> int:
+    ids = [kept.id for kept in pages]
+    if form.get("shown") not in ids:
+        raise invalid("the sample page is no longer stored; reload the editor")
+    return ids.index(form["shown"])
+
+
+@routes.post("/editor/trial")
+async def try_draft(request: web.Request) -> web.Response:
+    form, pipeline = await params.form(request), worker_of(request).pipeline
+    draft, pages = rule_form.read_form(form), await _pages(request, form)
+    shown = pages[_shown(form, pages)].page
+    evidence = await trials.try_rule(pipeline, db_of(request), draft, [kept.page for kept in pages])
+    if missed := [kept for kept in pages if not path_matches(draft.path_pattern, kept.page.url)]:
+        doubt = f"the path pattern leaves out {len(missed)} of the {len(pages)} samples"
+        evidence = replace(evidence, doubts=(*evidence.doubts, doubt))
+    with within_deadline():
+        marks, values = await pipeline.parsers.run(preview.try_on_page, shown, draft)
+    samples = [(kept.id, public_url(kept.page.url)) for kept in pages]
+    html = render("trial.html", rule=draft, evidence=evidence, samples=samples, values=values)
+    return json_reply({"html": html, "fields": list(marks.fields.items()), "excluded": marks.excluded})
+
+
+@routes.post("/editor/pick")
+async def suggest_selectors(request: web.Request) -> web.Response:
+    form = await params.form(request)
+    draft, pages = rule_form.read_form(form), await _pages(request, form)
+    field, excludes = params.text(form, "field"), bool(form.get("excludes"))
+    if field not in preview.fields_of(draft.target_type):
+        raise invalid(f"a {draft.target_type} rule has no such field")
+    is_in_item = field.startswith("item_") and field != "item_container"
+    scope = (
+        params.text(form, f"{field}.css" if excludes else "item_container.css")
+        if excludes or is_in_item
+        else ""
+    )
+    element = params.number(form, "element") or 0
+    click = picking.Click(_shown(form, pages), element, field, excludes, bool(form.get("exact")), scope)
+    lesson = Lesson(host_of(pages[0].page.url), draft.target_type, tuple(kept.page for kept in pages))
+    with within_deadline():
+        return json_reply(await worker_of(request).pipeline.learners.run(picking.suggest, lesson, click))
+
+
+@routes.post("/editor/save")
+async def save_draft(request: web.Request) -> web.Response:
+    """Answers the script with where to go, so that a refusal leaves the form as it was typed."""
+    form, db = await params.form(request), db_of(request)
+    draft, pages = rule_form.read_form(form), await _pages(request, form)
+    waiting = await parked.count_covered(db, draft)
+    rule = await editing.save_version(
+        worker_of(request), draft, params.number(form, "base"), pages, request[ACTOR]
+    )
+    notice = f"Saved as version {rule.version}. It reads nothing until you enable it."
+    reply = redirect(f"/rules/{rule.id}", await enabled_notice(db, rule, waiting) if rule.enabled else notice)
+    reply.set_status(201)
+    return reply

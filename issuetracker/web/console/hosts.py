@@ -1,0 +1,112 @@
+"""The hosts, and all that is known of one."""
+
+from contextlib import suppress
+
+from aiohttp import web
+
+from issuetracker.learn.drift import Health
+from issuetracker.model.rules import TargetType, host_patterns
+from issuetracker.model.sites import RenderMode
+from issuetracker.operations import listings, review, sites
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.listings import Paging
+from issuetracker.store import failures, generations, host_reports, rules, site_settings
+from issuetracker.store.failures import FailureFilter
+from issuetracker.store.hosts import SharedHosts
+from issuetracker.store.records import RecordFilter
+from issuetracker.web import params
+from issuetracker.web.console.pages import page, redirect
+from issuetracker.web.console.wording import host_path
+from issuetracker.web.params import ID
+from issuetracker.web.services import db_of, worker_of
+
+MAX_HISTORY_ROWS = 50
+MAX_SOURCES = 100
+MAX_RECORDS = 10
+
+routes = web.RouteTableDef()
+
+
+def _host(request: web.Request) -> str:
+    return sites.host_pattern_of(params.text(request.match_info, "host"))
+
+
+def _as_stored(search: str) -> str:
+    """A pasted URL, or a name in Korean, finds its host too."""
+    with suppress(OperationError):
+        if "://" in search or not search.isascii():
+            return sites.host_pattern_of(search)
+    return search.lower()
+
+
+@routes.get("/hosts")
+async def list_hosts(request: web.Request) -> web.Response:
+    search = _as_stored(params.text(request.query, "q"))
+    listing = await listings.list_hosts(db_of(request), search, params.paging(request.query))
+    return await page(request, "hosts.html", listing=listing, cap=host_reports.MAX_COUNTED)
+
+
+@routes.get("/hosts/{host}")
+async def show_host(request: web.Request) -> web.Response:
+    db, host = db_of(request), _host(request)
+    patterns = list(dict.fromkeys(host_patterns(host)))
+    stored = {pattern: await site_settings.load(db, pattern) for pattern in patterns}
+    covering = [rule for pattern in patterns for rule in await rules.list_rules(db, host_pattern=pattern)]
+    return await page(
+        request,
+        "host.html",
+        host=host,
+        state=await SharedHosts(db).state(host),
+        rules=sorted(covering, key=lambda rule: (not rule.enabled, rule.target_type, -rule.version)),
+        replaced=[r.id for r in covering if r.enabled and not await rules.is_current(db, r.id or 0, host)],
+        history=await host_reports.rule_history(db, patterns, MAX_HISTORY_ROWS),
+        health=[(row, Health.from_json(row["health"])) for row in await host_reports.rule_health(db, host)],
+        parked=await host_reports.parked_by_cause(db, host),
+        setbacks=await generations.setbacks(db, host),
+        failures=await failures.summary(db, FailureFilter(host=host)),
+        settings=sites.without_secrets(stored.pop(host)),
+        inherited={pattern: sites.without_secrets(values) for pattern, values in stored.items() if values},
+        default_delay=worker_of(request).settings.crawl_delay,
+        render_modes=list(RenderMode),
+        target_types=list(TargetType),
+        sources=await listings.list_sources(db, host, Paging(MAX_SOURCES)),
+        records=(await listings.list_records(db, RecordFilter(host), Paging(MAX_RECORDS))).items,
+    )
+
+
+@routes.post("/hosts/{host}/settings")
+async def change_settings(request: web.Request) -> web.Response:
+    host, form = _host(request), await params.form(request)
+    given: dict[str, object] = {name: params.text(form, name) for name in ("delay", "time_zone", "render")}
+    given["legacy_tls"] = bool(form.get("legacy_tls"))
+    changes = {name: value for name, value in given.items() if value}
+    await sites.change_site(db_of(request), host, changes, [name for name in given if name not in changes])
+    return redirect(host_path(host), "Saved. All workers use these settings now.")
+
+
+@routes.post("/hosts/{host}/resume")
+async def resume_host(request: web.Request) -> web.Response:
+    await SharedHosts(db_of(request)).resume(_host(request))
+    return redirect(host_path(_host(request)), "The host's pause has ended.")
+
+
+@routes.post("/hosts/{host}/regenerate")
+async def ask_for_rules(request: web.Request) -> web.Response:
+    kind = params.choice(await params.form(request), "target_type", TargetType)
+    kinds = await review.regenerate(db_of(request), _host(request), kind)
+    return redirect(host_path(_host(request)), f"Asked for a new {' and '.join(kinds)} rule.")
+
+
+@routes.post("/sources")
+async def add_source(request: web.Request) -> web.Response:
+    url = params.text(await params.form(request), "url")
+    [source] = await sites.add_sources(db_of(request), worker_of(request).settings, [url], every=None)
+    return redirect(
+        host_path(source["host"]), "Added the source. It is visited now, and then as often as it changes."
+    )
+
+
+@routes.post(f"/hosts/{{host}}/sources/{ID}/remove")
+async def remove_source(request: web.Request) -> web.Response:
+    await sites.remove_source(db_of(request), request.match_info["id"])
+    return redirect(host_path(_host(request)), "Removed the source. Its records stay.")

@@ -1,0 +1,53 @@
+"""Searching, reading and exporting records."""
+
+from aiohttp import web
+
+from issuetracker.model.rules import TargetType
+from issuetracker.model.urls import host_of
+from issuetracker.operations import listings
+from issuetracker.operations.export import Format, export
+from issuetracker.store import records
+from issuetracker.web import params
+from issuetracker.web.console.pages import page
+from issuetracker.web.replies import missing
+from issuetracker.web.services import db_of
+
+_CHUNK_BYTES = 64 * 1024
+_CONTENT_TYPES = {Format.CSV: "text/csv", Format.JSONL: "application/x-ndjson"}
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/records")
+async def list_records(request: web.Request) -> web.Response:
+    selection = params.record_filter(request.query)
+    listing = await listings.list_records(db_of(request), selection, params.paging(request.query))
+    return await page(
+        request, "records.html", listing=listing, selection=selection, target_types=list(TargetType)
+    )
+
+
+@routes.get("/records/export", allow_head=False)
+async def export_records(request: web.Request) -> web.StreamResponse:
+    form = params.choice(request.query, "format", Format) or Format.JSONL
+    pieces = export(db_of(request), params.record_filter(request.query), form)
+    reply = web.StreamResponse(headers={"Content-Disposition": f'attachment; filename="records.{form}"'})
+    reply.content_type, reply.charset = _CONTENT_TYPES[form], "utf-8"
+    # Without the mark, Excel reads Korean in the machine's own code page.
+    chunk = bytearray("\ufeff".encode() if form is Format.CSV else b"")
+    async for piece in pieces:
+        chunk += piece
+        if len(chunk) >= _CHUNK_BYTES:
+            await reply.prepare(request)
+            await reply.write(bytes(chunk))
+            chunk.clear()
+    await reply.prepare(request)
+    await reply.write_eof(bytes(chunk))
+    return reply
+
+
+@routes.get("/records/{id}")
+async def show_record(request: web.Request) -> web.Response:
+    if not (found := await records.by_ids(db_of(request), [params.text(request.match_info, "id")])):
+        raise missing("such record")
+    return await page(request, "record.html", record=found[0], host=host_of(found[0]["url"]))

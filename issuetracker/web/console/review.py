@@ -1,0 +1,155 @@
+"""Reviewing a rule, and going through the proposals one after another."""
+
+from aiohttp import web
+
+from issuetracker.learn.evidence import Evidence
+from issuetracker.model.rules import Review, Rule, choose_rules
+from issuetracker.model.urls import host_of, public_url
+from issuetracker.operations import listings, preview, review, trials
+from issuetracker.store import overview, parked, raw_pages, rules
+from issuetracker.store.database import Database
+from issuetracker.web import params
+from issuetracker.web.access import ACTOR
+from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
+from issuetracker.web.console.wording import plural
+from issuetracker.web.params import ID, path_id
+from issuetracker.web.replies import Refusal, json_reply, missing, refusal_for
+from issuetracker.web.services import db_of, worker_of
+
+# The same origin lets the console reach into the frame. No script runs in there, ours or the page's.
+_PREVIEW_POLICY = (
+    "sandbox allow-same-origin; default-src 'none'; style-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'self'"
+)
+
+routes = web.RouteTableDef()
+
+
+async def sample_pages(db: Database, rule: Rule) -> list[tuple[str, str]]:
+    """The id and URL of each."""
+    found = await raw_pages.urls(db, await trials.stored_page_ids(db, rule))
+    return [(page_id, public_url(url)) for page_id, url in found]
+
+
+async def _rule_in_use(db: Database, rule: Rule, urls: list[str]) -> Rule | None:
+    """The one that reads these pages today. Failing that, this rule's enabled version."""
+    if urls:
+        in_use = choose_rules((await rules.find_active(db, host_of(urls[0]))).rules, urls[0])
+        if rule.target_type in in_use:
+            return in_use[rule.target_type]
+    return next((other for other in await rules.versions_of(db, rule) if other.enabled), None)
+
+
+def _following(queue: list[int], rule_id: int) -> int | None:
+    others = [other for other in queue if other != rule_id]
+    return next((other for other in others if other > rule_id), others[0] if others else None)
+
+
+async def onward(db: Database, rule_id: int) -> str:
+    """Where the operator goes when done with this proposal."""
+    following = _following(await overview.proposal_ids(db), rule_id)
+    return f"/rules/{following}" if following else "/review"
+
+
+async def enabled_notice(db: Database, rule: Rule, waiting: int) -> str:
+    name = f"Enabled version {rule.version} for {rule.host_pattern}"
+    if not await rules.is_current(db, rule.id or 0, rule.host_pattern):
+        return f"{name}, but a higher version is enabled too, and wins."
+    return f"{name}, releasing {plural(waiting, 'parked page')}."
+
+
+@routes.get("/review")
+async def show_queue(request: web.Request) -> web.Response:
+    listing = await listings.list_proposals(db_of(request), params.paging(request.query))
+    return await page(request, "queue.html", listing=listing, parked_cap=overview.MAX_COUNTED)
+
+
+@routes.get(f"/rules/{ID}")
+async def show_rule(request: web.Request) -> web.Response:
+    db, rule_id = db_of(request), path_id(request)
+    rule, queue = await rules.get(db, rule_id), await overview.proposal_ids(db)
+    samples = await sample_pages(db, rule)
+    # Any other rule is tried afresh, as the stored evidence may be of other selectors or older pages.
+    is_as_proposed = rule.review is Review.PENDING and rule.updated_at == rule.created_at
+    stored = await rules.evidence_of(db, rule_id) if is_as_proposed or not samples else None
+    evidence = Evidence.from_json(stored) if stored else None
+    if evidence:
+        by_url = {url: page_id for page_id, url in samples}
+        samples = [(by_url[url], url) for url in evidence.sample_urls if url in by_url] or samples
+    versions = await rules.versions_of(db, rule)
+    in_use = await _rule_in_use(db, rule, [url for _, url in samples])
+    return await page(
+        request,
+        "review.html",
+        rule=rule,
+        evidence=evidence,
+        samples=samples,
+        in_use=None if in_use and in_use.id == rule_id else in_use,
+        can_go_back=rule == next((other for other in versions if other.enabled), None)
+        and any(other.version < rule.version and other.review is Review.APPROVED for other in versions),
+        releases=await parked.count_covered(db, rule),
+        queue=queue,
+        following=_following(queue, rule_id),
+        preceding=next((other for other in reversed(queue) if other < rule_id), None),
+    )
+
+
+@routes.get(f"/rules/{ID}/trial")
+async def try_stored_rule(request: web.Request) -> web.Response:
+    db = db_of(request)
+    rule = await rules.get(db, path_id(request))
+    pages = [kept.page for kept in await trials.stored_pages(db, rule)]
+    evidence = await trials.try_rule(worker_of(request).pipeline, db, rule, pages)
+    samples = await sample_pages(db, rule)
+    return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
+
+
+@routes.post(f"/rules/{ID}/{{verb:enable|disable|reject|rollback|regenerate}}")
+async def give_verdict(request: web.Request) -> web.Response:
+    db, rule_id, actor = db_of(request), path_id(request), request[ACTOR]
+    rule, seen = await rules.get(db, rule_id), params.text(await params.form(request), "seen")
+    if seen and seen != str(rule.updated_at):
+        raise Refusal(
+            409, "CHANGED", f"rule {rule_id} changed while you were looking, and is {rule.state}; look again"
+        )
+    name = f"version {rule.version} for {rule.host_pattern}"
+    match request.match_info["verb"]:
+        case "enable":
+            waiting = await parked.count_covered(db, rule)
+            notice = await enabled_notice(db, await review.enable(db, rule_id, actor), waiting)
+        case "disable":
+            await review.disable(db, rule_id, actor)
+            notice = f"Disabled {name}. Its records stay."
+        case "reject":
+            await review.reject(db, rule_id, actor)
+            notice = f"Rejected {name}. Its pages stay parked."
+        case "rollback":
+            withdrawn, restored = await review.roll_back(db, rule_id, actor)
+            notice = f"Disabled version {withdrawn.version}. Version {restored.version} is in use again."
+            return redirect(f"/rules/{restored.id}", notice)
+        case _:
+            await review.regenerate(db, rule.host_pattern, rule.target_type)
+            return redirect(await onward(db, rule_id), f"Asked for a new proposal for {rule.host_pattern}.")
+    if rule.review is Review.PENDING:
+        return redirect(await onward(db, rule_id), notice, rule_id)
+    return redirect(f"/rules/{rule_id}", notice)
+
+
+@routes.get("/preview/{page}")
+async def show_preview(request: web.Request) -> web.Response:
+    try:
+        reply = html_reply(render("preview.html", markup=await _drawn(request), problem=None))
+    except Exception as error:  # The console's own error page may not be framed.
+        refusal = refusal_for(error, request)
+        reply = html_reply(render("preview.html", markup="", problem=refusal.message), refusal.status)
+    reply.headers["Content-Security-Policy"] = _PREVIEW_POLICY
+    return reply
+
+
+async def _drawn(request: web.Request) -> str:
+    db, rule_id = db_of(request), params.number(request.query, "rule")
+    if not (kept := await raw_pages.load_one(db, params.text(request.match_info, "page"))):
+        raise missing("such page; it may have passed RAW_RETENTION")
+    rule = await rules.get(db, rule_id) if rule_id else None
+    with within_deadline():
+        return await worker_of(request).pipeline.parsers.run(preview.draw_page, kept.page, rule)

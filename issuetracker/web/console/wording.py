@@ -1,0 +1,90 @@
+"""Values as the templates word them."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import quote, unquote
+
+from issuetracker.model.durations import format_duration
+from issuetracker.model.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors, TargetType
+from issuetracker.operations.preview import fields_of
+
+_PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
+_AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer"}
+_PLACES = {name: place for kind in TargetType for place, name in enumerate(fields_of(kind))}
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def ago(moment: datetime) -> str:
+    seconds = (datetime.now(UTC) - moment).total_seconds()
+    size, unit = next((size, unit) for least, size, unit in _PERIODS if abs(seconds) >= least)
+    amount = f"{abs(seconds) / size:.0f} {unit}"
+    return "just now" if abs(seconds) < 5 else f"{amount} ago" if seconds > 0 else f"in {amount}"
+
+
+def short_number(count: float) -> str:
+    size, unit = (1e6, "M") if count >= 999_500 else (1e3, "k") if count >= 1000 else (1, "")
+    return f"{count / size:,.{int(count / size < 10)}f}".removesuffix(".0") + unit
+
+
+def capped(count: int, cap: int) -> str:
+    return f"{count:,}{'+' * (count >= cap)}"
+
+
+def host_path(host: str) -> str:
+    return f"/hosts/{quote(host, safe='*')}"
+
+
+def readable_host(host: str) -> str:
+    """Beside its ASCII form, so that a look-alike name fools nobody."""
+    with suppress(UnicodeError):
+        if "xn--" in host:
+            return f"{host.encode().decode('idna')} ({host})"
+    return host
+
+
+def readable_url(url: str) -> str:
+    with suppress(UnicodeError):
+        url = unquote(url, errors="strict")
+    return url.removeprefix("https://").removeprefix("http://")
+
+
+def as_json(value: object, indent: int | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def spec_text(spec: Any) -> str:
+    """A field's selector on one line."""
+    if not isinstance(spec, Mapping) or not isinstance(spec.get("css"), str):
+        return spec if isinstance(spec, str) else as_json(spec)
+    left_out = spec.get("exclude") or []
+    parts = [
+        spec["css"],
+        spec.get("attribute") and f"@{spec['attribute']}",
+        spec.get("multi") and "(all)",
+        left_out and f"without {', '.join(map(str, left_out)) if isinstance(left_out, list) else left_out}",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def differences(before: Selectors, after: Selectors) -> list[tuple[str, Any, Any]]:
+    names = sorted({*before, *after}, key=lambda name: (_PLACES.get(name, len(_PLACES)), name))
+    return [
+        (name, before.get(name), after.get(name)) for name in names if before.get(name) != after.get(name)
+    ]
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    **{each.__name__: each for each in (plural, ago, short_number, capped, host_path, readable_host)},
+    **{each.__name__: each for each in (readable_url, as_json, spec_text, differences, fields_of)},
+    "author": lambda source: _AUTHORS.get(source, source),
+    "duration": format_duration,
+    "grouped": "{:,}".format,
+    "percent": "{:.0%}".format,
+    "utc": lambda moment: f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",
+}

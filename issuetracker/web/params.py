@@ -1,0 +1,118 @@
+"""What a request asks for: its query, form and JSON body, checked."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from aiohttp import web
+from multidict import MultiDict
+
+from issuetracker.model.durations import parse_duration
+from issuetracker.model.failures import Code, CrawlError
+from issuetracker.model.messages import decode_message
+from issuetracker.model.rules import TargetType
+from issuetracker.model.text import storable, storable_json
+from issuetracker.operations.listings import Paging, searching
+from issuetracker.operations.sites import host_pattern_of
+from issuetracker.store.failures import FailureFilter
+from issuetracker.store.records import RecordFilter
+from issuetracker.web.replies import invalid
+
+MAX_PAGE_ITEMS = 500
+MAX_SEARCH_CHARS = 200
+MAX_FORM_FIELDS = 1000
+PAGE_ITEMS = 50
+ID = "{id:[0-9]{1,18}}"  # In a route.
+
+Choice = TypeVar("Choice", bound=StrEnum)
+Values = Mapping[str, Any]
+
+
+def text(values: Values, name: str) -> str:
+    value = values.get(name)
+    if not isinstance(value, str | None):
+        raise invalid(f"`{name}` must be a string")
+    return storable(value or "").strip()
+
+
+def number(values: Values, name: str, least: int = 0, most: int = 10**18) -> int | None:
+    if not (given := text(values, name)):
+        return None
+    if not re.fullmatch("[0-9]{1,18}", given) or not least <= int(given) <= most:
+        raise invalid(f"`{name}` must be a whole number from {least} to {most}")
+    return int(given)
+
+
+def choice(values: Values, name: str, kind: type[Choice]) -> Choice | None:
+    given = text(values, name).lower()
+    given = "page" if given == "article" else given
+    found = next((member for member in kind if member.lower() == given), None)
+    if given and not found:
+        raise invalid(f"`{name}` must be one of {', '.join(kind)}")
+    return found
+
+
+def host(values: Values) -> str | None:
+    return host_pattern_of(given) if (given := text(values, "host")) else None
+
+
+def duration(values: Values, name: str) -> float | None:
+    try:
+        return None if values.get(name) in (None, "") else parse_duration(values[name])
+    except ValueError as error:
+        raise invalid(f"`{name}`: {error}") from None
+
+
+def since(values: Values) -> datetime | None:
+    """A time, or a duration back from now."""
+    if not (given := text(values, "since")):
+        return None
+    try:
+        if "-" not in given:
+            return datetime.now(UTC) - timedelta(seconds=parse_duration(given))
+        # An offset's + reads as a space in a query that was not escaped.
+        moment = datetime.fromisoformat(re.sub(r"(T.*) ", r"\1+", given))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise invalid("`since` must be an ISO 8601 time, or a duration such as 2h") from None
+
+
+def paging(values: Values) -> Paging:
+    return Paging(number(values, "limit", 1, MAX_PAGE_ITEMS) or PAGE_ITEMS, text(values, "cursor"))
+
+
+def record_filter(values: Values) -> RecordFilter:
+    selection = RecordFilter(host(values), choice(values, "target_type", TargetType), since=since(values))
+    search = text(values, "q")
+    if len(search) > MAX_SEARCH_CHARS and "://" not in search[:8]:
+        raise invalid(f"a search is at most {MAX_SEARCH_CHARS} characters")
+    return searching(selection, search)
+
+
+def failure_filter(values: Values, ids: list[str] | None = None) -> FailureFilter:
+    return FailureFilter(choice(values, "code", Code), host(values), ids, since(values))
+
+
+def path_id(request: web.Request) -> int:
+    return int(request.match_info["id"])
+
+
+async def form(request: web.Request) -> MultiDict[str]:
+    if request.can_read_body and request.content_type != "application/x-www-form-urlencoded":
+        raise invalid("send the form as application/x-www-form-urlencoded")
+    if (await request.read()).count(b"&") >= MAX_FORM_FIELDS:
+        raise invalid(f"a form has at most {MAX_FORM_FIELDS} fields")
+    try:
+        return MultiDict((name, storable(str(value))) for name, value in (await request.post()).items())
+    except (ValueError, LookupError):
+        raise invalid("the form is not UTF-8") from None
+
+
+async def json_object(request: web.Request) -> dict[str, Any]:
+    try:
+        body: dict[str, Any] = storable_json(decode_message(await request.read()))
+    except (CrawlError, RecursionError):
+        raise invalid("the body must be a JSON object") from None
+    return body
