@@ -18,7 +18,7 @@ MAX_ROWS = 6
 MAX_USUAL_UNPUBLISHED = 1000
 SAMPLE_SECONDS = 30.0
 
-_READ = ("stored", "unchanged", "parked")
+_READ = ("stored", "parked", "unchanged")
 _FAILING = ("failed", "retried")
 
 routes = web.RouteTableDef()

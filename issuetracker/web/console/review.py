@@ -26,9 +26,12 @@ routes = web.RouteTableDef()
 
 
 async def sample_pages(db: Database, rule: Rule) -> list[tuple[str, str]]:
-    """The id and URL of each."""
+    """The id and URL of each, in the order of the rule's evidence."""
     found = await raw_pages.urls(db, await trials.stored_page_ids(db, rule))
-    return [(page_id, public_url(url)) for page_id, url in found]
+    evidence = Evidence.from_json(await rules.evidence_of(db, rule.id or 0) or {})
+    places = {url: place for place, url in enumerate(evidence.sample_urls)}
+    samples = [(page_id, public_url(url)) for page_id, url in found]
+    return sorted(samples, key=lambda sample: places.get(sample[1], len(places)))
 
 
 async def _rule_in_use(db: Database, rule: Rule, urls: list[str]) -> Rule | None:
@@ -53,8 +56,9 @@ async def onward(db: Database, rule_id: int) -> str:
 
 async def enabled_notice(db: Database, rule: Rule, waiting: int) -> str:
     name = f"Enabled version {rule.version} for {rule.host_pattern}"
-    if not await rules.is_current(db, rule.id or 0, rule.host_pattern):
-        return f"{name}, but a higher version is enabled too, and wins."
+    winner = await _rule_in_use(db, rule, [url for _, url in await sample_pages(db, rule)])
+    if winner and winner.id != rule.id:
+        return f"{name}, but rule {winner.id} (version {winner.version}) outranks it until you disable that."
     return f"{name}, releasing {plural(waiting, 'parked page')}."
 
 
@@ -73,9 +77,6 @@ async def show_rule(request: web.Request) -> web.Response:
     is_as_proposed = rule.review is Review.PENDING and rule.updated_at == rule.created_at
     stored = await rules.evidence_of(db, rule_id) if is_as_proposed or not samples else None
     evidence = Evidence.from_json(stored) if stored else None
-    if evidence:
-        by_url = {url: page_id for page_id, url in samples}
-        samples = [(by_url[url], url) for url in evidence.sample_urls if url in by_url] or samples
     versions = await rules.versions_of(db, rule)
     in_use = await _rule_in_use(db, rule, [url for _, url in samples])
     return await page(
@@ -98,9 +99,9 @@ async def show_rule(request: web.Request) -> web.Response:
 async def try_stored_rule(request: web.Request) -> web.Response:
     db = db_of(request)
     rule = await rules.get(db, path_id(request))
-    pages = [kept.page for kept in await trials.stored_pages(db, rule)]
-    evidence = await trials.try_rule(worker_of(request).pipeline, db, rule, pages)
     samples = await sample_pages(db, rule)
+    pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
+    evidence = await trials.try_rule(worker_of(request).pipeline, db, rule, pages)
     return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
 
 

@@ -1,15 +1,17 @@
 """Values as the templates word them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from issuetracker.model.durations import format_duration
 from issuetracker.model.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors, TargetType
 from issuetracker.operations.preview import fields_of
+
+Entry = TypeVar("Entry", bound=tuple[Any, ...])  # It starts with a field's name.
 
 _PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
 _AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer"}
@@ -72,16 +74,21 @@ def spec_text(spec: Any) -> str:
     return " ".join(filter(None, parts))
 
 
+def in_field_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (_PLACES.get(entry[0], len(_PLACES)), entry[0]))
+
+
 def differences(before: Selectors, after: Selectors) -> list[tuple[str, Any, Any]]:
-    names = sorted({*before, *after}, key=lambda name: (_PLACES.get(name, len(_PLACES)), name))
-    return [
-        (name, before.get(name), after.get(name)) for name in names if before.get(name) != after.get(name)
-    ]
+    both = ((name, before.get(name), after.get(name)) for name in {*before, *after})
+    return in_field_order(entry for entry in both if entry[1] != entry[2])
 
 
 FILTERS: dict[str, Callable[..., object]] = {
     **{each.__name__: each for each in (plural, ago, short_number, capped, host_path, readable_host)},
-    **{each.__name__: each for each in (readable_url, as_json, spec_text, differences, fields_of)},
+    **{
+        each.__name__: each
+        for each in (readable_url, as_json, spec_text, differences, fields_of, in_field_order)
+    },
     "author": lambda source: _AUTHORS.get(source, source),
     "duration": format_duration,
     "grouped": "{:,}".format,

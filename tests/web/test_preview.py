@@ -1,0 +1,87 @@
+import re
+from datetime import UTC, datetime
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from issuetracker.learn.lesson import Lesson
+from issuetracker.model.pages import RawPage
+from issuetracker.model.rules import Rule, TargetType
+from issuetracker.operations import preview
+from issuetracker.operations.picking import Click, suggest
+from issuetracker.web.console.charts import SPANS, stacked
+from tests.support.news_site import listing
+
+
+def page(html, number=1):
+    return RawPage.from_text(f"https://a.example/news/{number}", html)
+
+
+def drawn(html, selectors, kind=TargetType.PAGE):
+    return LexborHTMLParser(preview.draw_page(page(html), Rule("a.example", kind, selectors)))
+
+
+def texts(tree, css):
+    return [node.text() for node in tree.css(css)]
+
+
+def test_only_what_the_rule_reads_is_marked():
+    html = """<meta name="by" content="Desk"><h1> </h1><h1>One</h1><h1>Two</h1><p class="ad">outside</p>
+        <i>Updated</i><i>2026-03-05</i><table><tr><td>Body<p class="ad">inside</p></table>"""
+    body = {"css": "table > tbody td:contains('Body')", "exclude": [".ad"]}
+    tree = drawn(
+        html, {"title": "h1", "main_content": body, "published_at": "i", "author": "meta", "tags": "a["}
+    )
+    assert {node.attrs["data-field"]: node.text() for node in tree.css("[data-field]")} == {
+        "author": "<meta> Desk",
+        "title": "One",
+        "published_at": "2026-03-05",
+        "main_content": "Bodyinside",
+    }
+    assert texts(tree, "[data-excluded]") == ["inside"]
+
+
+def test_a_crossed_out_price_is_not_marked_and_links_found_by_pattern_are():
+    assert texts(
+        drawn("<del><b>$9</b></del><b>$7</b>", {"price": "b"}, TargetType.PRODUCT), "[data-field]"
+    ) == ["$7"]
+    assert (
+        len(drawn(listing(range(4)), {"link_patterns": ["/news/[23]"]}, TargetType.LIST).css("[data-field]"))
+        == 2
+    )
+
+
+def test_no_attribute_of_the_page_survives_and_a_huge_page_is_cut():
+    html = '<a href=x onclick=y data-n=z>&lt;b&gt;</a><x"y a=b>1</x"y><img alt="<i>"><plaintext><script>'
+    tags = re.findall("<[^>]*>", preview.draw_page(page(html), None))
+    assert all(
+        re.fullmatch(r'</?(a|div|x-box|x-image)( data-n="\d+")?( data-hidden)?>', tag) for tag in tags
+    ), tags
+    assert len(preview.draw_page(page("<p>" + "word " * 1_000_000), None)) < preview.MAX_PREVIEW_CHARS
+
+
+@pytest.mark.parametrize(
+    ("field", "text", "expected"),
+    [("title", "Head 1", "h1"), ("main_content", "Text", ".story"), ("author", "Desk", ".byline b")],
+)
+def test_a_click_gives_a_selector_that_holds_on_the_other_samples(field, text, expected):
+    pages = [
+        page(
+            f"""<b class="name">Menu</b><h1 id="post-1234{n}">Head {n}</h1><div class="story"><p>Text</p></div>
+            <p class="byline"><b class="name">Desk</b></p>""",
+            n,
+        )
+        for n in (1, 2)
+    ]
+    tree = LexborHTMLParser(preview.draw_page(pages[0], None))
+    clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
+    lesson = Lesson("a.example", TargetType.PAGE, tuple(pages))
+    best = suggest(lesson, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
+    assert (best.css, best.matches, best.pages) == (expected, 1, 2)
+
+
+def test_a_chart_folds_its_smallest_series_and_loses_no_amount():
+    span = SPANS["1h"]
+    chart = stacked([(59, f"cause {n}", n) for n in range(1, 9)], span, span.start(datetime.now(UTC)))
+    assert chart.totals == {"cause 8": 8, "cause 7": 7, "cause 6": 6, "cause 5": 5, "other": 10}
+    assert (chart.top, sum(height for *_, height in chart.bars[0].parts)) == (40, 90)
