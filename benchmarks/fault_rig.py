@@ -25,6 +25,8 @@ MAX_PROBE_ROUNDS = 5
 _PROBES_A_ROUND = 30  # They carry no key, so they spread over the partitions, and so over the workers.
 _PROBED_HOST = "probed.example"
 _LISTENERS = "FROM pg_stat_activity WHERE application_name = 'issuetracker-listener'"
+_STUCK_RELAY = """SELECT true FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE relation = 'outbox'::regclass
+                  AND state = 'idle in transaction' AND state_change < now() - interval '1 second'"""
 _GOOD_REPLY = json.dumps(PAGE_RULE)
 _SETTINGS = {
     "KAFKA_PARTITIONS": "6",
@@ -80,6 +82,25 @@ class Rig:
         self.killed.append(self.workers.pop(self.chance.randrange(len(self.workers))))
         self.killed[-1].stop(signal.SIGKILL)
         self.add_a_worker()
+
+    def suspend_the_workers(self) -> None:
+        """One is caught while publishing, with its connections open. A newcomer must take over its work."""
+        suspended = list(self.workers)
+        self.broker.freeze()
+        self.product.sql(
+            "INSERT INTO outbox (topic, key, record_id) SELECT 'normalized', host, id FROM records LIMIT 1"
+        )
+        wait_for(lambda: self.product.value(_STUCK_RELAY), "a worker to wait for the broker")
+        owed = self.product.value("SELECT max(id) FROM outbox")
+        for worker in suspended:
+            worker.process.send_signal(signal.SIGSTOP)
+        self.broker.thaw()
+        self.add_a_worker()
+        self.product.wait_for_count(f"outbox WHERE id <= {owed}", 0)
+        for worker in suspended:
+            worker.process.send_signal(signal.SIGCONT)
+        self.stopped.append(self.workers.pop())
+        self.stopped[-1].stop()
 
     def restart_the_broker(self) -> None:
         self.broker.stop()

@@ -43,6 +43,7 @@ SHORT: tuple[Fault, ...] = (
 FULL: tuple[Fault, ...] = (
     *SHORT,
     Rig.kill_the_broker,
+    Rig.suspend_the_workers,
     Rig.restart_postgresql,
     Rig.send_poison,
     Rig.kill_a_worker,
