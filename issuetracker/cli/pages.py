@@ -170,7 +170,10 @@ def extract(
 
         items = read_inputs(inputs, urls or (), target_type)
         options = PipelineOptions(
-            generic=True, file_rules=rules_to_apply(rule, target_type), default_site=_site(time_zone)
+            generic=True,
+            file_rules=rules_to_apply(rule, target_type),
+            default_site=_site(time_zone),
+            asked_type=target_type,
         )
         async with open_pipeline(settings, None, options) as pipeline:
             with destination(None) as stream, progress_bar("Reading", results_on_stdout=True) as bar:
@@ -195,7 +198,8 @@ def learn(inputs: Inputs, urls: Urls = None, target_type: Type = None, time_zone
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
         items = read_inputs(inputs, urls or (), target_type)
-        async with open_pipeline(settings, None, PipelineOptions(default_site=_site(time_zone))) as pipeline:
+        options = PipelineOptions(default_site=_site(time_zone), asked_type=target_type)
+        async with open_pipeline(settings, None, options) as pipeline:
             with progress_bar("Learning") as bar:
                 rules, complete = await offline.learn(pipeline, items, bar.advance)
             _report_model(settings, pipeline)

@@ -77,7 +77,7 @@ async def crawl(
         crawl_id = _identify(request, spool)
         if not await stack.enter_async_context(db.session_lock(crawl_id)):
             crawl_id = int.from_bytes(os.urandom(7)) + 1  # The same crawl is running right now.
-        options = PipelineOptions(stop, generic, request.rules)
+        options = PipelineOptions(stop, generic, request.rules, asked_type=request.target_type)
         worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
         run = _Run(worker, crawl_id, request, audience)
         await run.begin(spool)

@@ -37,6 +37,7 @@ class PipelineOptions:
     generic: bool = False
     file_rules: Sequence[Rule] = ()
     default_site: SiteSettings = field(default_factory=SiteSettings)
+    asked_type: TargetType | None = None  # A command's `--type`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +115,8 @@ async def open_pipeline(
             parsers, RuleBook(resolver, options.file_rules), sites, metrics, generic=options.generic
         )
         on_switch = partial(_refetch_parked, db) if db else None
-        visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch)
+        guess_parts = options.asked_type is not TargetType.PAGE  # `--type page` follows no link.
+        visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch, guess_parts)
         tutor = Tutor(model, learners)
         yield Pipeline(
             stop, metrics, parsers, learners, resolver, sites, manners, reader, visitor, model, tutor

@@ -54,6 +54,7 @@ class Reader:
         self._parsers, self._rules, self._sites = parsers, rules, sites
         self._timer = metrics.stage_seconds.labels("parse")
         self._generic = generic
+        self.has_file_rules = bool(rules.from_file)
 
     async def read(self, page: RawPage, *, generic_links: bool = False) -> Result:
         host = host_of(page.url)

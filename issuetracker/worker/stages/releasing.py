@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from issuetracker.model.settlements import READ_AGAIN
 from issuetracker.store import parked, raw_pages
 from issuetracker.store.parked import ParkedPage
 from issuetracker.store.resolver import RULES_CHANNEL
@@ -33,6 +34,8 @@ async def release_some(worker: Worker, hosts: Sequence[str] | None = None) -> in
     for host, stamp in await parked.outdated(worker.db, hosts):
         if worker.pipeline.stop.is_set():
             break
+        if stamp == READ_AGAIN and worker.pipeline.reader.has_file_rules:
+            continue  # These wait for the table's rules, and the file's would only fail them again.
         if pages := await parked.claim_outdated(worker.db, host, stamp, MAX_PAGES_AT_ONCE):
             if worker.pipeline.resolver:
                 worker.pipeline.resolver.invalidate(host)
