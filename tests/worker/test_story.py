@@ -145,7 +145,7 @@ def test_turning_the_model_on_supersedes_the_model_free_proposal(product):
 
 
 def test_useless_answers_insert_nothing_and_their_reasons_are_kept(product):
-    wrong = json.dumps({"title": {"css": ".nowhere"}, "main_content": {"css": "body"}})
+    wrong = json.dumps({"title": {"css": ".nowhere"}, "main_content": {"css": "#story"}})
 
     def script(call):
         return Answer('{"title": {"cs', "truncated") if title(1) in call.user else wrong

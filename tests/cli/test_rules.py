@@ -1,0 +1,32 @@
+from tests.support.news_site import PAGE_RULE
+
+
+def test_exported_rules_import_elsewhere_as_they_were(product):
+    product.run("rules", "import", "-", stdin=product.run("rules", "starters").stdout.encode())
+    product.add_rule("뉴스.example", PAGE_RULE, enabled=False, description="검토 중")
+    exported = product.run("rules", "export")
+    assert {"*.news.naver.com", "v.daum.net"} <= {rule["host_pattern"] for rule in exported.json}
+
+    product.sql("DELETE FROM parsing_rules")
+    saved = product.write("rules.json", exported.stdout.replace("\n", "\r\n").encode("utf-8-sig"))
+    product.run("rules", "import", saved)
+    assert "Imported 0 rules" in product.run("rules", "import", saved).stdout
+    assert product.run("rules", "export").json == exported.json
+
+
+def test_a_file_with_one_bad_rule_adds_none_and_names_the_fault(product):
+    good = {"host_pattern": "a.example", "selectors": PAGE_RULE}
+    bad = {"host_pattern": "b.example", "selectors": PAGE_RULE | {"title": {"css": "h1["}}}
+    refusal = product.run("rules", "add", product.write("rules.json", [good, bad]), expect=2).stderr
+    assert "title" in refusal and "h1[" in refusal
+    assert product.value("SELECT count(*) FROM parsing_rules") == 0
+
+
+def test_rules_are_disabled_and_deleted_by_id_and_one_wrong_id_changes_nothing(product):
+    rule_id = product.add_rule("a.example", PAGE_RULE)
+    assert "no rule 99" in product.run("rules", "disable", rule_id, 99, expect=2).stderr
+    assert product.value("SELECT enabled FROM parsing_rules")
+    product.run("rules", "disable", rule_id)
+    assert not product.value("SELECT enabled FROM parsing_rules")
+    product.run("rules", "delete", rule_id)
+    assert product.value("SELECT count(*) FROM parsing_rules") == 0
