@@ -1,10 +1,11 @@
 """The selector of an article's body: a container less its furniture, or else its paragraphs."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from statistics import mean
+from statistics import fmean
 from typing import Any
 
 from lxml.html import HtmlElement
@@ -13,6 +14,7 @@ from issuetracker.learn.candidates import selectors_for
 from issuetracker.learn.exclusions import choose_exclusions
 from issuetracker.learn.names import Name, is_plain_tag, names_of
 from issuetracker.learn.roles import FLOW_TAGS, Labelled
+from issuetracker.learn.samples import Sample
 from issuetracker.learn.vocabulary import APT_WORDS
 
 MAX_FINALISTS = 5
@@ -24,6 +26,7 @@ MIN_FALLBACK_F1 = 0.7
 COST_WEIGHT = 0.003  # What one unit of a selector's cost is worth in F1.
 _APT = APT_WORDS["main_content"]
 _USUAL_FURNITURE = ("figure", "aside", '[class*="caption"]', '[class*="related"]')
+_PHOTO_BOXES = ("figure", "table:has(img)", '[class*="photo"]')
 _FLOW = ("p", "h2", "h3", "h4", "ul", "ol", "blockquote", "pre", "table")
 
 
@@ -71,8 +74,12 @@ def outermost(elements: Iterable[HtmlElement]) -> list[HtmlElement]:
 
 
 def containers_of(page: Labelled, rule: BodyRule) -> list[HtmlElement]:
-    found = [e for e in page.sample.document.select(rule.css) if page.sample.layout.span(e)]
-    return outermost(found) if rule.multi else found[:1]
+    return page.sample.once(_containers, page.sample, rule.css, rule.multi)
+
+
+def _containers(sample: Sample, css: str, multi: bool) -> list[HtmlElement]:
+    found = [element for element in sample.document.select(css) if sample.layout.span(element)]
+    return outermost(found) if multi else found[:1]
 
 
 def coverage(page: Labelled, rule: BodyRule) -> Coverage:
@@ -92,7 +99,11 @@ def coverage(page: Labelled, rule: BodyRule) -> Coverage:
 
 def fit_body(pages: Sequence[Labelled], source: Labelled | None = None) -> BodyRule | None:
     """The one selector that reads these pages best. It is drawn from `source`, or else from any page."""
-    pages = [page for page in pages if page.core is not None]
+    usable = tuple(page for page in pages if page.core is not None)
+    return usable[0].sample.once(_fit_body, usable, source) if usable else None
+
+
+def _fit_body(pages: Sequence[Labelled], source: Labelled | None) -> BodyRule | None:
     candidates: dict[tuple[str, bool], BodyRule] = {}
     for page in [source] if source else pages:
         for rule in _candidates(page):
@@ -102,13 +113,18 @@ def fit_body(pages: Sequence[Labelled], source: Labelled | None = None) -> BodyR
     for rule in sorted(candidates.values(), key=lambda each: each.cost)[:MAX_CANDIDATES]:
         rule = replace(rule, cost=rule.cost + _ambiguity(pages, rule))
         found = tuple(tuple(containers_of(page, rule)) for page in pages)
-        promise = mean(map(_promise, pages, found)) - _penalty(rule)
+        promise = fmean(map(_promise, pages, found)) - _penalty(rule)
         if promise > best_of_kind.get(found, (0.0,))[0]:
             best_of_kind[found] = (promise, rule)
     finalists = sorted(best_of_kind.values(), key=lambda entry: -entry[0])[:MAX_FINALISTS]
-    finished = [_with_exclusions(pages, rule) for _, rule in finalists]
-    faithful = [rule for rule in finished if source is None or coverage(source, rule).f1 >= 0.5]
-    return max(faithful, key=lambda rule: _merit(pages, rule), default=None)
+    best, best_merit = None, -math.inf
+    for _, bare in finalists:
+        if _best_possible_merit(pages, bare) > best_merit:
+            rule = _with_exclusions(pages, bare)
+            is_faithful = source is None or coverage(source, rule).f1 >= 0.5
+            if is_faithful and (merit := _merit(pages, rule)) > best_merit:
+                best, best_merit = rule, merit
+    return best
 
 
 def with_alternatives(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
@@ -132,12 +148,19 @@ def with_usual_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule
     # Among paragraphs, a box with a class is a widget, unless it wraps paragraphs too.
     has_paragraphs = all(page.paragraphs[0].block.tag == "p" for page in pages if page.paragraphs)
     boxes = [f"{rule.css} > div[class]:not(:has(p))"] if has_paragraphs and "," not in rule.css else []
-    for css in (*boxes, *_USUAL_FURNITURE):
+    # Bare text has no paragraphs to tell a caption from, so a photo is guarded against before one is seen.
+    photos = _PHOTO_BOXES if _is_broken_by_br(pages) else ()
+    for css in (*boxes, *photos, *_USUAL_FURNITURE):
         wider = replace(rule, exclude=(*rule.exclude, css))
-        is_used = any(page.sample.document.nodes(css) for page in pages)
+        is_used = css in photos or any(page.sample.document.nodes(css) for page in pages)
         if is_used and css not in rule.exclude and _keeps_body(pages, wider, rule):
             rule = wider
     return rule
+
+
+def _is_broken_by_br(pages: Sequence[Labelled]) -> bool:
+    blocks = [line.block for page in pages for line in page.paragraphs]
+    return 2 * len(set(blocks)) <= len(blocks)
 
 
 def _keeps_body(pages: Sequence[Labelled], rule: BodyRule, before: BodyRule) -> bool:
@@ -152,6 +175,8 @@ def with_fallback(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
     """
     container = rule.container_css
     is_single = all(len(page.sample.document.nodes(container)) == 1 for page in pages)
+    if is_single and all(len(page.paragraphs) == 1 for page in pages):
+        rule = replace(rule, multi=True)  # What holds a news flash may be one paragraph of a longer text.
     if re.search(r"[\s,]|^article$", container) or not (is_single or rule.multi):
         return rule
     paragraphs = replace(rule, css="article:has(h1) p", multi=True)
@@ -165,7 +190,7 @@ def with_fallback(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
 
 def _ambiguity(pages: Sequence[Labelled], rule: BodyRule) -> float:
     """A selector that is right only because its first match is may be wrong on the next page."""
-    return 0 if rule.multi else 3 * mean(len(page.sample.document.nodes(rule.css)) > 1 for page in pages)
+    return 0 if rule.multi else 3 * fmean(len(page.sample.document.nodes(rule.css)) > 1 for page in pages)
 
 
 def _promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
@@ -177,8 +202,15 @@ def _promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
 def _merit(pages: Sequence[Labelled], rule: BodyRule) -> float:
     """The more that had to be excluded, the more will be missed on the next page."""
     bare = replace(rule, exclude=())
-    fit = mean(0.9 * coverage(page, rule).f1 + 0.1 * coverage(page, bare).f1 for page in pages)
+    fit = fmean(0.9 * coverage(page, rule).f1 + 0.1 * coverage(page, bare).f1 for page in pages)
     return fit - _penalty(rule)
+
+
+def _best_possible_merit(pages: Sequence[Labelled], bare: BodyRule) -> float:
+    """If all of its furniture could be excluded at no cost."""
+    covered = [coverage(page, bare) for page in pages]
+    fit = fmean(0.9 * replace(each, furniture=0, chrome=0).f1 + 0.1 * each.f1 for each in covered)
+    return fit - _penalty(bare)
 
 
 def _penalty(rule: BodyRule) -> float:
@@ -187,7 +219,8 @@ def _penalty(rule: BodyRule) -> float:
 
 
 def _with_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
-    return replace(rule, exclude=choose_exclusions([(page, containers_of(page, rule)) for page in pages]))
+    scopes = [(page, containers_of(page, rule)) for page in pages]
+    return replace(rule, exclude=choose_exclusions(scopes, rule.css))
 
 
 def _candidates(page: Labelled) -> Iterable[BodyRule]:
@@ -198,7 +231,7 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
     for height, wrapper in enumerate(wrappers):
         if wrapper.tag not in ("body", "html"):
             for name in _container_names(wrapper)[: 8 if height == 0 else 4]:
-                yield BodyRule(name.css, name.cost + 0.5 * height)
+                yield BodyRule(name.css, name.cost + height)
     blocks = Counter(line.block for line in page.paragraphs)
     if not blocks:
         return
@@ -210,12 +243,9 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
     for name in home_names:
         if home.tag != "body":
             yield BodyRule(name.css, name.cost + 1.5, multi=True)
-        if home is not block and block.tag == "p":
-            yield BodyRule(
-                _flow_of(page, home, name.css),
-                name.cost + 4,
-                multi=True,
-            )
+        # A text that is broken by `<br>` may stand outside any paragraph on the next page.
+        if home is not block and block.tag == "p" and 2 * len(blocks) > blocks.total():
+            yield BodyRule(_flow_of(page, home, name.css), name.cost + 4, multi=True)
     if home is not block:
         for name in names_of(block, _APT)[:2]:
             if not is_plain_tag(name.css):

@@ -6,10 +6,10 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.learn.lines import size_of
+from issuetracker.learn.lines import key_of, size_of
 from issuetracker.learn.names import Name, is_plain_tag, names_of, quoted
 from issuetracker.learn.roles import Labelled
-from issuetracker.learn.vocabulary import is_clipped, names_furniture, stock_phrase_in
+from issuetracker.learn.vocabulary import is_clipped, is_stock_phrase, names_furniture, stock_phrase_in
 
 MAX_EXCLUSIONS = 14
 MAX_CANDIDATES = 150
@@ -20,18 +20,21 @@ MIN_PHRASE_SIZE = 8
 
 # What is named like text may be the article's own on the next page.
 _TEXT_NAME = re.compile(r"body|paragraph|\Wtext\W*$|\Wcontent\W*$|\[align=", re.IGNORECASE)
+_PICTURE_BOXES = ("table", "dl", "center")
 
 _Scope = tuple[Labelled, Sequence[HtmlElement]]
 _Runs = set[tuple[int, int]]  # (Page, run).
 
 
-def choose_exclusions(scopes: Sequence[_Scope]) -> tuple[str, ...]:
-    """`scopes` gives each page with the containers that the body's selector finds on it."""
+def choose_exclusions(scopes: Sequence[_Scope], body_css: str) -> tuple[str, ...]:
+    """`scopes` gives each page with the containers that `body_css` finds on it."""
     costs: dict[str, float] = {}
     for page, containers in scopes:
         for container in containers:
             for name in _candidates(page, container):
                 costs[name.css] = name.cost
+            if "," not in body_css:
+                costs |= {f"{body_css} > {child}": 8 for child in _bare_children(page, container)}
     reach = {}
     for css in sorted(costs, key=costs.__getitem__)[:MAX_CANDIDATES]:
         if runs := _junk_removed(scopes, css):
@@ -55,6 +58,16 @@ def choose_exclusions(scopes: Sequence[_Scope]) -> tuple[str, ...]:
 def _is_junk(page: Labelled, element: HtmlElement) -> bool:
     junk = page.junk(element)
     return junk > 0 and page.body(element) <= MAX_LOSS * junk
+
+
+def _bare_children(page: Labelled, container: HtmlElement) -> Iterator[str]:
+    """Other articles' headlines, set as lines among the text, and this one's own."""
+    if sum(_is_junk(page, link) for link in container.iterchildren("a")) > 1:
+        yield "a"
+    title = key_of(page.sample.article.title) if page.sample.article else None
+    for heading in islice(container.iterchildren("h2", "h3", "h4"), 1):
+        if key_of(heading.text_content()) == title:
+            yield f"{heading.tag!s}:first-of-type"
 
 
 def _candidates(page: Labelled, container: HtmlElement) -> Iterator[Name]:
@@ -84,6 +97,12 @@ def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
     """For furniture that has no name of its own."""
     if is_clipped(element):
         yield Name(3, '[style*="clip"]')
+    if element.tag in _PICTURE_BOXES and element.find(".//img") is not None:
+        yield Name(4, f"{element.tag!s}:has(img)")
+    elif element.tag == "div" and element.find("img") is not None:
+        yield Name(7, "div:has(> img)")
+    elif element.tag != "p" and _is_stock_box(page, element):
+        yield from (name for name in names_of(element) if "[style=" in name.css)
     path = [element, *islice(element.iterancestors(), 2)]
     tags = [str(each.tag) for each in reversed(path)]
     if tags[0] == "p" and "a" in tags and {"strong", "b"}.intersection(tags):
@@ -92,6 +111,12 @@ def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
     phrase = stock_phrase_in(lines[0].text) if len(lines) == 1 else None
     if phrase and size_of(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():
         yield Name(12, f"p:contains({quoted(phrase)})")
+
+
+def _is_stock_box(page: Labelled, element: HtmlElement) -> bool:
+    """The site's own markup, which unlike a writer's keeps its inline style from page to page."""
+    lines = page.sample.layout.lines_in(element) if element.get("style") else []
+    return bool(lines) and (is_stock_phrase(lines[0].text) or lines[0].key in page.repeated)
 
 
 def _junk_removed(scopes: Sequence[_Scope], css: str) -> _Runs:

@@ -1,6 +1,7 @@
 """Which element of an article's page is its headline."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 
 from lxml.html import HtmlElement
@@ -20,8 +21,13 @@ def likeness(key: str, other: str) -> float:
     """From 0 to 1: the share of letter triples that two keys have in common."""
     if min(len(key), len(other)) < 3:
         return float(key == other)
-    triples, others = ({text[i : i + 3] for i in range(len(text) - 2)} for text in (key, other))
+    triples, others = _triples(key), _triples(other)
     return 2 * len(triples & others) / (len(triples) + len(others))
+
+
+@lru_cache(maxsize=16)
+def _triples(key: str) -> frozenset[str]:
+    return frozenset(key[i : i + 3] for i in range(len(key) - 2))
 
 
 def declared_titles(page: Labelled, pages: Sequence[Labelled]) -> list[str]:
@@ -37,12 +43,15 @@ def declared_titles(page: Labelled, pages: Sequence[Labelled]) -> list[str]:
 
 def agreement(key: str, declared: Sequence[str]) -> float:
     """A declared title often adds a section or a site's name, so a headline inside it agrees too."""
-    within = any(key in title and len(key) * 3 > len(title) or title in key for title in declared)
+    within = any((key in title and len(key) * 3 > len(title)) or title in key for title in declared)
     return max([0.8 * within, *(likeness(key, title) for title in declared)])
 
 
 def find_headline(page: Labelled, pages: Sequence[Labelled]) -> HtmlElement | None:
-    declared = declared_titles(page, pages)
+    return page.sample.once(_headline, page, tuple(declared_titles(page, pages)))
+
+
+def _headline(page: Labelled, declared: Sequence[str]) -> HtmlElement | None:
     lines = page.sample.layout.lines
     prose = [line for line in page.paragraphs if line.size > 60] or page.paragraphs
     opening = lines.index(prose[0]) if prose else len(lines)

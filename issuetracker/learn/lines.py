@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -58,7 +59,8 @@ class Layout:
 
     def lines_in(self, element: HtmlElement) -> list[Line]:
         span = self.span(element)
-        return [line for line in self.lines if line.runs.start in span]
+        first, end = (bisect_left(self.lines, run, key=_first_run) for run in (span.start, span.stop))
+        return self.lines[first:end]
 
     def _walk(self) -> None:
         paragraphs = sum(1 for _ in self.body.iter("p"))
@@ -109,13 +111,13 @@ class Tally:
     """Sums of a weight for each run, over any element, in constant time."""
 
     def __init__(self, layout: Layout, weights: Iterable[float]) -> None:
-        self._layout = layout
+        self._spans = layout.spans
         self._sums = [0.0, *accumulate(weights)]
         self.total = self._sums[-1]
 
     def __call__(self, element: HtmlElement) -> float:
-        span = self._layout.span(element)
-        return self._sums[span.stop] - self._sums[span.start]
+        span = self._spans.get(element)
+        return self._sums[span.stop] - self._sums[span.start] if span else 0.0
 
 
 def common_ancestor(elements: Sequence[HtmlElement]) -> HtmlElement:
@@ -131,6 +133,10 @@ def common_ancestor(elements: Sequence[HtmlElement]) -> HtmlElement:
         )
         highest = max(highest, heights[meeting])
     return chain[highest]
+
+
+def _first_run(line: Line) -> int:
+    return line.runs.start
 
 
 def _is_link(element: HtmlElement) -> bool:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from lxml.html import HtmlElement
@@ -81,15 +82,16 @@ def fit_list_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
         for item in page.items
         for holder in [each for each in item.holders if each in matched][-1:]
     ]
-    inner = {
-        "item_link": [(item.anchor, holder) for item, holder in items],
-        "item_title": list(_holding(items, lambda link: link.title)),
-        "item_snippet": list(_holding(items, lambda link: link.snippet)),
-    }
-    for name, places in inner.items():
-        if spec := _fit_inner(name, places, pages, selectors):
+    link = _fit_inner("item_link", [(item.anchor, holder) for item, holder in items], pages, selectors)
+    if link is None:
+        return {}
+    selectors["item_link"] = link
+    read = {url_id(each.url) for page in pages for each in _read(page, selectors)}
+    items = [(item, holder) for item, holder in items if url_id(item.link.url) in read]
+    for name, text_in in (("item_title", attrgetter("title")), ("item_snippet", attrgetter("snippet"))):
+        if spec := _fit_inner(name, list(_holding(items, text_in)), pages, selectors):
             selectors[name] = spec
-    return selectors if "item_link" in selectors else {}
+    return selectors
 
 
 def _links_like(sample: Sample, pointed: Sequence[HtmlElement]) -> list[Link]:
@@ -218,13 +220,16 @@ def _fit_inner(
     return {"css": best, **extra}
 
 
-def _merit(name: str, page: _ListPage, selectors: _Selectors) -> float:
+def _read(page: _ListPage, selectors: _Selectors) -> Sequence[Link]:
     try:
-        links = read_links(page.sample.document, selectors).links
+        return read_links(page.sample.document, selectors).links
     except CrawlError:
-        return 0
+        return ()
+
+
+def _merit(name: str, page: _ListPage, selectors: _Selectors) -> float:
     merit = 0.0
-    for link in links:
+    for link in _read(page, selectors):
         wanted = page.wanted.get(url_id(link.url))
         if name == "item_link":
             merit += 1 + 0.1 * (link.title == wanted.title) if wanted else -page.harm(link.url)

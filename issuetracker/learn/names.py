@@ -9,6 +9,7 @@ from lxml.html import HtmlElement
 
 MAX_NAME_CHARS = 60
 MAX_CLASSES = 12
+MAX_ATTRIBUTE_CHARS = 1000
 
 PLAIN_TAG_COST = 4.0
 POSITION_COST = 9.0
@@ -19,7 +20,7 @@ _SEMANTIC_TAGS = frozenset(
     {"address", "article", "aside", "button", "figcaption", "figure", "footer", "form", "h1", "header"}
     | {"main", "nav", "time"}
 )
-_APT_TAG_COSTS = {"h1": 0.3, "time": 1.0, "article": 1.6}
+_APT_TAG_COSTS = {"h1": 0.3, "time": 1.0, "article": 2.2}
 _ROLE_ATTRIBUTES = {
     "itemprop": 0.5,
     "property": 1.5,
@@ -69,11 +70,21 @@ def labels_of(element: HtmlElement) -> list[str]:
     """Everything that the site's authors called this element."""
     labels = (element.get("class") or "").split()[:MAX_CLASSES]
     for attribute, value in element.items():
-        if attribute in ("id", "itemprop", "role", "rel") or _HOOK_ATTRIBUTE.match(attribute):
+        if _is_label(attribute):
             labels.append(value[:MAX_NAME_CHARS])
     if "-" in str(element.tag):
         labels.append(str(element.tag))
-    return [label for label in labels if not _PASSING.match(label) or label.startswith("author")]
+    return list(filter(_is_lasting, labels))
+
+
+@lru_cache(maxsize=1024)
+def _is_label(attribute: str) -> bool:
+    return attribute in ("id", "itemprop", "role", "rel") or bool(_HOOK_ATTRIBUTE.match(attribute))
+
+
+@lru_cache(maxsize=16384)
+def _is_lasting(label: str) -> bool:
+    return not _PASSING.match(label) or label.startswith("author")
 
 
 def is_numbered(name: str) -> bool:
@@ -139,8 +150,8 @@ def _token_name(attribute: str, token: str, cost: float, apt: frozenset[str]) ->
         cost += 6
     elif attribute == "class" and (_LOOK.match(token) or not _IDENTIFIER.match(token)):
         cost += 4
-    elif "--" in token or token[-1].isdigit():
-        cost += 1.5  # A variant, or one of a series.
+    elif "--" in token or token[-1].isdigit() or token[0] == "_":
+        cost += 1.5  # A variant, one of a series, or a hook for scripts.
     if attribute in ("class", "id") and _IDENTIFIER.match(token):
         return Name(cost, ("." if attribute == "class" else "#") + token)
     return Name(cost, f"[{attribute}{'~' if attribute == 'class' else ''}={quoted(token)}]")
@@ -148,11 +159,17 @@ def _token_name(attribute: str, token: str, cost: float, apt: frozenset[str]) ->
 
 def names_of(element: HtmlElement, apt: frozenset[str] = frozenset()) -> list[Name]:
     """Simple selectors that match the element, cheapest first. `apt` words suit the field and cost less."""
-    tag = str(element.tag)
+    # Longer values name nothing, and would only fill the cache.
+    attributes = tuple((name, value[:MAX_ATTRIBUTE_CHARS]) for name, value in element.items())
+    return list(_names(str(element.tag), attributes, apt))
+
+
+@lru_cache(maxsize=2048)
+def _names(tag: str, attributes: tuple[tuple[str, str], ...], apt: frozenset[str]) -> list[Name]:
     if not re.fullmatch(r"[a-z][a-z\d-]*", tag):
         tag = ""
     found: list[Name | None] = []
-    for attribute, value in element.items():
+    for attribute, value in attributes:
         if attribute == "class":
             found += [_token_name("class", token, 2.5, apt) for token in value.split()[:MAX_CLASSES]]
         elif not _IDENTIFIER.match(attribute):

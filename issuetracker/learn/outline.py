@@ -56,7 +56,8 @@ def as_data(text: str, limit: int) -> str:
 
 def outline_of(sample: Sample, kind: TargetType) -> Outline:
     nodes = list(_nodes(sample.layout, kind))
-    kept, weight = set(), 0
+    kept: set[_Node] = set()
+    weight = 0
     for node in sorted(nodes, key=lambda node: -node.interest):
         # Outside ASCII, a small model spends about a token on each byte.
         weight += 3 * len(node.line.encode()) - 2 * sum(map(str.isascii, node.line)) + 7 + MAX_INDENT
@@ -94,13 +95,12 @@ def _nodes(layout: Layout, kind: TargetType) -> Iterator[_Node]:
         inner = chain[-1]
         in_chrome = in_chrome or (any(map(is_chrome, chain)) and prose(element) * 2 <= prose.total)
         children = _children(layout, inner, kind, size)
-        own_size = size(inner) - sum(
-            size(child) for child in inner if child.tag in BLOCK_TAGS or child.tag == "td"
-        )
-        has_text = not children or own_size * 2 > size(inner)
+        blocks = {child for child in inner if child.tag in BLOCK_TAGS or child.tag == "td"}
+        has_text = not children or sum(map(size, blocks)) * 2 < size(inner)
         line = "".join(_tag(each, kind) for each in chain if each is inner or _is_telling(each))
         if has_text and size(inner):
-            line += " " + as_data(text_of(inner), MAX_TEXT_CHARS)
+            # A body of bare text shows its own words, not those of the photo that it opens with.
+            line += " " + as_data(text_of(inner, blocks if children else ()), MAX_TEXT_CHARS)
         if size(inner) > 2 * MAX_TEXT_CHARS:
             line += f" ({size(inner):.0f} characters)"
         if folded:

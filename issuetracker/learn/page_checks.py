@@ -7,10 +7,11 @@ from datetime import datetime
 from issuetracker.extract.page_rule import RuleReading, apply_rule, require_fields, run_checks
 from issuetracker.extract.text import text_of
 from issuetracker.learn.body_rule import BodyRule, coverage
+from issuetracker.learn.consensus import label_pages
 from issuetracker.learn.headline import AGREEMENT, MAX_TITLE_CHARS, agreement, declared_titles, find_headline
 from issuetracker.learn.lines import key_of, size_of
 from issuetracker.learn.page_values import wrong_value
-from issuetracker.learn.roles import PROSE_SIZE, Labelled, Role, label_pages
+from issuetracker.learn.roles import PROSE_SIZE, Labelled, Role
 from issuetracker.learn.samples import Sample
 from issuetracker.learn.verdicts import PageResult, Verdict, quote
 from issuetracker.model.failures import CrawlError

@@ -18,6 +18,7 @@ from issuetracker.learn.body_rule import (
     with_fallback,
     with_usual_exclusions,
 )
+from issuetracker.learn.consensus import label_pages
 from issuetracker.learn.exclusions import MAX_EXCLUSIONS
 from issuetracker.learn.field_rule import MAX_COST, Spec, Spot, fit_field
 from issuetracker.learn.headline import agreement, declared_titles, find_headline
@@ -26,7 +27,7 @@ from issuetracker.learn.lines import key_of
 from issuetracker.learn.names import names_of, words_of
 from issuetracker.learn.page_spots import date_spots, find_spots
 from issuetracker.learn.page_values import MAX_IMAGES, loses_precision, wrong_value
-from issuetracker.learn.roles import Labelled, label_page, label_pages
+from issuetracker.learn.roles import Labelled, label_page
 from issuetracker.learn.samples import Sample
 from issuetracker.learn.selector_checks import alternatives
 from issuetracker.learn.vocabulary import APT_WORDS, names_furniture, names_media
@@ -131,6 +132,8 @@ def _fit_optional(
     by_sample = {page.sample: page for page in pages}
     is_needed = name in ("author", "published_at") and not any(_is_declared(name, sample) for sample in found)
     for spots in (pointed, list(chain.from_iterable(found.values()))):
+        if not spots:
+            continue
         places = {
             sample: {s.element for s in (*spots, *found[sample]) if s.sample is sample} for sample in found
         }

@@ -128,11 +128,14 @@ def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
 def _categories(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
     declared = key_of(page.sample.metadata.category or "")
     for element in nearby:
-        if _is_label(page, element) and len(page.sample.layout.span(element)) == 1:
-            if declared and key_of(text_of(element)) == declared:
-                yield Spot(page.sample, element)
-            elif not declared and _is_named(element, "category") and _is_only_label(page, element):
-                yield Spot(page.sample, element)
+        if not _is_label(page, element) or len(page.sample.layout.span(element)) != 1:
+            continue
+        if declared:
+            is_category = key_of(text_of(element)) == declared
+        else:
+            is_category = _is_named(element, "category") and _is_only_label(page, element)
+        if is_category:
+            yield Spot(page.sample, element)
 
 
 def _is_only_label(page: Labelled, element: HtmlElement) -> bool:
@@ -150,6 +153,6 @@ def _tag_spots(page: Labelled, headline: HtmlElement | None) -> Iterator[Spot]:
         if element.tag in ("a", "li", "span") and 0 < len(span) <= 2 and start <= span.start <= end:
             around = [element, *islice(element.iterancestors(), 3)]
             is_leaf = element.tag == "a" or not any(e.tag == "a" for e in (*element.iter(), *around))
-            if is_leaf and any(is_named(each, "tags") for each in around):
-                if element.tag == "a" or len(list(around[1].iterchildren(element.tag))) > 1:
-                    yield Spot(page.sample, element, multi=True)
+            is_tag = is_leaf and any(is_named(each, "tags") for each in around)
+            if is_tag and (element.tag == "a" or len(list(around[1].iterchildren(element.tag))) > 1):
+                yield Spot(page.sample, element, multi=True)

@@ -15,14 +15,16 @@ from issuetracker.learn.field_rule import Spec, Spot, fit_field
 from issuetracker.learn.headline import AGREEMENT, agreement
 from issuetracker.learn.lesson import Pointers
 from issuetracker.learn.lines import key_of
+from issuetracker.learn.names import words_of
 from issuetracker.learn.samples import Sample
-from issuetracker.learn.vocabulary import is_named
+from issuetracker.learn.vocabulary import APT_WORDS, is_named
 from issuetracker.model.failures import CrawlError
 from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType
 
 MAX_SPOTS = 6
 # A rule's value overrides the page's structured data, so a brittle selector does more harm than none.
 MAX_COST = 10.0
+MIN_PAGES_FOR_ANY_NAME = 3  # With fewer, a selector must be named for its field.
 
 PRODUCT_FIELDS = (*REQUIRED_FIELDS[TargetType.PRODUCT], *OPTIONAL_FIELDS[TargetType.PRODUCT])
 _DECLARATIONS = {
@@ -116,6 +118,9 @@ def _grade(
         return 0.1 if pointed else 0
     if not same_value(name, value, wanted):
         return -3
+    is_proved = len(expected) >= MIN_PAGES_FOR_ANY_NAME or name in ("name", "image_url")
+    if not is_proved and APT_WORDS[name].isdisjoint(words_of(spec["css"])):
+        return 0  # On the next page, the same row of a table holds something else.
     # Where matches differ, the first may be a list price or another product's on the next page.
     is_alone = len(set(sample.values(name, {**spec, "multi": True}))) == 1
     return (
@@ -152,5 +157,6 @@ def _showing(name: str, sample: Sample, value: str) -> Iterator[HtmlElement]:
             if is_named(element, name):
                 yield element
         elif key in (text := key_of(text_of(element))) and len(text) <= len(key) + 20:
-            if name != "price" or re.search(rf"(?<!\d){key}", text):
+            is_part_of_number = name == "price" and not re.search(rf"(?<!\d){key}", text)
+            if not is_part_of_number:
                 yield element

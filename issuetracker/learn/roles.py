@@ -46,15 +46,14 @@ class Labelled:
         return self.furniture(element) + self.chrome(element)
 
 
-def label_pages(samples: Sequence[Sample]) -> list[Labelled]:
-    return [label_page(sample, samples) for sample in samples]
-
-
 def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement | None = None) -> Labelled:
     """`pointed` is an element that is said to hold the article, whatever the teacher thinks."""
+    others = (other.line_keys for other in samples if other is not sample)
+    return sample.once(_label, sample, sample.line_keys & frozenset().union(*others), pointed)
+
+
+def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> Labelled:
     layout = sample.layout
-    others = [other.line_keys for other in samples if other is not sample]
-    repeated = frozenset(key for key in sample.line_keys if any(key in keys for keys in others))
     taught = _taught_lines(sample, repeated, pointed)
     named = _named_furniture(sample, taught)
     titles = {
@@ -112,9 +111,7 @@ def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
 
 def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> set[Line]:
     layout = sample.layout
-    taught = _lines_of_text(layout, sample.earlier.get("main_content") or "")
-    if _size(taught) * 2 < len(sample.earlier.get("main_content") or "") or not taught:
-        taught = _lines_of_text(layout, sample.article.main_content if sample.article else "")
+    taught = set(sample.once(_teachers_lines, sample))
     if pointed is not None:
         inside = layout.lines_in(pointed)
         agreed = taught.intersection(inside)
@@ -132,6 +129,14 @@ def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement
         and (line.size >= PROSE_SIZE or line.text.endswith((".", "。")))
     }
     return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if taught else 0) else taught
+
+
+def _teachers_lines(sample: Sample) -> set[Line]:
+    earlier = sample.earlier.get("main_content") or ""
+    taught = _lines_of_text(sample.layout, earlier) if earlier else set()
+    if taught and _size(taught) * 2 >= len(earlier):
+        return taught
+    return _lines_of_text(sample.layout, sample.article.main_content if sample.article else "")
 
 
 def _lines_of_text(layout: Layout, text: str) -> set[Line]:
@@ -171,7 +176,7 @@ def _chrome_runs(layout: Layout, named: Sequence[HtmlElement | None]) -> list[bo
     return [verdicts[element] for element in named]
 
 
-def _family(line: Line) -> _Family:
+def family_of(line: Line) -> _Family:
     parent = line.block.getparent()
     if parent is None:
         return (line.block,)
@@ -187,11 +192,11 @@ def _paragraphs(clear: Sequence[Line], taught: set[Line], repeated: frozenset[st
     masses: dict[_Family, float] = defaultdict(float)
     for line in clear:
         if line in taught:
-            masses[_family(line)] += line.size * (0.3 if line.key in repeated else 1)
+            masses[family_of(line)] += line.size * (0.3 if line.key in repeated else 1)
     if not masses:
         return []
     family = max(masses, key=masses.__getitem__)
-    kin = [line for line in clear if _family(line) == family]
+    kin = [line for line in clear if family_of(line) == family]
     parents = {line.block.getparent() for line in kin if line in taught}
     return [
         line for line in kin if line in taught or (line.block.getparent() in parents and not line.is_link)
@@ -240,7 +245,8 @@ def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
     for element in (line.block, *line.block.iterancestors()):
         if element in homes:
             return True
-        if element.tag not in FLOW_TAGS:
+        is_picture = element.tag in ("table", "dl") and element.find(".//img") is not None
+        if is_picture or element.tag not in FLOW_TAGS:
             return False
     return False
 

@@ -1,9 +1,9 @@
 """A sample page, parsed once, with what the generic readers make of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 from lxml.html import HtmlElement
 
@@ -26,6 +26,9 @@ MAX_SAMPLES = 8
 MAX_SITE_NAME_CHARS = 30
 MAX_ANCHORS = 5000
 
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
+
 
 class Sample:
     def __init__(self, page: RawPage, time_zone: str | None, earlier: Mapping[str, Any]) -> None:
@@ -35,6 +38,14 @@ class Sample:
         self.earlier = earlier  # This page's record from before a redesign, or empty.
         self.document = parse_document(page)
         self.metadata = read_metadata(self.document, time_zone)
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, work: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        """Fitting, holding out and validating ask the same questions of a page. The answers go with it."""
+        key = (work, *arguments)
+        if key not in self._results:
+            self._results[key] = work(*arguments)
+        return cast(_T, self._results[key])
 
     @cached_property
     def layout(self) -> Layout:

@@ -109,9 +109,10 @@ def _own_values(css: str, field: str, sample: Sample) -> Iterator[str]:
             yield words
         name = name or (value if attribute in ("id", "class") else "")
         serial = re.search(r"[-_](\d+)$", name)
-        if name and (is_numbered(name) or (serial and serial[1] in numbers and name.count("-") < 2)):
-            if not re.search(r"[a-zA-Z]\d+[a-zA-Z]|\d[a-zA-Z]+\d", name):  # A build hash is on every page.
-                yield name
+        is_serial = is_numbered(name) or (serial and serial[1] in numbers and name.count("-") < 2)
+        is_hash = re.search(r"[a-zA-Z]\d+[a-zA-Z]|\d[a-zA-Z]+\d", name)  # A build hash is on every page.
+        if is_serial and not is_hash:
+            yield name
         is_exact = f"{attribute}=" in css.replace(" ", "")
         if value and is_exact and _OWN_VALUE_ATTRIBUTES.fullmatch(attribute):
             yield value

@@ -6,8 +6,9 @@ from dataclasses import replace
 from issuetracker.extract.gates import gate
 from issuetracker.extract.kinds import detect_type
 from issuetracker.learn.body_rule import BodyRule, coverage, fit_body
+from issuetracker.learn.consensus import label_pages
 from issuetracker.learn.lesson import Lesson, Refusal
-from issuetracker.learn.roles import Labelled, label_page, label_pages
+from issuetracker.learn.roles import Labelled, label_page
 from issuetracker.learn.samples import MAX_SAMPLES, Sample, sample_of
 from issuetracker.model.failures import CrawlError
 from issuetracker.model.rules import TargetType

@@ -40,7 +40,7 @@ APT_WORDS = {
 # Parts of the site, which belong to no article.
 _CHROME_TAGS = _words("nav aside footer dialog")
 _CHROME = _words(
-    "nav navigation navbar menu gnb lnb sidebar rail footer masthead comment comments reply replies disqus related"
+    "nav navigation navbar menu gnb lnb sidebar rail footer masthead comment comments reply replies cmt disqus related"
     " relation recommend recommended recommendation recommendations recirc recirculation popular trending ranking"
     " outbrain taboola cookie cookies consent modal popup complementary contentinfo"
 )

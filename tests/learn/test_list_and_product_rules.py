@@ -144,3 +144,11 @@ def test_another_products_price_is_left_out_of_a_product_rule():
     assert "but the page says '30.50'" in proposal.evidence.notes[0]
     refusal = learner.judge_reply(lesson, '{"price": {"css": ".related .price"}}')
     assert "price" in refusal.reasons[0]
+
+
+def test_one_page_does_not_teach_a_product_code_by_a_name_that_any_detail_could_have():
+    sample = shop_page(0)
+    sample = replace(sample, body=sample.body.replace(b'class="sku"', b'class="value"'))
+    [proposal] = learn(lesson_of([sample], TargetType.PRODUCT))
+    assert "price" in proposal.selectors
+    assert "sku" not in proposal.selectors

@@ -203,8 +203,15 @@ def test_one_pointed_link_gives_a_rule_for_all_like_it():
 
 @pytest.mark.parametrize(
     ("container", "link", "passes"),
-    [(".card", "h3 a", True), (".card", "a", True), ("nav li", "a", False), (".card", ".section", False)]
-    + [(".cards", "a", False), ("div", "a", False), (".pagination a", "a", False)],
+    [
+        (".card", "h3 a", True),
+        (".card", "a", True),
+        ("nav li", "a", False),
+        (".card", ".section", False),
+        (".cards", "a", False),
+        ("div", "a", False),
+        (".pagination a", "a", False),
+    ],
 )
 def test_a_list_rule_must_lead_to_the_articles(container, link, passes):
     assert isinstance(judge(LISTS, {"item_container": container, "item_link": link}), Proposal) == passes
@@ -228,7 +235,8 @@ def test_a_huge_page_is_condensed_and_keeps_its_tail(kind):
     boxes = "".join(
         f'<div class="b{chr(97 + n % 26)}{n}"><a href="/x">{sentence(n, True)}</a></div>' for n in range(3000)
     )
-    story = f'<h1 id="tail-title">{headline(1, True)}</h1><div itemprop="articleBody">{"<br>".join(paragraphs(1, 400, True))}</div>'
+    text = "<br>".join(paragraphs(1, 400, True))
+    story = f'<h1 id="tail-title">{headline(1, True)}</h1><div itemprop="articleBody">{text}</div>'
     huge = page(
         "https://big.example/1",
         f"<nav>{boxes}</nav><ul>{teasers(0, 900)}</ul>{story}",

@@ -242,3 +242,12 @@ def test_evidence_stays_small_for_long_pages():
     pages = [news_page(n, extra=in_tags("p", paragraphs(n + 100, 300))) for n in range(12)]
     (proposal,) = learn(lesson_of(pages))
     assert len(json.dumps(proposal.evidence.to_json())) < 20_000
+
+
+def test_a_rule_from_a_news_flash_reads_every_paragraph_of_a_longer_article():
+    def story(n, count):
+        text = in_tags('div class="story-paragraph"', paragraphs(n, count))
+        return page(f"https://wire.example/{n}", f"{MENU}<h1>{headline(n)}</h1><div>{text}</div>{FOOTER}")
+
+    record = record_of(learn(lesson_of([story(0, 1)])), story(8, 4))
+    assert record["main_content"].split("\n") == paragraphs(8, 4)

@@ -119,17 +119,21 @@ def korean_page(n):
     """Bare text and <br>, the id in the query, a logo in <h1>, and a signature and copyright after the text."""
     head = f'<title>{headline(n, True)} - 항구일보</title><meta property="og:title" content="{headline(n, True)}">'
     text = paragraphs(n, korean=True)
+    ranking = in_tags(
+        "li", (f'<a href="/view.html?idxno={i}">{headline(i, True)}</a>' for i in range(80, 86))
+    )
     body = f"""<div id="header"><h1><a href="/">항구일보</a></h1>
       <ul id="gnb"><li><a href="/list.html?sec=1">정치</a></li><li><a href="/list.html?sec=2">경제</a></li></ul></div>
     <div id="container"><div class="view_top"><h3 class="tit_view">{headline(n, True)}</h3>
-      <ul class="info"><li class="name">김하늘{"가나다라마바"[n % 6]} 기자</li><li class="day">입력 2025.03.{n + 10} 14:05</li></ul></div>
+      <ul class="info"><li class="name">김하늘{"가나다라마바"[n % 6]} 기자</li>
+        <li class="day">입력 2025.03.{n + 10} 14:05</li></ul></div>
       <div id="dic_area">
         <table class="tbl"><tr><td><img src="/p/{n}.jpg"></td></tr>
           <tr><td class="img_desc">▲ {sentence(("c", n), True)}. 사진=항구일보</td></tr></table>
         {"<br><br>".join(text[:2])}<br><div class="ad_box">광고</div><br>{"<br><br>".join(text[2:])}<br><br>
         <p>김하늘 기자 sky{n}@port.example</p><p>&lt;저작권자 ⓒ 항구일보, 무단 전재 및 재배포 금지&gt;</p>
       </div>
-      <div class="rank"><ul>{"".join(f'<li><a href="/view.html?idxno={i}">{headline(i, True)}</a></li>' for i in range(80, 86))}</ul></div>
+      <div class="rank"><ul>{ranking}</ul></div>
     </div><div id="footer">항구일보 서울특별시 중구 부두로 1 등록번호 아00000 발행인 홍길동 청소년보호책임자 홍길동</div>"""
     return page(f"https://port.example/view.html?idxno={7700 + n}", body, head)
 
