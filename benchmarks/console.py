@@ -9,7 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 import psutil
@@ -30,7 +30,7 @@ def word(spread: str) -> str:
 
 
 def seed(hosts: int, records: int) -> list[str]:
-    """One host in ten has a proposal and parked pages, and site-0 has a tenth of the records."""
+    """One host in ten has a proposal and parked pages, and site-0 has a tenth of the records and the most parked pages."""
     host = f"'site-' || n % {hosts} || '.example'"
     big_host = (
         f"CASE WHEN n % 10 = 0 THEN 'site-0.example' ELSE 'site-' || n / 10 % {hosts} || '.example' END"
@@ -41,8 +41,8 @@ def seed(hosts: int, records: int) -> list[str]:
     minutes = "generate_series(date_trunc('minute', now() - interval '30 days'), now(), '1 minute') minute"
     wave = "(2 + sin(date_part('epoch', minute) / 13751) + random() / 2)"
     return [
-        f"""INSERT INTO parsing_rules (host_pattern, target_type, version, enabled, selectors)
-            SELECT {host}, 'page', version, version < 3,
+        f"""INSERT INTO parsing_rules (host_pattern, path_pattern, target_type, version, enabled, selectors)
+            SELECT {host}, '[0-9]', 'page', version, version < 3,
                    jsonb_build_object('title', 'h1', 'main_content', '#story-' || version)
             FROM {each_host}, generate_series(1, 3) version WHERE version < 3 OR n % 10 = 0""",
         f"""INSERT INTO records (id, url, host, target_type, via, title, fetched_at, updated_at, digest, data)
@@ -60,7 +60,8 @@ def seed(hosts: int, records: int) -> list[str]:
             SELECT md5(host || n), md5(host || n), 'https://' || host || '/' || n, host, 'page', 'PARSE_FAILURE',
                    'title matched nothing', stamp, now()
             FROM (SELECT host_pattern AS host, rules_stamp(host_pattern) AS stamp FROM parsing_rules
-                  WHERE version = 3 OFFSET 0) proposed, generate_series(1, {records // hosts}) n""",
+                  WHERE version = 3 OFFSET 0) proposed,
+                 generate_series(1, CASE host WHEN 'site-0.example' THEN {records // 20} ELSE {records // hosts} END) n""",
         f"""INSERT INTO jobs (crawl_id, url_id, url, host, priority, role, depth, due_at)
             SELECT 0, md5(n::text), 'https://' || {host} || '/' || n, {host}, 1, 'item', 0, now() FROM {tenth}""",
         f"""INSERT INTO sources (url_id, url, host, revisit_every, shortest, longest)
@@ -71,7 +72,7 @@ def seed(hosts: int, records: int) -> list[str]:
                 ('stored', 'rule', 90), ('unchanged', 'rule', 20), ('parked', 'NO_RULE', 6), ('failed', 'NOT_FOUND', 3),
                 ('retried', 'UPSTREAM_ERROR', 2), ('retried', 'RATE_LIMITED', 1), ('failed', 'ACCESS_BLOCKED', 1)
             ) kinds (outcome, detail, share) ON CONFLICT DO NOTHING""",
-        f"""INSERT INTO backlog_history SELECT minute, {records // 30} * {wave}, {records // 10} FROM {minutes}
+        f"""INSERT INTO backlog_history SELECT minute, {records // 30} * {wave}, {records // 10}, 500 FROM {minutes}
             ON CONFLICT DO NOTHING""",
         f"""INSERT INTO llm_calls (started_at, provider, model, purpose, host, outcome, input_tokens, output_tokens)
             SELECT minute, 'gemini', 'small', 'rule', 'site-1.example', 'ok', 3000 * {wave}, 300
@@ -135,7 +136,7 @@ def fill(product: Product, hosts: int, records: int) -> None:
     product.submit_pages(raw_articles(PROPOSED_HOST, range(8)))
     wait_for(lambda: product.value("SELECT count(*) FROM rule_samples"), "a proposal")
     proposer.stop()
-    print(f"Writing {records:,} records of {hosts:,} hosts.", file=sys.stderr)
+    print(f"Writing {records:,} records of {hosts:,} hosts.", flush=True)
     product.sql(*seed(hosts, records))
 
 
@@ -168,6 +169,11 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = (arguments.folder or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        with private_cluster(folder / "data") as url, Product(folder, url) as product:
+        with (
+            (folder / "workers.log").open("w") as log,
+            redirect_stderr(log),
+            private_cluster(folder / "data") as url,
+            Product(folder, url) as product,
+        ):
             fill(product, arguments.hosts, arguments.records)
             sys.exit(not measure(product, arguments.rounds))

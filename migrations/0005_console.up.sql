@@ -2,7 +2,8 @@
 CREATE TABLE backlog_history (
     minute timestamptz PRIMARY KEY,
     jobs   bigint NOT NULL,
-    parked bigint NOT NULL
+    parked bigint NOT NULL,
+    unread bigint NOT NULL  -- Messages on the bus.
 );
 
 -- A title's words, split alike in every locale. Japanese and Chinese have no spaces, so each of their

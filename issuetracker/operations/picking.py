@@ -110,4 +110,4 @@ def _fits(document: Document, click: Click, css: str, element: HtmlElement, foun
 
 def _name(element: HtmlElement) -> str:
     names = [name.css for name in names_of(element) if name.css[0] in ".#"]
-    return f"{element.tag}{names[0] if names else ''}"
+    return f"{element.tag!s}{names[0] if names else ''}"

@@ -41,15 +41,20 @@ async def pause_switch(db: Queries) -> Row | None:
     return await db.fetchrow("SELECT is_on, changed_by, changed_at FROM switches WHERE name = 'llm_paused'")
 
 
-async def note_backlog(db: Queries, jobs: int, parked: int) -> None:
+async def note_backlog(db: Queries, jobs: int, parked: int, unread: int) -> None:
     await db.execute(
-        """WITH expired AS (DELETE FROM backlog_history WHERE minute < now() - make_interval(secs => $3))
-           INSERT INTO backlog_history VALUES (date_trunc('minute', now()), $1, $2)
-           ON CONFLICT (minute) DO UPDATE SET jobs = $1, parked = $2""",
+        """WITH expired AS (DELETE FROM backlog_history WHERE minute < now() - make_interval(secs => $4))
+           INSERT INTO backlog_history VALUES (date_trunc('minute', now()), $1, $2, $3)
+           ON CONFLICT (minute) DO UPDATE SET jobs = $1, parked = $2, unread = $3""",
         jobs,
         parked,
+        unread,
         MAX_ACTIVITY_SECONDS,
     )
+
+
+async def last_unread(db: Queries) -> int:
+    return await db.fetchval("SELECT unread FROM backlog_history ORDER BY minute DESC LIMIT 1") or 0
 
 
 async def pages_over_time(db: Queries, start: datetime, step: timedelta) -> list[Row]:
@@ -63,8 +68,8 @@ async def pages_over_time(db: Queries, start: datetime, step: timedelta) -> list
 
 async def backlog_over_time(db: Queries, start: datetime, step: timedelta) -> list[Row]:
     return await db.fetch(
-        f"""SELECT {_slot("minute")}, max(jobs) AS jobs, max(parked) AS parked FROM backlog_history
-            WHERE minute >= $1 GROUP BY 1""",
+        f"""SELECT {_slot("minute")}, max(jobs) AS jobs, max(parked) AS parked, max(unread) AS unread
+            FROM backlog_history WHERE minute >= $1 GROUP BY 1""",
         start,
         step.total_seconds(),
     )

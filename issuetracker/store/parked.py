@@ -155,14 +155,15 @@ async def ask_again(
     )
 
 
-async def count_covered(db: Queries, rule: Rule) -> int:
-    """How many parked pages this rule would be tried on."""
+async def count_covered(db: Queries, rule: Rule, sample: int | None = None) -> int:
+    """How many parked pages this rule would be tried on. With `sample`, so many addresses stand for them all."""
     covered = "host LIKE '%' || substr($1, 2)" if rule.host_pattern.startswith("*") else "host = $1"
     where = f"FROM parked_pages WHERE {covered} AND target_type = $2 AND NOT blank"
+    total: int = await db.fetchval(f"SELECT count(*) {where}", rule.host_pattern, rule.target_type)
     if not rule.path_pattern:
-        return int(await db.fetchval(f"SELECT count(*) {where}", rule.host_pattern, rule.target_type))
-    rows = await db.fetch(f"SELECT url {where}", rule.host_pattern, rule.target_type)
+        return total
+    rows = await db.fetch(f"SELECT url {where} LIMIT $3", rule.host_pattern, rule.target_type, sample)
     try:
-        return sum(path_matches(rule.path_pattern, row["url"]) for row in rows)
+        return sum(path_matches(rule.path_pattern, row["url"]) for row in rows) * total // max(len(rows), 1)
     except ValueError:
         return 0

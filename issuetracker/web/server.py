@@ -47,7 +47,7 @@ class Server:
             if self._listener:
                 stack.enter_context(watching(self._listener))
                 sampling = asyncio.create_task(
-                    repeat(partial(sample_backlog, worker.db), self._services.stop)
+                    repeat(partial(sample_backlog, worker.db, bus), self._services.stop)
                 )
                 stack.push_async_callback(finish_or_cancel, [sampling], 0.0)
             yield

@@ -69,6 +69,8 @@ def test_drift_is_shown_first_and_its_repair_beside_the_rule_in_use(product, cli
     assert "<del>h1.headline</del>" in review.text
     assert "Changes from version 1" in words(review) and "Enable and release 6 pages" in words(review)
 
+    assert review.text.count("data-sample=") == 5  # None of them from before the redesign.
+
     seen = {"seen": unescape(re.search('name="seen" value="(.*?)"', review.text)[1])}
     assert client.submit(f"/rules/{repair}/enable", seen).headers["Location"] == "/review"
     assert client.submit(f"/rules/{repair}/reject", seen).status == 409  # From a second, stale tab.

@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 MAX_SERIES = 5
 
+_ROUND_TENTHS = (10, 15, 20, 25, 30, 40, 50, 60, 80, 100)
+
 Point = tuple[int, str, int]  # A slot, a series and an amount.
 
 
@@ -51,7 +53,7 @@ class Chart:
 
 def _round_up(amount: int) -> int:
     power: int = 10 ** int(math.log10(max(amount, 1)))
-    return next(step * power for step in (1, 2, 3, 4, 5, 6, 8, 10) if step * power >= amount)
+    return next(top for step in _ROUND_TENTHS if (top := step * power // 10) >= amount)
 
 
 def stacked(points: Iterable[Point], span: Span, start: datetime, series: Sequence[str] = ()) -> Chart:

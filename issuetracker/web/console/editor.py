@@ -11,13 +11,13 @@ from issuetracker.model.settlements import KeptPage
 from issuetracker.model.urls import host_of, public_url
 from issuetracker.operations import editing, picking, preview, trials
 from issuetracker.operations.sites import host_pattern_of
-from issuetracker.store import parked, raw_pages, rules
+from issuetracker.store import raw_pages, rules
 from issuetracker.store.samples import MAX_SAMPLES
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console import rule_form
 from issuetracker.web.console.pages import page, redirect, render, within_deadline
-from issuetracker.web.console.review import enabled_notice, sample_pages
+from issuetracker.web.console.review import enabled_notice, releasable, sample_pages
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import invalid, json_reply
 from issuetracker.web.services import db_of, worker_of
@@ -102,7 +102,7 @@ async def save_draft(request: web.Request) -> web.Response:
     """Answers the script with where to go, so that a refusal leaves the form as it was typed."""
     form, db = await params.form(request), db_of(request)
     draft, pages = rule_form.read_form(form), await _pages(request, form)
-    waiting = await parked.count_covered(db, draft)
+    waiting = await releasable(db, draft)
     rule = await editing.save_version(
         worker_of(request), draft, params.number(form, "base"), pages, request[ACTOR]
     )

@@ -1,9 +1,12 @@
 """The first screen: what needs a person, then how the work is going."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from aiohttp import web
 
+from issuetracker.bus.interface import Bus
+from issuetracker.bus.messages import BusUnavailable
 from issuetracker.operations import listings
 from issuetracker.store import backlog, generations, health, llm_calls, overview, presence
 from issuetracker.store.database import Database
@@ -19,15 +22,18 @@ MAX_USUAL_UNPUBLISHED = 1000
 SAMPLE_SECONDS = 30.0
 
 _READ = ("stored", "parked", "unchanged")
+_WAITING = ("jobs", "parked", "unread")
 _FAILING = ("failed", "retried")
 
 routes = web.RouteTableDef()
 
 
-async def sample_backlog(db: Database) -> float:
+async def sample_backlog(db: Database, bus: Bus) -> float:
     """One point of the backlog's chart. Returns the seconds until the next."""
-    totals = await backlog.totals(db)
-    await overview.note_backlog(db, totals["jobs"], totals["parked"])
+    totals, unread = await backlog.totals(db), 0
+    with suppress(BusUnavailable):
+        unread = sum((await bus.lag()).values())
+    await overview.note_backlog(db, totals["jobs"], totals["parked"], unread)
     return SAMPLE_SECONDS
 
 
@@ -41,11 +47,11 @@ async def _charts(db: Database, span: Span, totals: dict[str, int]) -> dict[str,
     waiting[span.slots - 1] = totals
     read = [(row["slot"], row["outcome"], row["pages"]) for row in pages if row["outcome"] in _READ]
     failed = [(row["slot"], row["detail"], row["pages"]) for row in pages if row["outcome"] in _FAILING]
-    queued = [(slot, name, row[name]) for slot, row in waiting.items() for name in ("jobs", "parked")]
+    queued = [(slot, name, row[name]) for slot, row in waiting.items() for name in _WAITING]
     tokens = [(row["slot"], name, row[name]) for row in spend for name in ("input", "output")]
     return {
         "throughput": stacked(read, span, start, _READ),
-        "backlog": stacked(queued, span, start, ("jobs", "parked")),
+        "backlog": stacked(queued, span, start, _WAITING),
         "failures": stacked(failed, span, start),
         "spend": stacked(tokens, span, start, ("input", "output")),
         "calls": sum(row["calls"] for row in spend),
@@ -57,13 +63,20 @@ async def show_overview(request: web.Request) -> web.Response:
     db, settings = db_of(request), worker_of(request).settings
     span = SPANS.get(request.query.get("span", ""), SPANS["24h"])
     totals, workers = await backlog.totals(db), await presence.live_workers(db)
+    totals["unread"] = await overview.last_unread(db)
+    # A crawl that is fed raw pages needs no fetching, and one with rules for all its hosts no generating.
+    has_work = {
+        Stage.FETCH: totals["jobs"] + totals["sources"],
+        Stage.PARSE: 1,
+        Stage.GENERATE: totals["parked"],
+    }
     running = {stage for worker in workers for stage in worker["stages"]}
     return await page(
         request,
         "overview.html",
         totals=totals,
         workers=workers,
-        idle_stages=[stage for stage in Stage if workers and stage not in running],
+        idle_stages=[stage for stage in Stage if workers and has_work[stage] and stage not in running],
         publishing_lags=totals["unpublished"] > MAX_USUAL_UNPUBLISHED,
         proposals=(await listings.list_proposals(db, listings.Paging(MAX_ROWS))).items,
         parked_cap=overview.MAX_COUNTED,

@@ -1,5 +1,7 @@
 """Reviewing a rule, and going through the proposals one after another."""
 
+from dataclasses import replace
+
 from aiohttp import web
 
 from issuetracker.learn.evidence import Evidence
@@ -7,11 +9,12 @@ from issuetracker.model.rules import Review, Rule, choose_rules
 from issuetracker.model.urls import host_of, public_url
 from issuetracker.operations import listings, preview, review, trials
 from issuetracker.store import overview, parked, raw_pages, rules
+from issuetracker.store import samples as kept_samples
 from issuetracker.store.database import Database
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
-from issuetracker.web.console.wording import plural
+from issuetracker.web.console.wording import MAX_EXACT_COUNT, roughly
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import Refusal, json_reply, missing, refusal_for
 from issuetracker.web.services import db_of, worker_of
@@ -26,12 +29,25 @@ routes = web.RouteTableDef()
 
 
 async def sample_pages(db: Database, rule: Rule) -> list[tuple[str, str]]:
-    """The id and URL of each, in the order of the rule's evidence."""
-    found = await raw_pages.urls(db, await trials.stored_page_ids(db, rule))
+    """The id and URL of each. A proposal is shown on the pages of its evidence, and any other rule on the newest.
+
+    A mix would not do: after a redesign, no one rule reads both.
+    """
     evidence = Evidence.from_json(await rules.evidence_of(db, rule.id or 0) or {})
     places = {url: place for place, url in enumerate(evidence.sample_urls)}
-    samples = [(page_id, public_url(url)) for page_id, url in found]
-    return sorted(samples, key=lambda sample: places.get(sample[1], len(places)))
+    own = await _with_urls(db, await kept_samples.of_rule(db, rule.id or 0))
+    own.sort(key=lambda sample: places.get(sample[1], len(places)))
+    if own and rule.review is Review.PENDING:
+        return own
+    return await _with_urls(db, await trials.stored_page_ids(db, replace(rule, id=None))) or own
+
+
+async def _with_urls(db: Database, page_ids: list[str]) -> list[tuple[str, str]]:
+    return [(page_id, public_url(url)) for page_id, url in await raw_pages.urls(db, page_ids)]
+
+
+async def releasable(db: Database, rule: Rule) -> int:
+    return await parked.count_covered(db, rule, MAX_EXACT_COUNT)
 
 
 async def _rule_in_use(db: Database, rule: Rule, urls: list[str]) -> Rule | None:
@@ -48,7 +64,7 @@ def _following(queue: list[int], rule_id: int) -> int | None:
     return next((other for other in others if other > rule_id), others[0] if others else None)
 
 
-async def onward(db: Database, rule_id: int) -> str:
+async def _onward(db: Database, rule_id: int) -> str:
     """Where the operator goes when done with this proposal."""
     following = _following(await overview.proposal_ids(db), rule_id)
     return f"/rules/{following}" if following else "/review"
@@ -59,7 +75,7 @@ async def enabled_notice(db: Database, rule: Rule, waiting: int) -> str:
     winner = await _rule_in_use(db, rule, [url for _, url in await sample_pages(db, rule)])
     if winner and winner.id != rule.id:
         return f"{name}, but rule {winner.id} (version {winner.version}) outranks it until you disable that."
-    return f"{name}, releasing {plural(waiting, 'parked page')}."
+    return f"{name}, releasing {roughly(waiting, 'parked page')}."
 
 
 @routes.get("/review")
@@ -88,7 +104,7 @@ async def show_rule(request: web.Request) -> web.Response:
         in_use=None if in_use and in_use.id == rule_id else in_use,
         can_go_back=rule == next((other for other in versions if other.enabled), None)
         and any(other.version < rule.version and other.review is Review.APPROVED for other in versions),
-        releases=await parked.count_covered(db, rule),
+        releases=await releasable(db, rule),
         queue=queue,
         following=_following(queue, rule_id),
         preceding=next((other for other in reversed(queue) if other < rule_id), None),
@@ -114,9 +130,9 @@ async def give_verdict(request: web.Request) -> web.Response:
             409, "CHANGED", f"rule {rule_id} changed while you were looking, and is {rule.state}; look again"
         )
     name = f"version {rule.version} for {rule.host_pattern}"
-    match request.match_info["verb"]:
+    match verb := request.match_info["verb"]:
         case "enable":
-            waiting = await parked.count_covered(db, rule)
+            waiting = await releasable(db, rule)
             notice = await enabled_notice(db, await review.enable(db, rule_id, actor), waiting)
         case "disable":
             await review.disable(db, rule_id, actor)
@@ -130,9 +146,9 @@ async def give_verdict(request: web.Request) -> web.Response:
             return redirect(f"/rules/{restored.id}", notice)
         case _:
             await review.regenerate(db, rule.host_pattern, rule.target_type)
-            return redirect(await onward(db, rule_id), f"Asked for a new proposal for {rule.host_pattern}.")
+            notice = f"Asked for a new proposal for {rule.host_pattern}."
     if rule.review is Review.PENDING:
-        return redirect(await onward(db, rule_id), notice, rule_id)
+        return redirect(await _onward(db, rule_id), notice, None if verb == "regenerate" else rule_id)
     return redirect(f"/rules/{rule_id}", notice)
 
 

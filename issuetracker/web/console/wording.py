@@ -13,13 +13,19 @@ from issuetracker.operations.preview import fields_of
 
 Entry = TypeVar("Entry", bound=tuple[Any, ...])  # It starts with a field's name.
 
+MAX_EXACT_COUNT = 3000  # Of parked pages whose addresses are matched against a rule's pattern.
+
 _PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
-_AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer"}
+_AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer", "manual": "a person"}
 _PLACES = {name: place for kind in TargetType for place, name in enumerate(fields_of(kind))}
 
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def roughly(count: int, noun: str) -> str:
+    return plural(count, noun) if count <= MAX_EXACT_COUNT else f"about {plural(round(count, -2), noun)}"
 
 
 def ago(moment: datetime) -> str:
@@ -71,7 +77,7 @@ def spec_text(spec: Any) -> str:
         spec.get("multi") and "(all)",
         left_out and f"without {', '.join(map(str, left_out)) if isinstance(left_out, list) else left_out}",
     ]
-    return " ".join(filter(None, parts))
+    return " ".join(str(part) for part in parts if part)
 
 
 def in_field_order(entries: Iterable[Entry]) -> list[Entry]:
@@ -84,7 +90,9 @@ def differences(before: Selectors, after: Selectors) -> list[tuple[str, Any, Any
 
 
 FILTERS: dict[str, Callable[..., object]] = {
-    **{each.__name__: each for each in (plural, ago, short_number, capped, host_path, readable_host)},
+    **{
+        each.__name__: each for each in (plural, roughly, ago, short_number, capped, host_path, readable_host)
+    },
     **{
         each.__name__: each
         for each in (readable_url, as_json, spec_text, differences, fields_of, in_field_order)

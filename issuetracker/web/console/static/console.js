@@ -24,7 +24,7 @@ export async function ask(path, fields) {
 }
 
 export function problem(error) {
-  const text = `${error.message[0].toUpperCase()}${error.message.slice(1)}.`;
+  const text = `That did not work: ${error.message}.`;
   return Object.assign(document.createElement("p"), { className: "callout bad", role: "alert", textContent: text });
 }
 
