@@ -104,3 +104,15 @@ async def of_rule(db: Queries, rule_id: int) -> list[str]:
         row[0]
         for row in await db.fetch("SELECT page_id FROM rule_samples WHERE rule_id = $1 ORDER BY 1", rule_id)
     ]
+
+
+async def not_before_rule(db: Queries, rule_id: int, page_ids: Sequence[str]) -> list[str]:
+    """Without the pages that are older than all that the rule was learned from."""
+    rows = await db.fetch(
+        """SELECT id FROM raw_pages WHERE id = ANY ($2) AND fetched_at >= coalesce((
+               SELECT min(fetched_at) FROM rule_samples JOIN raw_pages ON id = page_id WHERE rule_id = $1), '-infinity')
+           ORDER BY array_position($2, id)""",
+        rule_id,
+        page_ids,
+    )
+    return [row[0] for row in rows]

@@ -75,6 +75,7 @@ def test_drift_is_shown_first_and_its_repair_beside_the_rule_in_use(product, cli
     assert client.submit(f"/rules/{repair}/enable", seen).headers["Location"] == "/review"
     assert client.submit(f"/rules/{repair}/reject", seen).status == 409  # From a second, stale tab.
     product.wait_for_count("records", 10)
+    assert "matched nothing" not in client.get(f"/rules/{repair}/trial").json["html"].partition("</div>")[0]
     product.sql(f"""UPDATE parsing_rules SET selectors = selectors || '{{"author": 7}}' WHERE id = {old}""")
     assert re.search(r"sql:\w+ edited page, version 1 .*? author 7", words(client.get("/hosts/a.example")))
     assert client.get(f"/rules/{old}/edit").status == client.get(f"/rules/{old}/trial").status == 200

@@ -39,7 +39,8 @@ async def sample_pages(db: Database, rule: Rule) -> list[tuple[str, str]]:
     own.sort(key=lambda sample: places.get(sample[1], len(places)))
     if own and rule.review is Review.PENDING:
         return own
-    return await _with_urls(db, await trials.stored_page_ids(db, replace(rule, id=None))) or own
+    newest = await trials.stored_page_ids(db, replace(rule, id=None))
+    return await _with_urls(db, await kept_samples.not_before_rule(db, rule.id or 0, newest)) or own
 
 
 async def _with_urls(db: Database, page_ids: list[str]) -> list[tuple[str, str]]:
