@@ -1,5 +1,6 @@
 """What every command does first and last: settings, logs, signals, and errors as exit statuses."""
 
+import gc
 import getpass
 import os
 import sys
@@ -59,6 +60,8 @@ def execute(
         style = "text" if settings.log_format == "auto" and not daemon else settings.log_format
         level = settings.log_level if "log_level" in settings.model_fields_set else default_log_level
         configure_logs(level, style, settings.secrets())
+        # A page makes thousands of objects that die young, and few cycles.
+        gc.set_threshold(20_000)
         return uvloop.run(work(settings))
     except (SettingsError, OperationError, MigrationError, DuplicateRule, RuleNotFound) as error:
         refuse(str(error))

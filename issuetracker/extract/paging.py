@@ -11,6 +11,7 @@ from issuetracker.extract.field_specs import optional_spec
 from issuetracker.extract.fields import Match, each_match
 from issuetracker.extract.text import node_text, one_line
 from issuetracker.extract.tree import Document
+from issuetracker.model.pages import MAX_ARTICLE_PARTS
 from issuetracker.model.rules import Selectors
 from issuetracker.model.urls import host_of, public_url, same_site, url_id
 
@@ -91,6 +92,8 @@ def _numbered_successor(document: Document, *, is_paged: bool) -> str | None:
     """From /news/7, /news/7/2 is a second page. /news/8 is one only if we know that the 7 counts pages."""
     for own in _spellings(document.url):
         wanted = own.number + 1
+        if wanted > MAX_ARTICLE_PARTS and not is_paged:
+            continue  # The number is the article's id.
         for link in _links(document, _holding_number(document, wanted)):
             successor = replace(own, number=wanted)
             spelling = next((other for other in _spellings(link.value) if other == successor), None)

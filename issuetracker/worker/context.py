@@ -60,7 +60,8 @@ async def open_worker(
     follow: FollowPolicy | None = None,
 ) -> AsyncIterator[Worker]:
     async with open_pipeline(settings, db, options) as pipeline:
-        writer = Writer(db, follow or FollowPolicy(settings.article_revisit), pipeline.metrics)
+        follow = follow or FollowPolicy(settings.article_revisit)
+        writer = Writer(db, follow, pipeline.metrics, pipeline.reader.is_busy)
         policy = policy or default_policy(settings, generic=options.generic)
         worker = Worker(settings, db, pipeline, policy, writer, HealthMonitor(db))
         try:

@@ -7,6 +7,7 @@ import resource
 import signal
 import struct
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -25,23 +26,29 @@ def _swollen() -> bool:
         return int(statm.read().split()[1]) * resource.getpagesize() > MAX_RESIDENT_BYTES
 
 
+def _attempt(
+    function: Callable[..., object], arguments: tuple[object, ...]
+) -> tuple[object, Exception | None]:
+    try:
+        return function(*arguments), None
+    except CrawlError as failure:
+        return None, failure
+    except Exception as failure:
+        return None, RuntimeError(f"{function.__name__} raised {type(failure).__name__}: {failure}")
+
+
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while header := requests.read(FRAME.size):
-        function, arguments, seconds = pickle.loads(requests.read(FRAME.unpack(header)[0]))
-        # The signal's default action ends the process, even inside C code that Python cannot interrupt.
-        # It counts CPU time, so a busy machine costs no page its deadline.
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        value = None
-        error: Exception | None = None
-        try:
-            value = function(*arguments)
-        except CrawlError as failure:
-            error = failure
-        except Exception as failure:
-            error = RuntimeError(f"{function.__name__} raised {type(failure).__name__}: {failure}")
+        calls, seconds = pickle.loads(requests.read(FRAME.unpack(header)[0]))
+        outcomes = []
+        for function, arguments in calls:
+            # The signal's default action ends the process, even inside C code that Python cannot interrupt.
+            # It counts CPU time, so a busy machine costs no page its deadline.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            outcomes.append(_attempt(function, arguments))
         signal.setitimer(signal.ITIMER_PROF, 0)
         retiring = _swollen()
-        reply = pickle.dumps((value, error, retiring), pickle.HIGHEST_PROTOCOL)
+        reply = pickle.dumps((outcomes, retiring), pickle.HIGHEST_PROTOCOL)
         replies.write(FRAME.pack(len(reply)) + reply)
         replies.flush()
         if retiring:

@@ -7,14 +7,17 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from typing import Any, TypeVar, TypeVarTuple
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import TypeVar, TypeVarTuple, cast
 
 from issuetracker.model.failures import Code, CrawlError
 from issuetracker.worker.parser_process import FRAME
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
+Call = tuple[Callable[..., object], tuple[object, ...]]
+Outcome = tuple[object, Exception | None]
 
 MAX_EXTRA_PROCESSES = 4
 MAX_IDLE_SECONDS = 15.0
@@ -36,16 +39,18 @@ class _Process:
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
         self.last_used = time.monotonic()
 
-    async def call(self, request: bytes) -> Any:
+    async def call(self, request: bytes) -> tuple[list[Outcome], bool]:
+        """The outcomes, and whether the process has retired."""
         loop = asyncio.get_running_loop()
-        await loop.sock_sendall(self._socket, FRAME.pack(len(request)) + request)
+        await loop.sock_sendall(self._socket, FRAME.pack(len(request)))
+        await loop.sock_sendall(self._socket, request)
         reply = bytearray()
         while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
-            if not (chunk := await loop.sock_recv(self._socket, 1 << 16)):
+            if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
                 raise ConnectionError
             reply += chunk
         self.last_used = time.monotonic()
-        return pickle.loads(memoryview(reply)[FRAME.size :])
+        return cast(tuple[list[Outcome], bool], pickle.loads(memoryview(reply)[FRAME.size :]))
 
     def end(self) -> int:
         self._socket.close()
@@ -58,7 +63,7 @@ class Parsers:
 
     def __init__(self, size: int, deadline: float, keep_warm: int = 0) -> None:
         self._places = asyncio.Semaphore(size)
-        self._deadline = deadline
+        self.size, self.deadline = size, deadline
         self._keep_warm = keep_warm
         self._idle: list[_Process] = []
         self._slow = 0
@@ -66,6 +71,14 @@ class Parsers:
 
     async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """`function` is a module's own, and its arguments and result can be pickled."""
+        async with self.place():
+            [(value, error)] = await self.call([(function, arguments)], self.deadline)
+        if error:
+            raise error
+        return cast(T, value)
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
         await self._places.acquire()
         placed = True
 
@@ -77,10 +90,7 @@ class Parsers:
 
         timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, give_up_place)
         try:
-            value: T = await self._call(
-                pickle.dumps((function, arguments, self._deadline), pickle.HIGHEST_PROTOCOL)
-            )
-            return value
+            yield
         finally:
             timer.cancel()
             if placed:
@@ -88,17 +98,17 @@ class Parsers:
             else:
                 self._slow -= 1
 
-    async def _call(self, request: bytes) -> Any:
+    async def call(self, calls: Sequence[Call], deadline: float) -> list[Outcome]:
+        """Hold a `place`. Raises CutOff if any one of the calls outruns the deadline."""
+        request = pickle.dumps((calls, deadline), pickle.HIGHEST_PROTOCOL)
         # A process may have been killed from outside, so a call gets a second, fresh one.
         for fresh in (False, True):
             process = self._idle.pop() if self._idle and not fresh else _Process()
             try:
-                value, error, retiring = await process.call(request)
+                outcomes, retiring = await process.call(request)
             except ConnectionError:
                 if (status := process.end()) == -signal.SIGPROF:
-                    raise CutOff(
-                        Code.TOO_LARGE, f"it was cut off after {self._deadline:g}s of work"
-                    ) from None
+                    raise CutOff(Code.TOO_LARGE, f"it was cut off after {deadline:g}s of work") from None
                 continue
             except BaseException:
                 process.end()
@@ -110,9 +120,7 @@ class Parsers:
                 self._reaper = self._reaper or asyncio.get_running_loop().call_later(
                     MAX_IDLE_SECONDS, self._reap
                 )
-            if error:
-                raise error
-            return value
+            return outcomes
         raise CutOff(Code.TOO_LARGE, f"it ended the parser's process twice (exit status {status})")
 
     def _reap(self) -> None:

@@ -114,6 +114,7 @@ async def open_pipeline(
         reader = Reader(
             parsers, RuleBook(resolver, options.file_rules), sites, metrics, generic=options.generic
         )
+        stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
         guess_parts = options.asked_type is not TargetType.PAGE  # `--type page` follows no link.
         visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch, guess_parts)

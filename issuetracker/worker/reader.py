@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from issuetracker.extract.hops import judge_hops
-from issuetracker.extract.read import read_page
 from issuetracker.model.failures import Code, CrawlError
 from issuetracker.model.pages import Hop, RawPage
 from issuetracker.model.readings import Reading, ReadOptions
@@ -14,6 +13,7 @@ from issuetracker.model.urls import host_of
 from issuetracker.store.resolver import Resolver
 from issuetracker.store.rules import HostRules
 from issuetracker.worker.metrics import Metrics
+from issuetracker.worker.page_batches import PageBatches
 from issuetracker.worker.parsers import CutOff, Parsers
 from issuetracker.worker.sites import Sites
 
@@ -52,6 +52,7 @@ class Reader:
         self, parsers: Parsers, rules: RuleBook, sites: Sites, metrics: Metrics, *, generic: bool
     ) -> None:
         self._parsers, self._rules, self._sites = parsers, rules, sites
+        self._batches = PageBatches(parsers)
         self._timer = metrics.stage_seconds.labels("parse")
         self._generic = generic
         self.has_file_rules = bool(rules.from_file)
@@ -63,7 +64,7 @@ class Reader:
         options = await self._options(host, generic_links)
         try:
             with self._timer.time():
-                reading = await self._parsers.run(read_page, _without_packing(page), rules, options)
+                reading = await self._batches.read(_without_packing(page), rules, options)
         except CutOff as error:
             rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
             reading = _cut_off(page, rule, error)
@@ -80,6 +81,12 @@ class Reader:
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         return Result(reading, page, stored[host_of(page.url)].stamp if page else 0)
+
+    def is_busy(self) -> bool:
+        return self._batches.is_busy()
+
+    def close(self) -> None:
+        self._batches.close()
 
     async def _options(self, host: str, generic_links: bool) -> ReadOptions:
         return ReadOptions((await self._sites.of(host)).time_zone, self._generic, generic_links)

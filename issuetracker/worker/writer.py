@@ -17,8 +17,10 @@ from issuetracker.worker.outcomes import dead_job, dead_page
 
 MAX_BATCH = 128
 MAX_WAITING = 256
-# Under load, commits are this far apart so that each carries many pages. An idle worker commits at once.
-_BUSY_INTERVAL_SECONDS = 0.06
+# A commit costs about as much as twenty pages in it. So while the parsers are busy, their pages are gathered,
+# for this long at most. An idle worker commits at once.
+MAX_GATHERING_SECONDS = 0.5
+_POLL_SECONDS = 0.02
 
 log = structlog.get_logger()
 
@@ -26,8 +28,11 @@ _Entry = tuple[Settlement, asyncio.Future[Settled]]
 
 
 class Writer:
-    def __init__(self, db: Database, policy: FollowPolicy, metrics: Metrics) -> None:
+    def __init__(
+        self, db: Database, policy: FollowPolicy, metrics: Metrics, more_coming: Callable[[], bool]
+    ) -> None:
         self._db, self._policy, self._metrics = db, policy, metrics
+        self._more_coming = more_coming
         self._waiting: list[_Entry] = []
         self._room = asyncio.Semaphore(MAX_WAITING)
         self._task: asyncio.Task[None] | None = None
@@ -50,7 +55,7 @@ class Writer:
 
     async def _drain(self) -> None:
         while self._waiting:
-            started = time.monotonic()
+            await self._gather()
             batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
             try:
                 with self._metrics.stage_seconds.labels("store").time():
@@ -58,8 +63,11 @@ class Writer:
             finally:
                 for _ in batch:
                     self._room.release()
-            if len(batch) + len(self._waiting) > 1 and 0 < len(self._waiting) < MAX_BATCH // 4:
-                await asyncio.sleep(started + _BUSY_INTERVAL_SECONDS - time.monotonic())
+
+    async def _gather(self) -> None:
+        deadline = time.monotonic() + MAX_GATHERING_SECONDS
+        while self._more_coming() and len(self._waiting) < MAX_BATCH and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _commit(self, batch: list[_Entry]) -> None:
         try:
