@@ -15,20 +15,24 @@ from issuetracker.extract.parts import join_parts, rule_part
 from issuetracker.extract.product.read import read_product
 from issuetracker.extract.tree import Document
 from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.readings import Observation, Reading
+from issuetracker.model.readings import Observation, Reading, ReadOptions
 from issuetracker.model.records import Content, Record, Via
 from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, TargetType
 from issuetracker.model.urls import host_of, url_id
 
 
-def attempt(document: Document, metadata: Metadata, target_type: TargetType, rule: Rule | None) -> Reading:
+def attempt(
+    document: Document, metadata: Metadata, target_type: TargetType, rule: Rule | None, options: ReadOptions
+) -> Reading:
     """Where a page rule turns out to have matched a list, the failed reading's type says so."""
     try:
         if target_type is TargetType.PRODUCT:
             return _product(document, metadata, rule)
         if rule is None:
             return Reading(target_type, error=_no_rule(document, target_type))
-        return _article(document, metadata, rule) if target_type is TargetType.PAGE else _list(document, rule)
+        if target_type is TargetType.PAGE:
+            return _article(document, metadata, rule, options)
+        return _list(document, rule)
     except CrawlError as error:
         observation = Observation(url_id(document.url), ok=False) if rule else None
         return Reading(target_type, error=error, rule=rule, observation=observation)
@@ -46,9 +50,10 @@ def _no_rule(document: Document, target_type: TargetType) -> CrawlError:
     )
 
 
-def _article(document: Document, metadata: Metadata, rule: Rule) -> Reading:
+def _article(document: Document, metadata: Metadata, rule: Rule, options: ReadOptions) -> Reading:
     found = apply_rule(document, rule.selectors, metadata)
-    observation = Observation(url_id(document.url), True, article_fields(found.values, metadata))
+    fields = article_fields(found.values, metadata) if options.observe else {}
+    observation = Observation(url_id(document.url), True, fields)
     try:
         require_fields(document, found)
         if notice := misread_notice(document, found.values["title"], found.values["main_content"]):
@@ -64,7 +69,9 @@ def _article(document: Document, metadata: Metadata, rule: Rule) -> Reading:
     except CrawlError as error:
         return Reading(TargetType.PAGE, error=error, rule=rule, observation=replace(observation, ok=False))
     article = complete_article(found.values, metadata, found.date_is_relative)
-    article, next_url = join_parts(document, article, partial(rule_part, rule.selectors), rule.selectors)
+    next_url = None
+    if options.guess_parts or not is_blank(rule.selectors.get("next_page")):
+        article, next_url = join_parts(document, article, partial(rule_part, rule.selectors), rule.selectors)
     record = record_of(document, Via.RULE, article, rule)
     return Reading(TargetType.PAGE, record, rule=rule, observation=observation, next_url=next_url)
 

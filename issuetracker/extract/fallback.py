@@ -50,6 +50,8 @@ def _declared_article(metadata: Metadata) -> Article | None:
 
 def _with_article(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
     article = read_generic_article(document, metadata) if options.generic else None
+    if article is None and not options.guess_parts:
+        return failed
     if article is None:
         # The later parts are fetched all the same, so that they are parked with the first.
         unread = Article(metadata.title or "", "")
@@ -57,7 +59,9 @@ def _with_article(document: Document, metadata: Metadata, failed: Reading, optio
     was_detected = document.page.target_type is None
     if not was_detected and may_be_teasers(document, article.main_content) and is_list(document, metadata):
         return failed
-    article, next_url = join_parts(document, article, _generic_part, {})
+    next_url = None
+    if options.guess_parts:
+        article, next_url = join_parts(document, article, _generic_part, {})
     return replace(failed, record=record_of(document, Via.GENERIC, article), next_url=next_url)
 
 

@@ -4,11 +4,13 @@ trafilatura says which lines are the article's. We then take the element that ho
 whole, less its furniture: that mends the paragraphs it drops, and the captions and teasers it keeps.
 """
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
+from lxml.etree import strip_elements
 from lxml.html import HtmlElement
 
 from issuetracker.extract.generic_boxes import lines_in_side_boxes
@@ -89,10 +91,18 @@ def _trafilatura_text(document: Document) -> str:
     if sum(1 for _ in document.root.iter()) > MAX_TRAFILATURA_ELEMENTS:
         return ""
 
-    import trafilatura
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "SOCKS support")  # For its downloader, which we do not use.
+        import trafilatura
 
+    # It copies and scans the tree several times over, and most of a page's characters are code.
+    tree = deepcopy(document.root)
+    for script in tree.iter("script"):
+        if "ld+json" not in script.get("type", ""):
+            script.text = None
+    strip_elements(tree, "style", "svg", "link", with_tail=False)
     try:
-        return trafilatura.extract(deepcopy(document.root), include_comments=False, fast=True) or ""
+        return trafilatura.extract(tree, include_comments=False, fast=True) or ""
     except RecursionError:
         return ""
 

@@ -43,11 +43,11 @@ def _feed_reading(page: RawPage, feed: Feed) -> Reading:
 def _read_document(document: Document, rules: ActiveRules, options: ReadOptions) -> Reading:
     metadata = read_metadata(document, options.time_zone)
     if asked := document.page.target_type:
-        reading = attempt(document, metadata, asked, rules.get(asked))
+        reading = attempt(document, metadata, asked, rules.get(asked), options)
         if reading.target_type is not asked:
             reading = replace(reading, target_type=asked)
     else:
-        reading = _attempt_any_type(document, metadata, rules)
+        reading = _attempt_any_type(document, metadata, rules, options)
     if reading.error and failure_class(reading.error) is FailureClass.NEEDS_RULE:
         reading = fall_back(document, metadata, reading, options)
     if reading.target_type is TargetType.LIST or (not asked and path_and_query(document.url) == "/"):
@@ -55,13 +55,15 @@ def _read_document(document: Document, rules: ActiveRules, options: ReadOptions)
     return reading
 
 
-def _attempt_any_type(document: Document, metadata: Metadata, rules: ActiveRules) -> Reading:
+def _attempt_any_type(
+    document: Document, metadata: Metadata, rules: ActiveRules, options: ReadOptions
+) -> Reading:
     """The detected type's reading, unless that needs a rule and another type's rule fits the page."""
     tried: dict[TargetType, Reading] = {}
 
     def reading_as(target_type: TargetType) -> Reading:
         if target_type not in tried:
-            tried[target_type] = attempt(document, metadata, target_type, rules.get(target_type))
+            tried[target_type] = attempt(document, metadata, target_type, rules.get(target_type), options)
         return tried[target_type]
 
     # Detection costs more than a rule does, and most pages of most hosts can do without it.

@@ -39,7 +39,12 @@ def refresh_target(url: str, headers: Mapping[str, str], body: bytes) -> str | N
 
 def _meta_target(url: str, content_type: str, body: bytes) -> str | None:
     start = body[:MAX_REFRESH_SCAN_BYTES]
-    if not _MAY_REFRESH.search(start.lower()) or (content_type and "html" not in content_type.lower()):
+    lowered = start.lower()
+    if (
+        b"refresh" not in lowered
+        or not _MAY_REFRESH.search(lowered)
+        or (content_type and "html" not in content_type.lower())
+    ):
         return None
     from selectolax.lexbor import LexborHTMLParser
     from w3lib.encoding import html_to_unicode

@@ -13,6 +13,8 @@ class ReadOptions:
     time_zone: str | None = None  # The site's IANA zone. None infers it from the page and its host.
     generic: bool = False  # Give a provisional record for a page that waits for a rule.
     generic_links: bool = False  # As `generic`, for list pages only.
+    guess_parts: bool = True  # Look for an article's later pages even if its rule has no `next_page`.
+    observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,8 +26,8 @@ _FIELDS = {
 }
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON lets these stand raw, but terminals obey some and line splitters break on others.
-_UNSAFE_IN_A_LINE = re.compile(rb"\xc2[\x80-\x9f]|\xe2\x80[\xa8\xa9]|\x7f")
-_UNSAFE_STARTS = (b"\xe2\x80\xa8", b"\xe2\x80\xa9", b"\x7f", b"\xc2")
+# Apart, each starts with a fixed byte, which is searched for many times faster.
+_UNSAFE_IN_A_LINE = tuple(map(re.compile, (rb"\xc2[\x80-\x9f]", rb"\xe2\x80[\xa8\xa9]", rb"\x7f")))
 _TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -38,9 +38,9 @@ class Format(StrEnum):
 
 def json_line(value: object) -> bytes:
     line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
-    if not any(start in line for start in _UNSAFE_STARTS):
-        return line
-    return _UNSAFE_IN_A_LINE.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
+    for unsafe in _UNSAFE_IN_A_LINE:
+        line = unsafe.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
+    return line
 
 
 def _cell(value: Any) -> str:

@@ -35,6 +35,7 @@ synchronous_commit = on
 shared_buffers = 64MB
 wal_buffers = 16MB
 max_wal_size = 2GB
+wal_init_zero = off
 checkpoint_timeout = 15min
 random_page_cost = 1.1
 jit = off

@@ -1,7 +1,7 @@
 """The connection pool. Driver errors that mean "the database is away" become one error here."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Protocol, Self
 
@@ -45,6 +45,7 @@ class Queries(Protocol):
     async def fetchrow(self, query: str, /, *args: Any) -> Row | None: ...
     async def fetchval(self, query: str, /, *args: Any) -> Any: ...
     async def execute(self, query: str, /, *args: Any) -> str: ...
+    async def executemany(self, query: str, rows: Iterable[Sequence[Any]], /) -> None: ...
 
 
 @contextmanager
@@ -123,6 +124,10 @@ class Database:
     async def execute(self, query: str, /, *args: Any) -> str:
         with _outages_named():
             return await self._pool.execute(query, *args)
+
+    async def executemany(self, query: str, rows: Iterable[Sequence[Any]], /) -> None:
+        with _outages_named():
+            await self._pool.executemany(query, rows)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[Queries]:

@@ -1,5 +1,6 @@
 """What all workers know of a host: its last request, its pause, its robots.txt and its need for a browser."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from issuetracker.store.database import Database
@@ -24,13 +25,16 @@ class SharedHosts:
         self._db = db
 
     async def state(self, host: str) -> HostState:
-        row = await self._db.fetchrow(
-            """SELECT extract(epoch FROM greatest(paused_until, now()) - now())::float, failures, last_error,
+        return (await self.states([host]))[host]
+
+    async def states(self, hosts: Sequence[str]) -> dict[str, HostState]:
+        rows = await self._db.fetch(
+            """SELECT host, extract(epoch FROM greatest(paused_until, now()) - now())::float, failures, last_error,
                       render_streak, extract(epoch FROM now() - plain_tried_at)::float
-               FROM hosts WHERE host = $1""",
-            host,
+               FROM hosts WHERE host = ANY ($1)""",
+            hosts,
         )
-        return HostState(*row) if row else HostState()
+        return dict.fromkeys(hosts, HostState()) | {row["host"]: HostState(*row[1:]) for row in rows}
 
     async def begin_request(self, host: str, delay: float) -> float:
         """0 if the host is ours now. Otherwise the seconds to wait before asking again."""

@@ -8,7 +8,7 @@ from issuetracker.model.packing import pack, unpack
 from issuetracker.model.pages import Packed, RawPage
 from issuetracker.model.rules import TargetType
 from issuetracker.model.settlements import KeptPage
-from issuetracker.store.database import Queries, Row, columns
+from issuetracker.store.database import Queries, Row
 
 
 def _rows(kept: KeptPage, state: str) -> Iterator[tuple[object, ...]]:
@@ -33,13 +33,12 @@ def _rows(kept: KeptPage, state: str) -> Iterator[tuple[object, ...]]:
 async def insert(db: Queries, pages: Sequence[KeptPage], *, awaiting: bool = False) -> None:
     rows = [row for kept in pages for row in _rows(kept, "awaiting" if awaiting else "current")]
     if rows:
-        await db.execute(
+        # Row by row: as an array, megabytes of bodies would be copied several times on either side.
+        await db.executemany(
             """INSERT INTO raw_pages (id, parent_id, url, fetched_at, status, headers, is_text, target_type, context,
                                       state, coding, body)
-               SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::int[], $6::json[],
-                                    $7::bool[], $8::text[], $9::json[], $10::text[], $11::text[], $12::bytea[])
-               ON CONFLICT DO NOTHING""",
-            *columns(rows),
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING""",
+            rows,
         )
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from typing import Protocol
 
 from issuetracker.store.hosts import HostState
@@ -11,6 +12,7 @@ class HostBook(Protocol):
     """`store.hosts.SharedHosts` says what each call means."""
 
     async def state(self, host: str) -> HostState: ...
+    async def states(self, hosts: Sequence[str]) -> dict[str, HostState]: ...
     async def begin_request(self, host: str, delay: float) -> float: ...
     async def end_request(self, host: str, delay: float) -> None: ...
     async def note_failure(self, host: str, error: str, pause: float) -> None: ...
@@ -31,6 +33,9 @@ class LocalHosts:
     async def state(self, host: str) -> HostState:
         until, error = self._pauses.get(host, (0.0, None))
         return HostState(max(0.0, until - time.monotonic()), self._failures[host], error, self._streaks[host])
+
+    async def states(self, hosts: Sequence[str]) -> dict[str, HostState]:
+        return {host: await self.state(host) for host in hosts}
 
     async def begin_request(self, host: str, delay: float) -> float:
         return max(0.0, self._last_request.get(host, -delay) + delay - time.monotonic())

@@ -72,6 +72,8 @@ class Manners:
         self._book, self._sites, self._fetcher = book, sites, fetcher
         self._delay, self._stop = delay, stop
         self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
+        self._asked: set[str] = set()
+        self._loading_states = asyncio.Lock()
         self._robots: OrderedDict[str, tuple[float, Robots]] = OrderedDict()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.waiting = 0  # Requests that wait for their host's turn.
@@ -101,14 +103,32 @@ class Manners:
             return _remember(self._robots, origin, Robots(text, self._fetcher.config.user_agent))
 
     async def state(self, host: str) -> HostState:
-        loaded, state = self._states.get(host, (-_STATE_SECONDS, HostState()))
-        if state.paused_for or time.monotonic() - loaded >= _STATE_SECONDS:
-            return _remember(self._states, host, await self._book.state(host))
-        return state
+        """One query serves every host that was asked about since the last."""
+        self._asked.add(host)
+        if state := self._known_state(host):
+            return state
+        async with self._loading_states:
+            if state := self._known_state(host):
+                return state
+            hosts, self._asked = [*self._asked | {host}], set()
+            states = await self._book.states(hosts)
+            for name, state in states.items():
+                _remember(self._states, name, state)
+            return states[host]
 
     async def note_plain_fetch(self, host: str, *, needed_browser: bool) -> int:
-        self._states.pop(host, None)
-        return await self._book.note_plain_fetch(host, needed_browser=needed_browser)
+        streak = await self._book.note_plain_fetch(host, needed_browser=needed_browser)
+        await self._forget_state(host)
+        return streak
+
+    async def _forget_state(self, host: str) -> None:
+        async with self._loading_states:  # A query under way may bring back what it was before.
+            self._states.pop(host, None)
+
+    def _known_state(self, host: str) -> HostState | None:
+        loaded, state = self._states.get(host, (0.0, None))
+        is_fresh = state and not state.paused_for and time.monotonic() - loaded < _STATE_SECONDS
+        return state if is_fresh else None
 
     def _known_robots(self, origin: str) -> Robots | None:
         loaded, robots = self._robots.get(origin, (0.0, None))
@@ -165,4 +185,4 @@ class Manners:
             await self._book.note_recovery(host)
         else:
             return
-        self._states.pop(host, None)
+        await self._forget_state(host)

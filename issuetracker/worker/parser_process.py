@@ -1,4 +1,4 @@
-"""The far end of the parser pool: runs the calls that arrive on standard input, one at a time."""
+"""The far end of the parser pool: runs the calls that arrive on standard input, one after another."""
 
 import gc
 import os
@@ -38,8 +38,8 @@ def _attempt(
 
 
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    while header := requests.read(FRAME.size):
-        calls, seconds = pickle.loads(requests.read(FRAME.unpack(header)[0]))
+    while True:
+        calls, seconds = pickle.load(requests)
         outcomes = []
         for function, arguments in calls:
             # The signal's default action ends the process, even inside C code that Python cannot interrupt.

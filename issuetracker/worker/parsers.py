@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 from typing import TypeVar, TypeVarTuple, cast
 
 from issuetracker.model.failures import Code, CrawlError
@@ -39,11 +40,11 @@ class _Process:
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
         self.last_used = time.monotonic()
 
-    async def call(self, request: bytes) -> tuple[list[Outcome], bool]:
+    async def call(self, request: list[bytes]) -> tuple[list[Outcome], bool]:
         """The outcomes, and whether the process has retired."""
         loop = asyncio.get_running_loop()
-        await loop.sock_sendall(self._socket, FRAME.pack(len(request)))
-        await loop.sock_sendall(self._socket, request)
+        for piece in request:
+            await loop.sock_sendall(self._socket, piece)
         reply = bytearray()
         while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
             if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
@@ -100,7 +101,8 @@ class Parsers:
 
     async def call(self, calls: Sequence[Call], deadline: float) -> list[Outcome]:
         """Hold a `place`. Raises CutOff if any one of the calls outruns the deadline."""
-        request = pickle.dumps((calls, deadline), pickle.HIGHEST_PROTOCOL)
+        request: list[bytes] = []  # Written to a file, a large page is handed over without being copied.
+        pickle.dump((calls, deadline), SimpleNamespace(write=request.append), pickle.HIGHEST_PROTOCOL)
         # A process may have been killed from outside, so a call gets a second, fresh one.
         for fresh in (False, True):
             process = self._idle.pop() if self._idle and not fresh else _Process()

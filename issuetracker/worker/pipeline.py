@@ -10,6 +10,7 @@ from issuetracker.fetch.client import FetchConfig, Fetcher
 from issuetracker.fetch.render_client import RenderClient
 from issuetracker.llm.chain import OverBudget
 from issuetracker.model.jobs import Job
+from issuetracker.model.readings import ReadOptions
 from issuetracker.model.rules import Rule, TargetType
 from issuetracker.model.sites import SiteSettings
 from issuetracker.settings import Settings
@@ -111,13 +112,12 @@ async def open_pipeline(
             resolver.on_lookup = lambda result: metrics.cache.labels(result).inc()
         sites = Sites(db, options.default_site)
         manners = Manners(SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop)
-        reader = Reader(
-            parsers, RuleBook(resolver, options.file_rules), sites, metrics, generic=options.generic
-        )
+        # `--type page` follows no link.
+        reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type is not TargetType.PAGE)
+        reader = Reader(parsers, RuleBook(resolver, options.file_rules), sites, metrics, reading)
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
-        guess_parts = options.asked_type is not TargetType.PAGE  # `--type page` follows no link.
-        visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch, guess_parts)
+        visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch)
         tutor = Tutor(model, learners)
         yield Pipeline(
             stop, metrics, parsers, learners, resolver, sites, manners, reader, visitor, model, tutor

@@ -1,6 +1,6 @@
 """Reading a page with the rules that apply to it now."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from issuetracker.extract.hops import judge_hops
@@ -49,19 +49,19 @@ def _without_packing(page: RawPage) -> RawPage:
 
 class Reader:
     def __init__(
-        self, parsers: Parsers, rules: RuleBook, sites: Sites, metrics: Metrics, *, generic: bool
+        self, parsers: Parsers, rules: RuleBook, sites: Sites, metrics: Metrics, options: ReadOptions
     ) -> None:
         self._parsers, self._rules, self._sites = parsers, rules, sites
         self._batches = PageBatches(parsers)
         self._timer = metrics.stage_seconds.labels("parse")
-        self._generic = generic
+        self._defaults = options
         self.has_file_rules = bool(rules.from_file)
 
     async def read(self, page: RawPage, *, generic_links: bool = False) -> Result:
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
-        options = await self._options(host, generic_links)
+        options = await self._options(host, generic_links, rules.values())
         try:
             with self._timer.time():
                 reading = await self._batches.read(_without_packing(page), rules, options)
@@ -77,7 +77,7 @@ class Reader:
         hosts = [host_of(url) for url in (request.url, *(hop.url for hop in hops))]
         stored = {host: await self._rules.stored(host) for host in hosts}
         rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
-        options = await self._options(hosts[-1], generic_links)
+        options = await self._options(hosts[-1], generic_links, rules)
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         return Result(reading, page, stored[host_of(page.url)].stamp if page else 0)
@@ -88,8 +88,10 @@ class Reader:
     def close(self) -> None:
         self._batches.close()
 
-    async def _options(self, host: str, generic_links: bool) -> ReadOptions:
-        return ReadOptions((await self._sites.of(host)).time_zone, self._generic, generic_links)
+    async def _options(self, host: str, generic_links: bool, rules: Iterable[Rule]) -> ReadOptions:
+        zone, defaults = (await self._sites.of(host)).time_zone, self._defaults
+        observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
+        return ReadOptions(zone, defaults.generic, generic_links, defaults.guess_parts, observe)
 
 
 def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:

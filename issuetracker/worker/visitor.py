@@ -41,7 +41,6 @@ class Visitor:
     metrics: Metrics
     renderer: RenderClient | None = None
     on_switch: Callable[[str], Awaitable[None]] | None = None  # A host now goes to the browser first.
-    guess_parts: bool = True  # Fetch an article's later pages even if its rule has no `next_page`.
 
     async def visit(self, job: Job, *, read: bool = True) -> Result:
         """Raises HostBusy. Without `read`, a page that was fetched plainly comes back unread."""
@@ -99,9 +98,7 @@ class Visitor:
 
     async def _with_later_parts(self, result: Result) -> Result:
         while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:
-            page, next_url, rule = result.page, result.reading.next_url, result.reading.rule
-            if not (self.guess_parts or (rule and rule.selectors.get("next_page"))):
-                break
+            page, next_url = result.page, result.reading.next_url
             parts = (page, *page.continuations)
             if len(parts) >= MAX_ARTICLE_PARTS or url_id(next_url) in {url_id(part.url) for part in parts}:
                 break

@@ -24,7 +24,7 @@ from issuetracker.worker.outcomes import after_busy, after_visit
 from issuetracker.worker.reader import Result
 
 MAX_JOBS_A_TURN = 48
-MAX_TURN_SECONDS = 5.0
+MAX_TURN_SECONDS = 5.0  # While other hosts may be waiting for a lane.
 MAX_IDLE_LANES = 500
 _TURN_DELAY_SECONDS = 0.3  # A turn takes as many jobs as the host's delay lets through in this time.
 
@@ -45,6 +45,7 @@ class Fetching:
         self._tasks = Background(self._wake.set)
         self._lanes: set[Lane] = set()
         self._renewed = time.monotonic()
+        self._crowded = False
         self._arrivals: Counter[int] = Counter()  # Of new jobs, by priority.
         self.drained = asyncio.Event()  # No job waits or is under way.
 
@@ -73,12 +74,14 @@ class Fetching:
         idle = min(self._worker.pipeline.manners.waiting, MAX_IDLE_LANES)
         room = self._worker.settings.fetch_concurrency - len(self._tasks) + idle
         if room <= 0:
+            self._crowded = True
             return 0.25
         lanes = await frontier.claim_lanes(db, crawl_id, uuid4(), room)
         for lane in lanes:
             self._lanes.add(lane)
             self._tasks.start(self._run_lane(lane))
-        if len(lanes) == room:
+        self._crowded = len(lanes) == room
+        if self._crowded:
             return 0.25
         due_in = await frontier.seconds_until_due(db, crawl_id)
         if due_in is None and not self._tasks:
@@ -110,9 +113,8 @@ class Fetching:
         try:
             for job in await frontier.due_jobs(self._worker.db, lane, count):
                 outranked = any(self._arrivals[higher] > arrivals[higher] for higher in range(job.priority))
-                if self._stop.is_set() or (
-                    durable and (outranked or time.monotonic() - started > MAX_TURN_SECONDS)
-                ):
+                overdue = self._crowded and time.monotonic() - started > MAX_TURN_SECONDS
+                if self._stop.is_set() or (durable and (outranked or overdue)):
                     break
                 settlement = await self._work(job)
                 durable.append(await self._worker.writer.submit(settlement))
