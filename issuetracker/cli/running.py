@@ -1,6 +1,5 @@
 """What every command does first and last: settings, logs, signals, and errors as exit statuses."""
 
-import gc
 import getpass
 import os
 import sys
@@ -54,14 +53,14 @@ def execute(
     from issuetracker.store.database import StorageUnavailable
     from issuetracker.store.migrate import MigrationError
     from issuetracker.store.rules import DuplicateRule, RuleNotFound
+    from issuetracker.worker.heap import tune_heap
 
     try:
         settings = load_settings()
         style = "text" if settings.log_format == "auto" and not daemon else settings.log_format
         level = settings.log_level if "log_level" in settings.model_fields_set else default_log_level
         configure_logs(level, style, settings.secrets())
-        # A page makes thousands of objects that die young, and few cycles.
-        gc.set_threshold(20_000)
+        tune_heap()
         return uvloop.run(work(settings))
     except (SettingsError, OperationError, MigrationError, DuplicateRule, RuleNotFound) as error:
         refuse(str(error))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from issuetracker.extract.tree import Document, parse_document
 from issuetracker.model.failures import Code, CrawlError, code_for_status
+from issuetracker.model.packing import unpacked
 from issuetracker.model.pages import MAX_PAGE_BYTES, RawPage
 from issuetracker.model.urls import host_of
 
@@ -32,6 +33,7 @@ def admit(page: RawPage) -> RawPage:
     host_of(page.url)
     if page.status >= 400:
         raise CrawlError(code_for_status(page.status), f"the server answered {page.status}")
+    page = unpacked(page)
     _check_size(page)
     for _ in range(MAX_GZIP_LAYERS):
         if page.body.startswith(_GZIP):

@@ -2,15 +2,19 @@
 
 import re
 from dataclasses import dataclass
+from typing import cast
 
-from lxml.etree import SubElement
-from lxml.html import HtmlElement, html_parser
+from lxml.etree import ElementDefaultClassLookup, HTMLParser, SubElement
+from lxml.html import HtmlElement
 from selectolax.lexbor import LexborNode
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.-]")
 # A browser holds their markup as unparsed text, which would pass for prose.
 _UNPARSED = frozenset({"noscript", "iframe", "noembed", "noframes"})
+# lxml.html's own parser picks each element's class in Python, every time that one is touched.
+_FACTORY = HTMLParser()
+_FACTORY.set_element_class_lookup(ElementDefaultClassLookup(element=HtmlElement))
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +26,7 @@ class Mirror:
 
 def build_mirror(source: LexborNode) -> Mirror:
     """Comments are left out, and names are in lower case."""
-    root = html_parser.makeelement("html")
+    root = cast(HtmlElement, _FACTORY.makeelement("html"))
     _copy_attributes(source, root)
     mirror = Mirror(root, {source.mem_id: root}, {root: source})
     waiting = [(source, root)]
@@ -65,10 +69,11 @@ def _copy_element(node: LexborNode, parent: HtmlElement) -> HtmlElement:
 
 
 def _copy_attributes(node: LexborNode, element: HtmlElement) -> None:
+    attributes = element.attrib
     for name, value in node.attributes.items():
         if name.startswith("{"):  # A template's leftover, which lxml would read as a namespace.
             continue
         try:
-            element.set(name.lower(), value or "")
+            attributes[name.lower()] = value or ""
         except ValueError:
-            element.set(_NOT_IN_NAME.sub("_", name.lower()), _xml_safe(value or ""))
+            attributes[_NOT_IN_NAME.sub("_", name.lower())] = _xml_safe(value or "")

@@ -9,16 +9,21 @@ from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
 MAX_STACKED_CODINGS = 3
 
 
-async def read_whole(response: ClientResponse) -> tuple[bytes, Packed | None]:
-    """The decoded body, and its compressed form where that is worth storing."""
+async def read_whole(response: ClientResponse, enough: int | None = None) -> tuple[bytes, Packed | None]:
+    """The decoded body, and its compressed form where that is worth storing.
+
+    With that form to stand in for it, the body may end after `enough` bytes.
+    """
     too_large = (response.content_length or 0) > MAX_PAGE_BYTES
     body = b"" if too_large else await read_wire(response, MAX_PAGE_BYTES + 1)
     if too_large or len(body) > MAX_PAGE_BYTES:
         raise CrawlError(Code.TOO_LARGE, f"the body is larger than {MAX_PAGE_BYTES} bytes")
-    packed = None
-    for coding in _codings(response):
+    packed, codings = None, _codings(response)
+    for coding in codings:
         if not _is_plain(coding, body):
             packed = Packed(coding, body)
+            if enough and len(codings) == 1 and coding != "deflate":
+                return unpack_start(packed, enough)[0], packed
             body = unpack(packed)
     return body, None if packed and packed.coding == "deflate" else packed
 

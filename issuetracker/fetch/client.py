@@ -16,7 +16,7 @@ from issuetracker.fetch.bodies import read_start, read_whole
 from issuetracker.fetch.credentials import ChainCredentials
 from issuetracker.fetch.guard import Guard
 from issuetracker.fetch.names import NameResolver
-from issuetracker.fetch.redirects import redirect_target, refresh_target
+from issuetracker.fetch.redirects import MAX_REFRESH_SCAN_BYTES, redirect_target, refresh_target
 from issuetracker.fetch.statuses import is_binary, is_challenge, kept_headers, status_error
 from issuetracker.fetch.transport import TRANSPORT_ERRORS, Transport, transport_error
 from issuetracker.model.failures import Code, CrawlError
@@ -85,17 +85,22 @@ class Fetcher:
         await self._transport.close()
         await self.guard.close()
 
-    async def fetch(self, url: str, turn: Turn, validators: Mapping[str, str] | None = None) -> RawPage:
+    async def fetch(
+        self, url: str, turn: Turn, validators: Mapping[str, str] | None = None, *, keep_packed: bool = False
+    ) -> RawPage:
         """The page, or with `validators` ("etag", "last-modified") perhaps an empty one of status 304.
 
         A request's CrawlError is raised inside its turn. What a turn raises passes through untouched.
+        With `keep_packed`, whoever reads a compressed page unpacks it, and finds out if it is whole.
         """
         conditions = {
             _CONDITIONS[name]: value
             for name, value in (validators or {}).items()
             if name in _CONDITIONS and value and value.isprintable()
         }
-        return await self._follow(url, turn, _Chain(_read_page, self.config.timeout, conditions))
+        return await self._follow(
+            url, turn, _Chain(partial(_read_page, keep_packed), self.config.timeout, conditions)
+        )
 
     async def fetch_start(self, url: str, turn: Turn, size: int) -> bytes:
         """The first `size` bytes of a file, whatever its type."""
@@ -152,7 +157,7 @@ class Fetcher:
         return headers
 
 
-async def _read_page(url: str, response: ClientResponse) -> RawPage | _Onward:
+async def _read_page(keep_packed: bool, url: str, response: ClientResponse) -> RawPage | _Onward:
     status, headers = response.status, response.headers
     if status not in (200, 429) and await _is_challenged(response):
         raise CrawlError(
@@ -162,9 +167,10 @@ async def _read_page(url: str, response: ClientResponse) -> RawPage | _Onward:
         raise status_error(status, headers, public_url(url))
     if is_binary(content_type := headers.get("content-type", "")):
         raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{public_url(url)} is {content_type[:100]}, not a page")
-    body, packed = await read_whole(response)
+    body, packed = await read_whole(response, MAX_REFRESH_SCAN_BYTES if keep_packed else None)
     if target := refresh_target(url, headers, body):
         return _Onward(target, by_refresh=True)
+    body = b"" if packed and keep_packed else body
     return RawPage(url, body, status=status, headers=kept_headers(headers), packed=packed)
 
 

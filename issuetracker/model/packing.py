@@ -1,13 +1,14 @@
 """Compressed bodies: making them, and opening them without trusting what they expand to."""
 
 import sys
+from dataclasses import replace
 from typing import Protocol
 
 import brotli
 from isal import isal_zlib
 
 from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
+from issuetracker.model.pages import MAX_PAGE_BYTES, Packed, RawPage
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -44,6 +45,11 @@ def unpack(packed: Packed) -> bytes:
     if not complete:
         raise CrawlError(Code.UPSTREAM_ERROR, f"the {packed.coding} body is cut short")
     return body
+
+
+def unpacked(page: RawPage) -> RawPage:
+    """The page with its body, where its packed form stood in for that."""
+    return replace(page, body=unpack(page.packed)) if page.packed and not page.body else page
 
 
 def unpack_start(packed: Packed, size: int) -> tuple[bytes, bool]:

@@ -22,7 +22,7 @@ class Packed:
 @dataclass(frozen=True, slots=True)
 class RawPage:
     url: str  # After redirects.
-    body: bytes  # Decompressed, but not yet decoded into text.
+    body: bytes  # Decompressed, but not yet decoded into text. Empty while `packed` stands in for it.
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)  # Names in lower case.

@@ -41,6 +41,8 @@ class KeptPage:
 
 
 def _packed_only(page: RawPage) -> RawPage:
+    if page.packed and not page.body and not page.continuations:
+        return page
     parts = tuple(map(_packed_only, page.continuations))
     return replace(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
 

@@ -28,7 +28,8 @@ class PageBatches:
 
     async def read(self, page: RawPage, rules: ActiveRules, options: ReadOptions) -> Reading:
         """Raises CutOff. A page never waits for others: a batch is what gathered while the parsers were busy."""
-        if len(page.body) <= MAX_BATCHED_PAGE_BYTES and not page.continuations:
+        size = len(page.packed.data if page.packed else page.body)
+        if size <= MAX_BATCHED_PAGE_BYTES and not page.continuations:
             future: asyncio.Future[Reading | None] = asyncio.get_running_loop().create_future()
             self._waiting.append(((read_page, (page, rules, options)), future))
             self._gather()

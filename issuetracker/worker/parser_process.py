@@ -1,6 +1,5 @@
 """The far end of the parser pool: runs the calls that arrive on standard input, one after another."""
 
-import gc
 import os
 import pickle
 import resource
@@ -12,6 +11,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from issuetracker.model.failures import CrawlError
+from issuetracker.worker.heap import tune_heap
 
 FRAME = struct.Struct("!I")
 MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
@@ -61,7 +61,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_AS, (MAX_ADDRESS_SPACE_BYTES, MAX_ADDRESS_SPACE_BYTES))
-    gc.set_threshold(20_000)
+    tune_heap()
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
         _serve(os.fdopen(0, "rb", closefd=False), os.fdopen(0, "wb", closefd=False))
     os._exit(0)

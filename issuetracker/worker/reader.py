@@ -43,8 +43,11 @@ class RuleBook:
         return await self.resolver.rules_for(host) if self.resolver else HostRules()
 
 
-def _without_packing(page: RawPage) -> RawPage:
-    return replace(page, packed=None, continuations=tuple(map(_without_packing, page.continuations)))
+def _in_one_form(page: RawPage) -> RawPage:
+    if not page.continuations and not (page.body and page.packed):
+        return page
+    parts = tuple(map(_in_one_form, page.continuations))
+    return replace(page, packed=None if page.body else page.packed, continuations=parts)
 
 
 class Reader:
@@ -64,7 +67,7 @@ class Reader:
         options = await self._options(host, generic_links, rules.values())
         try:
             with self._timer.time():
-                reading = await self._batches.read(_without_packing(page), rules, options)
+                reading = await self._batches.read(_in_one_form(page), rules, options)
         except CutOff as error:
             rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
             reading = _cut_off(page, rule, error)

@@ -10,6 +10,7 @@ from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.render_client import RenderClient
 from issuetracker.model.failures import CATALOGUE, CrawlError, FailureClass, failure_class
 from issuetracker.model.jobs import Job, Role
+from issuetracker.model.packing import unpacked
 from issuetracker.model.pages import MAX_ARTICLE_PARTS, RawPage
 from issuetracker.model.readings import Reading
 from issuetracker.model.rules import TargetType
@@ -86,7 +87,7 @@ class Visitor:
         unread = Reading(job.target_type or TargetType.PAGE)
         try:
             with self.metrics.stage_seconds.labels("fetch").time():
-                page = await self.fetcher.fetch(job.url, self.manners.turn, job.validators)
+                page = await self.fetcher.fetch(job.url, self.manners.turn, job.validators, keep_packed=read)
         except CrawlError as error:
             return Result.failed(error, job.target_type)
         if page.status == 304 and job.validators:
@@ -94,7 +95,13 @@ class Visitor:
         page = replace(page, target_type=job.target_type, context=job.context)
         if not read:
             return Result(unread, page)
-        return await self._with_later_parts(await self.reader.read(page, generic_links=_is_listing(job)))
+        result = await self.reader.read(page, generic_links=_is_listing(job))
+        if result.reading.error:
+            try:
+                result = replace(result, page=unpacked(page))
+            except CrawlError as error:  # A body that cannot be opened is not kept.
+                return Result.failed(error, job.target_type)
+        return await self._with_later_parts(result)
 
     async def _with_later_parts(self, result: Result) -> Result:
         while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:
