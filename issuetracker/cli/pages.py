@@ -50,7 +50,9 @@ def crawl(
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.rule_files import rules_to_apply
+        from issuetracker.worker.tuning import prefer_throughput
 
+        prefer_throughput()
         listed = listed_urls(from_file) if from_file else iter(())
         # Reading the first line now reports a missing file before --output is overwritten.
         starts = chain(urls or (), filter(None, [next(listed, None)]), listed)

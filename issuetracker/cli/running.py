@@ -53,7 +53,7 @@ def execute(
     from issuetracker.store.database import StorageUnavailable
     from issuetracker.store.migrate import MigrationError
     from issuetracker.store.rules import DuplicateRule, RuleNotFound
-    from issuetracker.worker.heap import tune_heap
+    from issuetracker.worker.tuning import tune_heap
 
     try:
         settings = load_settings()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from issuetracker.extract.css import compile_css
 from issuetracker.model.failures import Code, CrawlError
@@ -42,13 +43,20 @@ def parse_spec(name: str, spec: object) -> FieldSpec:
         raise _malformed(name, '"multi" must be true or false')
     if not isinstance(exclude, list | tuple) or not all(isinstance(item, str) for item in exclude):
         raise _malformed(name, '"exclude" must be a list of selectors')
+    return _checked_spec(name, css, attribute, bool(multi), tuple(exclude))
+
+
+@lru_cache(maxsize=16384)
+def _checked_spec(
+    name: str, css: str, attribute: str | None, multi: bool, exclude: tuple[str, ...]
+) -> FieldSpec:
     exclude = tuple(item for item in exclude if item.strip())
     for selector in (css, *exclude):
         try:
             compile_css(selector)
         except ValueError as error:
             raise _malformed(name, f'the selector "{selector[:200]}" is not valid CSS: {error}') from None
-    return FieldSpec(name, css, (attribute or "").strip().lower() or None, bool(multi), exclude)
+    return FieldSpec(name, css, (attribute or "").strip().lower() or None, multi, exclude)
 
 
 def optional_spec(name: str, spec: object) -> FieldSpec | None:

@@ -18,6 +18,7 @@ _SURE_TAGS = ("aside", "footer", "nav")
 _SURE_NAME = re.compile(r"(?:^| )(?:comment|reply|cmt|footer|related)", re.IGNORECASE)
 _WORD_NAME = re.compile("date|time|author|tag|keyword", re.IGNORECASE)
 _ROLES = frozenset({"complementary", "navigation", "dialog", "contentinfo", "tooltip", "toolbar", "button"})
+_NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-component", "itemprop")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAME = re.compile(
     r"caption|newsletter|breadcrumb|advert|recommend|related|copyright|byline|disclaimer|disclosure|sidebar"
@@ -88,21 +89,22 @@ def _other_articles(
 
 
 def _looks_like_furniture(element: HtmlElement) -> bool:
-    if element.tag in _TAGS or element.get("role") in _ROLES:
+    tag, given = element.tag, dict(element.items())
+    if tag in _TAGS or given.get("role") in _ROLES:
         return True
     if is_hidden(element):
         return not is_fold(element)
-    if element.tag == "figure":
+    if tag == "figure":
         return next(element.iter("table", "blockquote", "pre"), None) is None
-    if element.get("class", "").rpartition(" ")[2] == "hidden" or "rect(0" in element.get("style", ""):
+    if given.get("class", "").rpartition(" ")[2] == "hidden" or "rect(0" in given.get("style", ""):
         return True
-    names = (element.get(name) for name in ("class", "id", "data-testid", "data-component", "itemprop"))
+    if not any(map(_names_furniture, filter(None, map(given.get, _NAMING_ATTRIBUTES)))):
+        return False
     # A link or a date in a sentence is often named for its kind.
-    is_word = element.tag in ("a", "time", "b", "strong") or (
-        element.tag == "span" and _WORD_NAME.search(element.get("class", ""))
+    is_word = tag in ("a", "time", "b", "strong") or (
+        tag == "span" and _WORD_NAME.search(given.get("class", ""))
     )
-    in_sentence = is_word and (element.tail or "").strip()
-    return not in_sentence and any(name and _names_furniture(name) for name in names)
+    return not (is_word and (element.tail or "").strip())
 
 
 @lru_cache(maxsize=4096)
@@ -135,6 +137,9 @@ def is_notice(line: Line) -> bool:
     """By its words: a copyright line, a reporter's signature, "Read more: ..."."""
     if len(set(_IMPRINT.findall(line.text))) > 1:
         return True
-    if line.width > MAX_NOTICE_WIDTH:
-        return False
-    return bool(_NOTICE.search(line.text) or (line.width < 100 and _KOREAN_BYLINE.fullmatch(line.text)))
+    return line.width <= MAX_NOTICE_WIDTH and _reads_as_notice(line.text)
+
+
+@lru_cache(maxsize=512)  # Each line of a page is asked about several times.
+def _reads_as_notice(text: str) -> bool:
+    return bool(_NOTICE.search(text) or (width(text) < 100 and _KOREAN_BYLINE.fullmatch(text)))

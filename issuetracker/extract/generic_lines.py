@@ -82,9 +82,10 @@ class _Typesetter:
         self._shallowest = min(self._shallowest, len(self._open))
 
     def _count(self, element: HtmlElement, step: int) -> None:
-        if element.tag == "a" and element.get("href"):
+        tag = element.tag
+        if tag == "a" and element.get("href"):
             self._links += step
-        elif element.tag == "pre":
+        elif tag == "pre":
             self._pres += step
 
     def write(self, text: str | None) -> None:
@@ -119,7 +120,8 @@ def lines_of(top: HtmlElement, excluded: Container[HtmlElement] = ()) -> list[Li
     setter = _Typesetter()
     walk = etree.iterwalk(top, events=("start", "end"))
     for event, element in walk:
-        if element.tag in BLOCK_TAGS:
+        tag = element.tag
+        if tag in BLOCK_TAGS:
             setter.end_line()
         if event == "end":
             setter.leave()
@@ -127,10 +129,10 @@ def lines_of(top: HtmlElement, excluded: Container[HtmlElement] = ()) -> list[Li
                 setter.write(element.tail)
             continue
         setter.enter(element)
-        if element.tag in UNSEEN_TAGS or element in excluded:
+        if tag in UNSEEN_TAGS or element in excluded:
             walk.skip_subtree()
         else:
-            setter.write(f" {element.text or ''}" if element.tag in ("td", "th") else element.text)
+            setter.write(f" {element.text or ''}" if tag in ("td", "th") else element.text)
     setter.end_line()
     return setter.lines
 

@@ -45,7 +45,7 @@ def apply_rule(document: Document, selectors: Selectors, metadata: Metadata) -> 
     """Raises only for a fault in the rule itself."""
     specs = {name: parse_spec(name, selectors.get(name)) for name in REQUIRED_FIELDS[TargetType.PAGE]}
     for name in OPTIONAL_FIELDS[TargetType.PAGE]:
-        if spec := optional_spec(name, selectors.get(name)):
+        if name in selectors and (spec := optional_spec(name, selectors[name])):
             specs[name] = spec
     body = read_matches(document, specs["main_content"])
     values: dict[str, Any] = {"main_content": "\n".join(match.value for match in body)}

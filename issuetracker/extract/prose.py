@@ -20,7 +20,8 @@ def prose_weight(lines: Iterable[str]) -> int:
 
 def declares_publication(document: Document) -> bool:
     """Whether the page's metadata dates it as an article. Sites put `og:type` on every page."""
-    if any(_PUBLISHED in tag.values() and tag.get("content") for tag in document.attributes("meta")):
+    tags = (node.attributes for node in document.nodes("meta"))
+    if any(_PUBLISHED in tag.values() and tag.get("content") for tag in tags):
         return True
     return any(
         '"datePublished"' in block

@@ -78,9 +78,11 @@ def text_of(element: "HtmlElement", excluded: Collection["HtmlElement"] = ()) ->
 
 def node_text(top: LexborNode, excluded: Container[int] = (), *, with_hidden: bool = False) -> str:
     """As `text_of`, on lexbor's tree. `excluded` holds `mem_id`s."""
+    node, in_pre = top.first_child, top.tag == "pre"
+    if node is not None and not in_pre and node.next is None and (text := node.text_content) is not None:
+        return one_line(text)
     pieces: list[str] = []
     open_elements: list[tuple[LexborNode, str, bool]] = []
-    node, in_pre = top.first_child, top.tag == "pre"
     while True:
         while node is None:
             if not open_elements:

@@ -11,7 +11,7 @@ MAX_PAGE_BYTES = 20 * 1024 * 1024
 MAX_ARTICLE_PARTS = 30
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Packed:
     """A body as it came over the wire. Storing that saves compressing the page again."""
 
@@ -19,7 +19,7 @@ class Packed:
     data: bytes
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RawPage:
     url: str  # After redirects.
     body: bytes  # Decompressed, but not yet decoded into text. Empty while `packed` stands in for it.
@@ -38,7 +38,7 @@ class RawPage:
         return cls(url, html.encode("utf-8", "replace"), is_text=True, **details)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Hop:
     """One main-frame document that the renderer passed through."""
 

@@ -8,7 +8,7 @@ from issuetracker.model.records import Link, Record
 from issuetracker.model.rules import Rule, TargetType
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ReadOptions:
     time_zone: str | None = None  # The site's IANA zone. None infers it from the page and its host.
     generic: bool = False  # Give a provisional record for a page that waits for a rule.
@@ -17,7 +17,7 @@ class ReadOptions:
     observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class FieldReading:
     """What a rule's own selector gave for one field. Metadata that filled a gap is not counted."""
 
@@ -26,7 +26,7 @@ class FieldReading:
     digest: int = 0  # CRC-32 of the value, which shows a selector that reads the same thing on every page.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Observation:
     """How a rule did on one page. Error and block pages give none."""
 
@@ -35,7 +35,7 @@ class Observation:
     fields: Mapping[str, FieldReading] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """A record, a failure, or a needs-a-rule failure together with a provisional record."""
 

@@ -21,7 +21,7 @@ class Via(StrEnum):
     LLM = "llm"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Article:
     """The fields of a `page`."""
 
@@ -55,7 +55,7 @@ class Article:
         }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Link:
     """One item of a `list`."""
 
@@ -68,7 +68,7 @@ class Link:
         return {"url": self.url, "title": self.title, "snippet": self.snippet}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class LinkList:
     links: tuple[Link, ...]
 
@@ -76,7 +76,7 @@ class LinkList:
         return {"links": [link.to_json() for link in self.links]}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Product:
     name: str | None = None
     image_url: str | None = None
@@ -102,7 +102,7 @@ Content = Article | LinkList | Product
 _TARGET_TYPES = {Article: TargetType.PAGE, LinkList: TargetType.LIST, Product: TargetType.PRODUCT}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Record:
     id: str
     url: str

@@ -34,6 +34,7 @@ def _invalid(url: str, why: str) -> CrawlError:
     return CrawlError(Code.INVALID_URL, f"{url[:200]!r} {why}")
 
 
+@lru_cache(maxsize=1024)
 def _parse(url: str, base: str | None = None) -> re.Match[str]:
     """The parts of the URL as a browser would write it. Splitting it here is faster than asking ada."""
     try:

@@ -152,6 +152,8 @@ class Account:
     def process_options(self) -> dict[str, Any]:
         # None of our secrets, nor PG* variables that were meant for another server.
         environment = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+        # glibc would hand each batch's memory back to the system, and fault it in again for the next.
+        environment |= {"MALLOC_TRIM_THRESHOLD_": str(16 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
         options = {"env": environment | {"LC_ALL": "C", "TZ": "UTC"}, "cwd": "/", "stdin": subprocess.DEVNULL}
         identity = {"user": self.uid, "group": self.gid, "extra_groups": []} if self.borrowed else {}
         return {**options, **identity}

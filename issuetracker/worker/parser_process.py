@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from issuetracker.model.failures import CrawlError
-from issuetracker.worker.heap import tune_heap
+from issuetracker.worker.tuning import tune_heap
 
 FRAME = struct.Struct("!I")
 MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3

@@ -1,7 +1,8 @@
-"""Memory management for a process that makes and drops a page's worth of objects all day."""
+"""What we ask of the allocator and the scheduler. Where the system has no such knob, nothing changes."""
 
 import ctypes
 import gc
+import os
 from contextlib import suppress
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -16,3 +17,10 @@ def tune_heap() -> None:
         mallopt = ctypes.CDLL("libc.so.6").mallopt
         mallopt(_M_TRIM_THRESHOLD, _KEPT_FREE_BYTES)
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BLOCK_BYTES)
+
+
+def prefer_throughput() -> None:
+    """For us and our children: one that wakes no longer drives the others off the CPU, and out of its caches."""
+    with suppress(OSError, AttributeError):
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -1,0 +1,107 @@
+"""Pages a second on one core, beside other crawlers: python -m benchmarks.speed --corpus DIR
+
+Each contestant crawls a loopback replay of real pages on one core, with its PostgreSQL if it has one, and the
+server runs on another. The rate is marginal: the extra pages of a long crawl over its extra seconds, so start-up
+cancels. The best of the rounds counts. The peers write a file; issuetracker also stores each page durably.
+Linux only. Exits 1 if issuetracker is under 1.5 times the faster of Scrapy and Crawlee.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from benchmarks import replay
+from benchmarks.memory import megabytes_by_process
+from tests.support.product import COMMAND, Product
+
+SHORT, LONG = 300, 3300
+PEERS = ("scrapy", "crawlee")
+GOAL = 1.5
+
+
+def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of its largest process."""
+    with tempfile.TemporaryDirectory() as scratch:
+        product = Product(Path(scratch))
+        urls = product.write("urls.txt", "".join(f"{replay.url(port, n)}\n" for n in range(count)))
+        rule, output = product.write("rule.json", replay.RULE), product.folder / "out.jsonl"
+        command = [
+            peers_python,
+            "-W",
+            "ignore",
+            "-P",
+            Path(__file__).with_name("peers.py"),
+            name,
+            urls,
+            rule,
+            output,
+        ]
+        if name == "issuetracker":
+            command = [
+                COMMAND,
+                "crawl",
+                "--from-file",
+                urls,
+                "--type",
+                "page",
+                "--rule",
+                rule,
+                "--output",
+                output,
+            ]
+        started, peak = time.monotonic(), 0.0
+        process = subprocess.Popen(
+            command,
+            cwd=scratch,
+            env=product.environment({}),
+            stderr=subprocess.DEVNULL,
+            preexec_fn=lambda: os.sched_setaffinity(0, {core}),
+        )
+        while process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.5)
+            peak = max([peak, *megabytes_by_process(process.pid)])
+        seconds = time.monotonic() - started
+        lines = output.read_bytes().splitlines() if output.exists() else []
+        read = sum(bool(json.loads(line).get("main_content")) for line in lines)
+        if read < 0.95 * count:
+            sys.exit(f"{name} read {read} of {count} pages; is it installed for --peers-python?")
+        return seconds, peak
+
+
+def main() -> int:
+    parser = replay.corpus_parser(__doc__)
+    parser.add_argument(
+        "--peers-python",
+        default=sys.executable,
+        help="a Python with scrapy, crawlee[parsel], selectolax, aiohttp and uvloop",
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    names, cores = ("issuetracker", *PEERS, "bare-loop"), sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {cores[0]})
+    with replay.replaying(replay.load_pages(options.corpus), cores[0]) as port:
+        rounds = [
+            {
+                (name, count): crawl(name, count, port, options.peers_python, cores[-1])
+                for name in names
+                for count in (LONG, SHORT)
+            }
+            for _ in range(options.rounds)
+        ]
+    best = {run: min(results[run] for results in rounds) for run in rounds[0]}
+    rates = {name: (LONG - SHORT) / (best[name, LONG][0] - best[name, SHORT][0]) for name in names}
+    for name in names:
+        print(f"{name:<13} {rates[name]:5.0f} pages/s, largest process {best[name, LONG][1]:.0f} MB")
+    ratio = rates["issuetracker"] / max(rates[name] for name in PEERS)
+    print(f"issuetracker is {ratio:.2f} times the faster peer")
+    return int(ratio < GOAL)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
