@@ -1,6 +1,6 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 PORT ?= 9092
-JOBS ?= 2
+JOBS ?= 3
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
@@ -8,7 +8,7 @@ PROJECT := --editable '.[dev,renderer]'
 # Where PYTHONDONTWRITEBYTECODE is set, every start of the command would compile the package again.
 COMPILE := $(BIN)/python -m compileall -q issuetracker
 
-.PHONY: help demo test check format kafka lock
+.PHONY: help demo test services check format kafka lock
 
 help:
 	@echo 'make demo             the whole story on bundled sites, with no key'
@@ -21,12 +21,15 @@ help:
 demo: .venv/installed
 	$(BIN)/issuetracker demo
 
+test: .venv/installed
+	$(MAKE) --no-print-directory -j 2 check services
+	$(COMPILE)
+	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
+
 # PostgreSQL needs no step here: the product finds or installs it.
-test: check
+services: .venv/installed
 	$(BIN)/python -m tests.support.kafka_broker --install
 	sh tests/support/install_chromium.sh $(BIN)/python
-	$(COMPILE)
-	$(BIN)/python -m pytest -n $(JOBS)
 
 check: .venv/installed
 	$(BIN)/ruff check .
