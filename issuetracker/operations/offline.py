@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import structlog
 
 from issuetracker.learn.lesson import Lesson
-from issuetracker.model.failures import Code, CrawlError, classify, failure_json
+from issuetracker.model.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
 from issuetracker.model.jobs import Job
+from issuetracker.model.packing import unpacked
 from issuetracker.model.pages import RawPage
 from issuetracker.model.readings import Reading
 from issuetracker.model.rules import Rule, TargetType
@@ -85,9 +86,14 @@ async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIter
         return await _read(pipeline, item)
 
     async for item, result in _in_order(inputs, read, MAX_PAGES_AHEAD):
-        error = result.reading.error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
-        usable = result.page and (result.reading.error is None or error.code is Code.NO_RULE)
-        yield result if usable else BadInput(_url(item), error)
+        page, error = result.page and unpacked(result.page), result.reading.error
+        # A page that the rule in use fails on is just the one to try another rule on.
+        if page and (not error or (failure_class(error) is FailureClass.NEEDS_RULE and page.body.strip())):
+            yield replace(result, page=page)
+        else:
+            yield BadInput(
+                _url(item), error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
+            )
 
 
 async def learn(

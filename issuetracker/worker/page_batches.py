@@ -64,6 +64,8 @@ class PageBatches:
                 readings = [value for value, _ in await parsers.call([call for call, _ in batch], deadline)]
             except Exception:
                 readings = [None] * len(batch)  # Alone, the page at fault shows itself.
-        for (_, future), reading in zip(batch, readings, strict=True):
+        self._waiting.extendleft(reversed(batch[len(readings) :]))
+        self._gather()
+        for (_, future), reading in zip(batch, readings, strict=False):
             if not future.done():
                 future.set_result(cast(Reading | None, reading))

@@ -6,6 +6,7 @@ import resource
 import signal
 import struct
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
@@ -17,6 +18,8 @@ FRAME = struct.Struct("!I")
 MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
 # Freed memory seldom goes back to the system, so a process that a huge page has swollen retires.
 MAX_RESIDENT_BYTES = 250 * 1024**2
+# After this long the calls that are done are answered, and the rest are left for the worker to send again.
+_BATCH_SECONDS = 0.5
 
 
 def _swollen() -> bool:
@@ -40,12 +43,14 @@ def _attempt(
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
         calls, seconds = pickle.load(requests)
-        outcomes = []
+        outcomes, started = [], time.process_time()
         for function, arguments in calls:
             # The signal's default action ends the process, even inside C code that Python cannot interrupt.
             # It counts CPU time, so a busy machine costs no page its deadline.
             signal.setitimer(signal.ITIMER_PROF, seconds)
             outcomes.append(_attempt(function, arguments))
+            if time.process_time() - started > _BATCH_SECONDS:
+                break
         signal.setitimer(signal.ITIMER_PROF, 0)
         retiring = _swollen()
         reply = pickle.dumps((outcomes, retiring), pickle.HIGHEST_PROTOCOL)

@@ -100,7 +100,10 @@ class Parsers:
                 self._slow -= 1
 
     async def call(self, calls: Sequence[Call], deadline: float) -> list[Outcome]:
-        """Hold a `place`. Raises CutOff if any one of the calls outruns the deadline."""
+        """The outcomes of the first calls: of all, unless they are slow, and of one at least.
+
+        Hold a `place`. Raises CutOff if any one of the calls outruns the deadline.
+        """
         request: list[bytes] = []  # Written to a file, a large page is handed over without being copied.
         pickle.dump((calls, deadline), SimpleNamespace(write=request.append), pickle.HIGHEST_PROTOCOL)
         # A process may have been killed from outside, so a call gets a second, fresh one.

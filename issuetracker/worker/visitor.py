@@ -95,13 +95,13 @@ class Visitor:
         page = replace(page, target_type=job.target_type, context=job.context)
         if not read:
             return Result(unread, page)
-        result = await self.reader.read(page, generic_links=_is_listing(job))
-        if result.reading.error:
-            try:
-                result = replace(result, page=unpacked(page))
-            except CrawlError as error:  # A body that cannot be opened is not kept.
-                return Result.failed(error, job.target_type)
-        return await self._with_later_parts(result)
+        result = await self._with_later_parts(await self.reader.read(page, generic_links=_is_listing(job)))
+        if not (result.reading.error and result.page):
+            return result
+        try:
+            return replace(result, page=unpacked(result.page))
+        except CrawlError as error:  # A body that cannot be opened is not kept.
+            return Result.failed(error, job.target_type)
 
     async def _with_later_parts(self, result: Result) -> Result:
         while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:

@@ -1,4 +1,6 @@
-from tests.support.news_site import PAGE_RULE
+import gzip
+
+from tests.support.news_site import PAGE_RULE, Reply, article, redesigned_article, title
 
 
 def test_exported_rules_import_elsewhere_as_they_were(product):
@@ -30,3 +32,16 @@ def test_rules_are_disabled_and_deleted_by_id_and_one_wrong_id_changes_nothing(p
     assert not product.value("SELECT enabled FROM parsing_rules")
     product.run("rules", "delete", rule_id)
     assert product.value("SELECT count(*) FROM parsing_rules") == 0
+
+
+def test_a_rule_is_tried_on_compressed_pages_whether_or_not_the_rule_in_use_reads_them(product, site):
+    for path, html in {"/old": article(1), "/new": redesigned_article(2)}.items():
+        site.pages[path] = Reply(gzip.compress(html.encode()), headers={"Content-Encoding": "gzip"})
+    product.add_rule(site.host, PAGE_RULE)
+    both = {
+        "title": {"css": "h1.headline, h2.tit"},
+        "main_content": {"css": "#story, .txt", "exclude": [".ad"]},
+    }
+    rule_id = product.add_rule(site.host, both, enabled=False, version=2)
+    shown = product.run("rules", "test", rule_id, site.url("/old"), site.url("/new")).stdout
+    assert title(1) in shown and title(2) in shown

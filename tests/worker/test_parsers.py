@@ -2,9 +2,11 @@ import asyncio
 import os
 import re
 import signal
+import time
 
 import pytest
 
+from issuetracker.worker import page_batches
 from issuetracker.worker.parsers import CutOff, Parsers
 from tests.support.news_site import PAGE_RULE, article
 
@@ -27,6 +29,42 @@ async def test_a_parser_that_was_killed_from_outside_costs_no_page(parsers):
     first = await parsers.run(os.getpid)
     os.kill(first, signal.SIGKILL)
     assert await parsers.run(os.getpid) not in (first, os.getpid())
+
+
+class Work(str):
+    """Stands in for a page: the parser evaluates it. It travels as plain text."""
+
+    packed, body, continuations = None, b"", ()
+
+    def __reduce__(self):
+        return str, (str(self),)
+
+
+def read_together(parsers, monkeypatch, *expressions):
+    monkeypatch.setattr(page_batches, "read_page", eval)
+    batches = page_batches.PageBatches(parsers)
+    return [asyncio.create_task(batches.read(Work(text), {}, {})) for text in expressions]
+
+
+async def test_a_page_that_hangs_or_raises_in_a_batch_harms_only_itself(parsers, monkeypatch):
+    endless = "__import__('re').findall('(a+)+b', 'a' * 60)"
+    reads = read_together(parsers, monkeypatch, "1", endless, "2", "1 / 0", "3")
+    first, cut_off, second, raised, third = await asyncio.gather(*reads, return_exceptions=True)
+    assert (first, second, third) == (1, 2, 3)
+    assert isinstance(cut_off, CutOff) and "ZeroDivisionError" in str(raised)
+
+
+async def test_slow_pages_hold_back_no_page_that_was_read_before_them(parsers, monkeypatch):
+    # Spins for 0.3 s of CPU time, and tells when it ended.
+    slow = (
+        "(lambda t, end: any(t.process_time() > end for _ in iter(int, 1)) and t.monotonic())"
+        "(__import__('time'), __import__('time').process_time() + 0.3)"
+    )
+    quick, *others = read_together(parsers, monkeypatch, "'quick'", slow, slow, slow, "'last'")
+    assert await quick == "quick"
+    answered = time.monotonic()
+    *ended, last = await asyncio.gather(*others)
+    assert answered < ended[-1] and ended == sorted(ended) and last == "last"
 
 
 def test_a_costly_selector_fails_its_own_page_and_no_other(product):

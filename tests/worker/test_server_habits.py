@@ -75,13 +75,17 @@ def test_half_a_page_and_notices_served_as_200_are_named_failures_that_teach_no_
     }
     site.pages = {f"/{name}": page for name, page in notices.items()}
     site.pages["/cut"] = Reply(gzip.compress(article(1).encode())[:-60], headers={"Content-Encoding": "gzip"})
+    site.pages["/bomb"] = Reply(
+        brotli.compress(b" " * (21 << 20), quality=1), headers={"Content-Encoding": "br"}
+    )
     assert codes(crawl(product, *map(site.url, site.pages), expect=1)) == {
+        "bomb": "TOO_LARGE",
         "challenge": "ACCESS_BLOCKED",
         "consent": "ACCESS_BLOCKED",
         "missing": "NOT_FOUND",
         "cut": "UPSTREAM_ERROR",
     }
-    assert len(site.hits("/cut")) == 3
+    assert (len(site.hits("/cut")), len(site.hits("/bomb"))) == (3, 1)
     for table in ("records", "parked_pages", "parsing_rules"):
         assert product.value(f"SELECT count(*) FROM {table}") == 0
 
