@@ -9,8 +9,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import structlog
+
 from issuetracker.model.text import saved_encoding
 from issuetracker.operations.errors import OperationError
+
+log = structlog.get_logger()
 
 
 @contextmanager
@@ -37,10 +41,14 @@ def numbered_lines(path: Path, limit: int) -> Iterator[tuple[int, bytes]]:
         encoding = saved_encoding(source.peek(4)[:4])
         errors = "surrogateescape" if encoding == "utf-8-sig" else "replace"
         text = io.TextIOWrapper(source, encoding, errors)
+        is_empty = True
         for number, line in enumerate(iter(lambda: text.readline(limit + 1), ""), 1):
             rest = line
             while len(rest) > limit and not rest.endswith("\n"):
                 rest = text.readline(limit + 1)
             # Files that were joined keep a BOM at each seam.
             if trimmed := line.strip().lstrip("\ufeff"):
+                is_empty = False
                 yield number, trimmed.encode("utf-8", "surrogateescape")
+    if is_empty:
+        log.warning("the file is empty", file=str(path))

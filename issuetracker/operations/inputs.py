@@ -21,6 +21,9 @@ from issuetracker.operations.files import numbered_lines, read_start
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
+_HEADER = re.compile(r"""(?:^|[,;\t])[ "']*(?:urls?|links?)[ "']*(?:$|[,;\t])""", re.IGNORECASE)
+_AFTER_URL = re.compile(r'\t|"[,;]| #')  # Another column, or a comment.
+_PADDING = "\"' \t\u200b"
 _STAND_IN_ADDRESS = "http://localhost/"
 
 log = structlog.get_logger()
@@ -46,15 +49,21 @@ def job_for(url: str, target_type: TargetType | None) -> Job | BadInput:
 
 
 def listed_urls(path: Path) -> Iterator[str]:
-    """One a line. `#` starts a comment line, and a spreadsheet's quotes and header are dropped."""
+    """One a line. Comments, and a spreadsheet's quotes, header and later columns are dropped."""
     for position, (number, line) in enumerate(numbered_lines(path, MAX_URL_CHARS)):
         try:
-            url = line.decode().strip("\"' \t\u200b")
+            text = line.decode().strip(_PADDING)
         except UnicodeDecodeError:
             raise OperationError(
                 f"{path}, line {number}, is not UTF-8 text; save the file as UTF-8"
             ) from None
-        if url and not url.startswith("#") and (position or url.lower() not in ("url", "urls")):
+        if text.startswith("#"):
+            continue
+        if not position and "://" not in text and _HEADER.search(text):
+            # A comma may belong to a URL, so the columns of such a table cannot be told apart.
+            if re.search(r"[,;\t]", text):
+                raise OperationError(f"{path} has several columns; keep only the one with the URLs")
+        elif url := _AFTER_URL.split(text, maxsplit=1)[0].rstrip(_PADDING):
             yield url
 
 
@@ -78,7 +87,7 @@ def read_inputs(
             "--url gives the address of an HTML file, and there are more of them than such files"
         )
     if need_address and len(urls) < len(pages):
-        raise OperationError("give each HTML file's address with --url")
+        raise OperationError("give each HTML file's address with --url, or a list of URLs with --from-file")
     return _inputs(names, urls, target_type)
 
 
@@ -100,9 +109,8 @@ def _raw_content(path: Path, target_type: TargetType | None) -> Iterator[RawPage
             message = messages.decode_message(line)
             page = messages.read_raw_content(message, datetime.now(UTC))
         except CrawlError as error:
-            yield BadInput(
-                messages.url_in(message), CrawlError(error.code, f"{path}, line {number}: {error.message}")
-            )
+            why = "write one JSON object a line" if line in (b"[", b"{") else error.message
+            yield BadInput(messages.url_in(message), CrawlError(error.code, f"{path}, line {number}: {why}"))
         else:
             yield replace(page, target_type=target_type or page.target_type)
 

@@ -3,8 +3,11 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import structlog
 
 from issuetracker.model.failures import CrawlError
 from issuetracker.model.rules import (
@@ -24,6 +27,17 @@ from issuetracker.operations.files import read_start
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_PATH_PATTERN_BYTES = 2000
 STARTER_RULES = Path(__file__).parents[1] / "starter_rules.json"
+
+_FIELD_NAMES = {
+    *chain(*REQUIRED_FIELDS.values(), *OPTIONAL_FIELDS.values()),
+    *("next_page", "checks", "link_patterns"),
+}
+_OPTION_NAMES = {
+    *("css", "attribute", "multi", "exclude"),
+    *("min_chars", "max_link_share", "title_agrees", "include", "limit", "sibling_hosts"),
+}
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +83,9 @@ def read_rule(entry: object, target_type: TargetType | None = None, host: str | 
     selectors = fields.get("selectors")
     if not isinstance(selectors, dict):
         raise OperationError('`selectors` must be an object, such as {"title": {"css": "h1"}}')
+    selectors = _in_lower_case(selectors)
+    if unknown := sorted(fields.keys() - Rule.__dataclass_fields__.keys()):
+        log.warning("a rule's unknown keys are ignored", keys=", ".join(unknown)[:200])
     try:
         pattern = _typed(fields, "host_pattern", host or ANY_HOST)
         enabled = _typed(fields, "enabled", True)
@@ -88,6 +105,24 @@ def read_rule(entry: object, target_type: TargetType | None = None, host: str | 
     except ValueError as error:
         raise OperationError(str(error)) from None
     return Draft(rule, "version" in fields)
+
+
+def _in_lower_case(selectors: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that we know, and their options. Other keys are the user's own, and stay as they are."""
+    result = {}
+    for name, spec in selectors.items():
+        known = name.strip().lower()
+        if known not in _FIELD_NAMES or (known != name and known in selectors):
+            result[name] = spec
+        elif isinstance(spec, dict):
+            result[known] = {_option(key): value for key, value in spec.items()}
+        else:
+            result[known] = spec
+    return result
+
+
+def _option(key: str) -> str:
+    return key.strip().lower() if key.strip().lower() in _OPTION_NAMES else key
 
 
 def _typed(fields: Mapping[str, Any], name: str, default: Any) -> Any:

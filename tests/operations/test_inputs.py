@@ -1,0 +1,74 @@
+"""Files as people save them."""
+
+import json
+
+import pytest
+from structlog.testing import capture_logs
+
+from issuetracker.operations.errors import OperationError
+from issuetracker.operations.inputs import listed_urls, read_inputs
+from issuetracker.operations.rule_files import read_rule_file
+
+URLS = ["https://news.example/a,b;c#top", "https://news.example/?q=link"]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(text, name="file.txt", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return tmp_path / name
+
+    return write
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{}\n{}",
+        "URL\r\n\r\n {} \r\n{}\r\n",
+        "# url, one a line\r{}  # the first\r{}",
+        "{}\tA title\n{}\t\t3\n",
+        '"{}","A title"\n"{}";"Another"\n',
+    ],
+)
+def test_a_url_list_gives_its_urls_and_nothing_around_them(save, layout, encoding):
+    assert list(listed_urls(save(layout.format(*URLS), encoding=encoding))) == URLS
+
+
+@pytest.mark.parametrize("header", ["url,title", "Title;URL", '"id","link"'])
+def test_a_table_of_several_columns_is_refused(save, header):
+    with pytest.raises(OperationError, match="several columns"):
+        list(listed_urls(save(f"{header}\n{URLS[0]},A title\n")))
+
+
+def test_an_empty_file_is_reported(save):
+    with capture_logs() as logs:
+        assert list(listed_urls(save(" \r\n"))) == []
+    assert [line["event"] for line in logs] == ["the file is empty"]
+
+
+def test_indented_json_is_told_from_json_lines(save):
+    path = save(json.dumps([{"url": URLS[0], "html": "<p>"}], indent=1), "pages.jsonl")
+    assert "one JSON object a line" in next(read_inputs([str(path)], [], None)).error.message
+
+
+def test_a_rules_keys_are_read_in_any_case_and_the_users_own_are_kept(save):
+    written = {
+        "Item_Container": {"CSS": "li.New", "Exclude": [".Ad"], "Note": 1},
+        "ITEM_LINK": "a",
+        "Mine": {"CSS": 1},
+    }
+    [draft] = read_rule_file(save(json.dumps(written)))
+    assert draft.rule.target_type == "list"
+    assert draft.rule.selectors == {
+        "item_container": {"css": "li.New", "exclude": [".Ad"], "Note": 1},
+        "item_link": "a",
+        "Mine": {"CSS": 1},
+    }
+
+
+def test_a_misspelt_key_of_a_rule_gets_a_warning(save):
+    with capture_logs() as logs:
+        read_rule_file(save(json.dumps({"id": 1, "host": "a.example", "enable": False, "selectors": {}})))
+    assert [line["keys"] for line in logs] == ["enable, host"]
