@@ -20,6 +20,7 @@ from issuetracker.extract.text import text_of
 MAX_LINES_BELOW_HEADLINE = 25
 MAX_LINES_AROUND = 6
 MAX_BYLINE_WIDTH = 200
+MAX_LABEL_WIDTH = 16
 MAX_NAME_WORDS = 5
 
 _BY = re.compile(
@@ -72,11 +73,15 @@ def find_author(around: Surroundings, metadata: Metadata) -> str | None:
     """The declared author, unless that is only the publisher and the page shows a person."""
     declared = metadata.author
     shown = (name for name in _shown_authors(around) if name and not is_site_name(name, metadata.site_names))
-    if not declared or is_site_name(declared, metadata.site_names) or metadata.page_title.endswith(declared):
+    if not declared or names_publisher(declared, metadata):
         return next(shown, declared)
     # Korean portals declare the paper that wrote the story, and show its reporter.
     reporter = next(filter(None, (_reporters(line.text) for line in around.lines)), None)
     return reporter if reporter and reporter[:2] not in declared else declared
+
+
+def names_publisher(author: str, metadata: Metadata) -> bool:
+    return is_site_name(author, metadata.site_names) or metadata.page_title.endswith(author)
 
 
 def _shown_authors(around: Surroundings) -> Iterator[str | None]:
@@ -137,7 +142,7 @@ def _marked_name(line: Line) -> str | None:
 
 def find_date(around: Surroundings, metadata: Metadata, url: str) -> ParsedDate | None:
     """The declared date; else one that is shown by the headline; else the day in the address."""
-    declared = metadata.published
+    declared = metadata.own_date
     if declared and declared.has_time:
         return declared
     in_path = _DAY_IN_PATH.search(url)
@@ -151,7 +156,7 @@ def find_date(around: Surroundings, metadata: Metadata, url: str) -> ParsedDate 
 
 def _shown_dates(around: Surroundings, metadata: Metadata) -> Iterator[tuple[tuple[bool, bool], ParsedDate]]:
     """Each with its doubts: that it is the time of a change, and that it is not a whole date."""
-    for line in around.lines:
+    for before, line in zip((None, *around.lines), around.lines, strict=False):
         near = (*line.holder.iter("time"), *line.holder.iterancestors("time"))
         stamp = next(filter(None, (metadata.read_date(tag.get("datetime", "")) for tag in near)), None)
         date = stamp or metadata.read_date(line.text)
@@ -159,11 +164,11 @@ def _shown_dates(around: Surroundings, metadata: Metadata) -> Iterator[tuple[tup
             continue
         is_whole = date.has_year and not date.relative
         if is_whole or line.width < 40 or _DATE_MARK.search(line.holder.get("class", "")):
-            first_number = re.search(r"\d|$", line.text)
-            yield (
-                (
-                    bool(_MODIFIED.search(line.text, 0, first_number.start() if first_number else 0)),
-                    not is_whole,
-                ),
-                date,
-            )
+            yield (bool(_MODIFIED.search(_label_of(line, before))), not is_whole), date
+
+
+def _label_of(line: Line, before: Line | None) -> str:
+    """What stands before the line's first number, or else in a cell of its own."""
+    label = re.split(r"\d", line.text, maxsplit=1)[0]
+    is_cell = before is not None and before.width <= MAX_LABEL_WIDTH and not re.search(r"\d", before.text)
+    return label or (before.text if before and is_cell else "")

@@ -42,6 +42,7 @@ _NOTICE = re.compile(
     r"|leia (?:também|mais)|les også|관련 ?(?:기사|뉴스)|関連記事|相关阅读) ?(?:[:：\]】>|]|$)"
     r"|^\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
     r"|^\W*(?:sign up|subscribe)\b.*\b(?:newsletter|inbox)|^\W*(?:기사 ?)?제보 ?(?:는|하기|및|[:：])"
+    r"|제보를 (?:기다립니다|받습니다)|^[▲△].*(?:사진 ?(?:제공 ?)?[=:：]|[ⓒ©]|제공\W*$)"
     r"|^\W*follow .{2,40} on (?:twitter|x|facebook|instagram)\b|^story continues|^continue reading"
     r"|^\W*(?:기사 ?|최종 ?)?(?:입력|등록|승인|수정|작성|송고)(?:일|일시|시간)?\W*\d\d"
     r"|^\d{4}[-./] ?\d\d?[-./] ?\d\d?\W+(?:오[전후] )?\d\d?:[\d:]+$",

@@ -12,10 +12,14 @@ from issuetracker.extract.text import one_line, text_of
 from issuetracker.extract.tree import Document
 
 MAX_HEADINGS = 300
+MAX_LARGE_CHARS = 120
 LEAST_LIKENESS = 0.6
 
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:(?:index|main)\.\w+)?")
 _LOGO = re.compile("logo|site-?(?:title|name)", re.IGNORECASE)
+_LARGE_FONT = re.compile(r"[4-7]|\+[1-4]")
+_FONT_SIZE = re.compile(r"font-size\s*:\s*(\d{1,3})[.\d]*(p[xt])", re.IGNORECASE)
+_SIZED = 'big, font[size], [style*="font-size" i]'
 _TITLED = (
     'h2, h3, h4, [itemprop~="headline"], [class*="tit" i], [id*="tit" i], [class*="headline" i], '
     '[class*="subject" i], [id*="subject" i]'
@@ -52,10 +56,32 @@ def find_headline(document: Document, metadata: Metadata) -> Headline | None:
         return Headline(declared[0], main[0].element if len(main) == 1 else None)
     # A `<title>` that no heading repeats is often just the site's or the board's name.
     longest = max(main + others[:5], key=lambda heading: len(heading.text), default=None)
+    if not main:
+        longest = _in_large_type(document, longest) or longest
     if longest and (not declared or len(longest.text) > len(declared[0])):
         return max(main, key=lambda heading: len(heading.text), default=longest)
     title = Headline(metadata.title) if metadata.title else None
     return main[0] if main else title
+
+
+def _in_large_type(document: Document, rival: Headline | None) -> Headline | None:
+    """What a page without headings has in their place, if it stands above the rival."""
+    for element in document.select(f"{_SIZED}, {_TITLED}")[:MAX_HEADINGS]:
+        if rival and element is rival.element:
+            break
+        if is_large(element) and not element.xpath(".//a | ancestor::a"):
+            text = one_line(text_of(element))
+            if len(text) <= MAX_LARGE_CHARS and len(text.split()) > 2:
+                return Headline(text, element)
+    return None
+
+
+def is_large(element: HtmlElement) -> bool:
+    """Whether the element's own markup sets it in a headline's size."""
+    if element.tag == "big" or (element.tag == "font" and _LARGE_FONT.fullmatch(element.get("size", ""))):
+        return True
+    size = _FONT_SIZE.search(element.get("style", ""))
+    return size is not None and int(size[1]) >= (14 if size[2].lower() == "pt" else 18)
 
 
 def _is_only_a_name(title: str, main: list[Headline]) -> bool:
@@ -66,7 +92,7 @@ def _wording(declared: list[str], shown: str, metadata: Metadata) -> str:
     title, headline = declared[0], metadata.headline
     if letters(title) == letters(headline):
         return title
-    if is_excerpt(shown, title):
+    if is_excerpt(shown, title) or letters(title) in {site + letters(shown) for site in metadata.site_names}:
         return shown
     if not (headline or metadata.meta("og:title")):  # `<title>` is often cut short, or has the site's name.
         return title if letters(title).startswith(letters(shown)) and title != metadata.page_title else shown

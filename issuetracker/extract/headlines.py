@@ -75,4 +75,5 @@ def _is_bar(separator: str) -> bool:
 
 
 def _is_section(separator: str, part: str) -> bool:
-    return _is_bar(separator) or (separator == "-" and len(part) <= 3 and part.isalpha())
+    is_trail = separator.strip() == ">" and len(part.split()) <= 2
+    return _is_bar(separator) or is_trail or (separator == "-" and len(part) <= 3 and part.isalpha())

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import Any
 
+from issuetracker.extract.comments import is_in_comment
 from issuetracker.extract.dates import ParsedDate, parse_date
 from issuetracker.extract.headlines import MAX_SITE_NAME_CHARS, is_site_name, letters, without_site_name
 from issuetracker.extract.jsonld import JsonObject, as_list, decode_entities, read_jsonld, types_of
@@ -145,8 +146,19 @@ class Metadata:
 
     @cached_property
     def published(self) -> ParsedDate | None:
+        return self._first_date(self._declared_dates(lone_time=True))
+
+    @cached_property
+    def own_date(self) -> ParsedDate | None:
+        """As `published`, but never the date of a lone comment. Telling that costs a look at the layout."""
+        times = self._document.nodes("time[datetime]")
+        if times and is_in_comment(times[0]):
+            return self._first_date(self._declared_dates(lone_time=False))
+        return self.published
+
+    def _first_date(self, texts: Iterator[str]) -> ParsedDate | None:
         day_only = None
-        for text in self._declared_dates():
+        for text in texts:
             found = self.read_date(text)
             if found is None or found.relative:
                 continue
@@ -231,7 +243,7 @@ class Metadata:
         for name in _TITLES:
             yield _first(self.meta(name))
 
-    def _declared_dates(self) -> Iterator[str]:
+    def _declared_dates(self, *, lone_time: bool) -> Iterator[str]:
         yield from self.meta(*_PUBLISHED)[:1]
         pages = (item for item in self.jsonld if "datePublished" in item and "review" not in types_of(item))
         for item in (self.article, next(pages, {})):
@@ -240,7 +252,7 @@ class Metadata:
         yield from (self._meta[name][0] for name in _ALSO_PUBLISHED if name in self._meta)
         for tag in self._document.attributes('[itemprop~="datePublished"], time[pubdate]')[:1]:
             yield tag.get("datetime") or tag.get("content") or ""
-        if len(set(self._machine_times)) == 1:  # Of several, the first may be a teaser's.
+        if lone_time and len(set(self._machine_times)) == 1:  # Of several, the first may be a teaser's.
             yield self._machine_times[0]
 
     @cached_property

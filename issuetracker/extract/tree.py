@@ -121,8 +121,3 @@ def parse_document(page: RawPage) -> Document:
     if len(markup) > MAX_TAGS and markup.count(b"<") > MAX_TAGS:
         raise CrawlError(Code.TOO_LARGE, f"the page has more than {MAX_TAGS:,} tags")
     return Document(page, markup, decoded.link_encoding)
-
-
-def check_css(css: str) -> None:
-    """Raises ValueError with the reason."""
-    compile_css(css)

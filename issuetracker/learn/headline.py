@@ -6,6 +6,8 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.generic_headline import is_large
+from issuetracker.extract.headlines import is_excerpt
 from issuetracker.extract.text import text_of
 from issuetracker.learn.lines import Line, key_of
 from issuetracker.learn.roles import Labelled, Role
@@ -48,15 +50,18 @@ def agreement(key: str, declared: Sequence[str]) -> float:
 
 
 def find_headline(page: Labelled, pages: Sequence[Labelled]) -> HtmlElement | None:
-    return page.sample.once(_headline, page, tuple(declared_titles(page, pages)))
+    # A headline recurs on other pages too, in their lists of links.
+    others = (other.sample.unlinked_keys for other in pages if other.sample is not page.sample)
+    stock = page.repeated & frozenset().union(*others)
+    return page.sample.once(_headline, page, tuple(declared_titles(page, pages)), stock)
 
 
-def _headline(page: Labelled, declared: Sequence[str]) -> HtmlElement | None:
+def _headline(page: Labelled, declared: Sequence[str], stock: frozenset[str]) -> HtmlElement | None:
     lines = page.sample.layout.lines
     prose = [line for line in page.paragraphs if line.size > 60] or page.paragraphs
     opening = lines.index(prose[0]) if prose else len(lines)
     merits = {
-        line: _merit(page, line, opening - index, declared)
+        line: _merit(page, line, opening - index, declared, stock)
         for index, line in enumerate(lines[: opening + 1])
         if line.key and len(line.text) <= MAX_TITLE_CHARS and line.key not in page.sample.site_names
     }
@@ -64,22 +69,45 @@ def _headline(page: Labelled, declared: Sequence[str]) -> HtmlElement | None:
     return None if best is None or merits[best] < 1 else _element(best, declared)
 
 
-def _merit(page: Labelled, line: Line, distance: int, declared: Sequence[str]) -> float:
+def _merit(
+    page: Labelled, line: Line, distance: int, declared: Sequence[str], stock: frozenset[str]
+) -> float:
     around = [line.holder, *islice(line.holder.iterancestors(), 2)]
     agrees = agreement(line.key, declared)
     merit = 3.5 * agrees if agrees >= AGREEMENT else agrees
     merit += max(_HEADING_WEIGHTS.get(str(element.tag), 0) for element in around)
     merit += 0.9 * any(is_named(element, "title") for element in around[:2])
     merit += 0.9 * any(element.tag in ("b", "strong", "font", "th", "big") for element in around[:2])
+    merit += 0.9 * any(map(is_large, around))
+    merit -= 1.5 * (line.key not in declared and _has_trail(line, page.sample.metadata.title))
+    merit -= 2 * (agrees < AGREEMENT and _is_caption(line))
     merit += 0.6 * min(line.size, 30) / 30 - 0.01 * min(distance, 100)
-    merit -= 1.0 * line.is_link + 3 * (line.key in page.repeated and agrees < AGREEMENT)
+    is_stock = line.key in (page.repeated if line.is_link else stock)
+    merit -= 1.0 * line.is_link + 3 * (is_stock and agrees < AGREEMENT)
     return merit - 0.7 * (page.roles[line.runs.start] is Role.CHROME) - 2 * (line in page.paragraphs)
+
+
+def _has_trail(line: Line, title: str | None) -> bool:
+    """A copy of `<title>` for screen readers: "Headline > News"."""
+    return bool(title and line.text.startswith(title) and is_excerpt(title, line.text))
+
+
+def _is_caption(line: Line) -> bool:
+    """In a box among the text that holds a picture and nothing else to read."""
+    box = next(line.holder.iterancestors("table", "figure", "dl"), None)
+    is_alone = box is not None and box.find(".//img") is not None and key_of(text_of(box)) == line.key
+    has_text_beside = box is not None and bool((box.tail or "").strip())
+    return line.text.startswith(("▲", "△")) or (is_alone and has_text_beside)
 
 
 def _element(line: Line, declared: Sequence[str]) -> HtmlElement:
     """The whole heading, unless a part of it, without a kicker or a badge, is the declared title."""
     around = [line.holder, *islice(line.holder.iterancestors(), 2)]
     heading = next((element for element in around if element.tag in _HEADING_WEIGHTS), None)
+    if heading is None:
+        heading = next(
+            (each for each in around if is_large(each) and key_of(text_of(each)) == line.key), None
+        )
     if heading is None:
         heading = line.block if key_of(text_of(line.block)) == line.key else line.holder
     if key_of(text_of(heading)) not in declared:

@@ -239,4 +239,5 @@ def _merit(name: str, page: _ListPage, selectors: _Selectors) -> float:
             )
             if got:
                 merit += 1 if right and _is_text(key_of(got), key_of(right)) else -1 if right else -0.3
+                merit += 0.1 * (got == right)  # Without a bullet or a badge.
     return merit

@@ -26,7 +26,7 @@ from issuetracker.learn.lesson import Pointers
 from issuetracker.learn.lines import key_of
 from issuetracker.learn.names import names_of, words_of
 from issuetracker.learn.page_spots import date_spots, find_spots
-from issuetracker.learn.page_values import MAX_IMAGES, loses_precision, wrong_value
+from issuetracker.learn.page_values import MAX_IMAGES, expected_author, loses_precision, wrong_value
 from issuetracker.learn.roles import Labelled, label_page
 from issuetracker.learn.samples import Sample
 from issuetracker.learn.selector_checks import alternatives
@@ -130,7 +130,7 @@ def _fit_optional(
 ) -> Spec | None:
     found = {page.sample: find_spots(name, page, headlines[page.sample]) for page in pages}
     by_sample = {page.sample: page for page in pages}
-    is_needed = name in ("author", "published_at") and not any(_is_declared(name, sample) for sample in found)
+    is_needed = name in ("author", "published_at") and not any(_is_declared(name, page) for page in pages)
     for spots in (pointed, list(chain.from_iterable(found.values()))):
         if not spots:
             continue
@@ -143,8 +143,9 @@ def _fit_optional(
     return None
 
 
-def _is_declared(name: str, sample: Sample) -> bool:
-    return bool(sample.metadata.author if name == "author" else sample.metadata.published)
+def _is_declared(name: str, page: Labelled) -> bool:
+    metadata = page.sample.metadata
+    return bool(metadata.author and expected_author(page) if name == "author" else metadata.own_date)
 
 
 def _grade_optional(

@@ -6,12 +6,13 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.generic_byline import names_publisher
 from issuetracker.extract.text import text_of
 from issuetracker.learn.field_rule import Spot
 from issuetracker.learn.lines import key_of
 from issuetracker.learn.page_values import expected_author, wrong_value
 from issuetracker.learn.roles import Labelled
-from issuetracker.learn.vocabulary import is_furniture, is_named
+from issuetracker.learn.vocabulary import is_chrome, is_furniture, is_named
 
 MAX_NEARBY = 250
 MAX_SPOTS = 4
@@ -88,9 +89,12 @@ def _dates(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
     labels = [element for element in nearby if _is_label(page, element) and element not in styled]
     labels.sort(key=lambda element: not (element.tag == "time" or _is_named(element, "published_at")))
     spots = list(islice((spot for element in labels for spot in date_spots(page, element)), MAX_DATES_TRIED))
-    if page.sample.metadata.published is None:
-        # Nothing says which date is meant, so only the likeliest is taken.
-        spots = [spot for spot in spots if not wrong_value("published_at", page, [value_at(spot)])][:1]
+    if page.sample.metadata.own_date is None:
+        # Nothing declares which date is meant, so those that agree with the generic reader are taken.
+        read, article = page.sample.metadata.read_date, page.sample.article
+        dated = {spot: date.moment for spot in spots if (date := read(value_at(spot)))}
+        agreed = [spot for spot in dated if article and dated[spot] == article.published_at]
+        spots = agreed or list(dated)[:1]
     yield from spots
     for element in page.sample.document.select(
         'meta[property="article:published_time"], meta[itemprop="datePublished"]'
@@ -109,7 +113,13 @@ def _authors(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
         return
     named = [e for e in labels if is_named(e, "author") or _BYLINE.search(text_of(e)[:40])]
     named = [e for e in named if not wrong_value("author", page, [text_of(e)])]
-    yield from (Spot(page.sample, element) for element in named[:1])
+    shown = page.sample.article.author if page.sample.article else None
+    if shown and not names_publisher(shown, page.sample.metadata):
+        names = {key_of(name) for name in (shown, *shown.split(","))}
+        named = [element for element in labels if key_of(text_of(element)) in names][:2] or named[:1]
+    else:
+        named = named[:1]
+    yield from (Spot(page.sample, element) for element in named)
 
 
 def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
@@ -142,7 +152,11 @@ def _is_only_label(page: Labelled, element: HtmlElement) -> bool:
     """Not one item of a menu or a trail, which could as well be "Home"."""
     holders = [each for each in (element, *islice(element.iterancestors(), 1)) if is_named(each, "category")]
     layout = page.sample.layout
-    return len(layout.span(holders[0])) == 1 and not page.chrome(element)
+    around = (element, *islice(element.iterancestors(), 3))
+    is_above = bool(page.paragraphs) and layout.span(element).start < page.paragraphs[0].runs.start
+    # A section's name is a link that other pages share, as a menu's items are.
+    is_own = not page.chrome(element) or (is_above and not any(map(is_chrome, around)))
+    return len(layout.span(holders[0])) == 1 and is_own
 
 
 def _tag_spots(page: Labelled, headline: HtmlElement | None) -> Iterator[Spot]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 
-from issuetracker.extract.headlines import is_site_name
+from issuetracker.extract.generic_byline import names_publisher
 from issuetracker.extract.names import join_names
 from issuetracker.learn.lines import key_of
 from issuetracker.learn.roles import Labelled
@@ -16,6 +16,7 @@ MAX_SUMMARY_CHARS = 1200
 MAX_TAGS = 40
 MAX_IMAGES = 100
 
+_HOME = ("home", "홈", "처음", "메인", "ホーム", "首页")
 _DATE = re.compile(r"\d{4}|\d[:./]\d")
 
 
@@ -33,6 +34,8 @@ def wrong_value(name: str, page: Labelled, values: Sequence[str]) -> str | None:
             return "repeats the title"
         case "category" if len(text) > MAX_LABEL_CHARS or not key_of(text) or _DATE.search(text):
             return "is not the name of a section"
+        case "category" if key_of(text) in _HOME or key_of(text) in page.sample.site_names:
+            return "names the site or its home page, not a section"
         case "tags" if len(values) > MAX_TAGS or any(
             len(v) > MAX_LABEL_CHARS and "," not in v for v in values
         ):
@@ -43,16 +46,18 @@ def wrong_value(name: str, page: Labelled, values: Sequence[str]) -> str | None:
 
 
 def expected_author(page: Labelled) -> str | None:
-    """The declared author, unless that is only the site's own name."""
-    metadata = page.sample.metadata
+    """The declared author, unless that is only the site's own name, or a portal's credit to a paper."""
+    metadata, article = page.sample.metadata, page.sample.article
+    if metadata.author and article and article.author != metadata.author:
+        return None
     author = metadata.author or page.sample.earlier.get("author")
-    return author if author and not is_site_name(author, metadata.site_names) else None
+    return author if author and not names_publisher(author, metadata) else None
 
 
 def loses_precision(page: Labelled, text: str) -> bool:
     """Whether the page's metadata gives the moment better than this text does."""
     metadata = page.sample.metadata
-    declared, read = metadata.published, metadata.read_date(text)
+    declared, read = metadata.own_date, metadata.read_date(text)
     if declared is None or read is None or not declared.has_time:
         return False
     return read.relative or abs(read.moment - declared.moment) >= timedelta(minutes=1)
@@ -68,7 +73,7 @@ def _wrong_date(page: Labelled, text: str) -> str | None:
     read = metadata.read_date(text) if len(text) <= MAX_DATE_CHARS else None
     if read is None:
         return "is not a date"
-    declared = metadata.published
+    declared = metadata.own_date
     if declared and not read.relative and abs(read.moment - declared.moment) > timedelta(hours=36):
         return f"disagrees with the page's own date, {declared.moment:%Y-%m-%d}"
     return None

@@ -59,7 +59,7 @@ def build_prompt(sample: Sample, kind: TargetType, reasons: Sequence[str]) -> Pr
         "address": public_url(sample.url),
         "declared title": metadata.title,
         "declared author": metadata.author,
-        "declared date": metadata.published and metadata.published.moment.isoformat(),
+        "declared date": metadata.own_date and metadata.own_date.moment.isoformat(),
     }
     page = [f"{name}: {as_data(value, MAX_DECLARED_CHARS)}" for name, value in declared.items() if value]
     page.append(outline_of(sample, kind).text)

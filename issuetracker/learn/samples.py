@@ -56,6 +56,10 @@ class Sample:
         return frozenset(line.key for line in self.layout.lines)
 
     @cached_property
+    def unlinked_keys(self) -> frozenset[str]:
+        return frozenset(line.key for line in self.layout.lines if not line.is_link)
+
+    @cached_property
     def furniture(self) -> list[HtmlElement]:
         """The elements with text that are named as furniture."""
         return [element for element, span in self.layout.spans.items() if span and is_furniture(element)]

@@ -64,7 +64,7 @@ _STOCK_PHRASE = re.compile(
     r"무단\s*(?:전재|복제|배포)|재배포\s*금지|저작권자|無断転載|版权所有|all rights reserved|^\W*(?:copyright\b|[©ⓒ])"
     r"|^\W*(?:advertisement|advertising|anzeige|werbung|publicidad|publicité|publicidade|광고|広告)\W*$"
     r"|^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|more|lesen sie auch|lire aussi)\s*[:|]"
-    r"|^\W*(?:관련\s*기사|기사\s*제보)"
+    r"|^\W*(?:관련\s*기사|기사\s*제보)|제보를 (?:기다립니다|받습니다)"
     r"|^\W*(?:click here (?:to|for)|sign up (?:for|to) (?:our|the)|subscribe to our|follow us on)\b",
     re.IGNORECASE,
 )

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from issuetracker.extract.css import compile_css
 from issuetracker.extract.text import text_of
-from issuetracker.extract.tree import MAX_TAGS, check_css
+from issuetracker.extract.css import compile_css
+from issuetracker.extract.tree import MAX_TAGS
 from issuetracker.model.failures import Code
 from tests.support.reading import article_html, document_of, page_rule, read
 
@@ -75,7 +76,7 @@ def test_text_is_what_a_browser_shows(html, expected):
 )
 def test_invalid_css_is_refused(css):
     with pytest.raises(ValueError, match=r"\w"):
-        check_css(css)
+        compile_css(css)
 
 
 PIECES = [
