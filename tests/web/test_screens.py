@@ -76,6 +76,10 @@ def test_drift_is_shown_first_and_its_repair_beside_the_rule_in_use(product, cli
     assert client.submit(f"/rules/{repair}/reject", seen).status == 409  # From a second, stale tab.
     product.wait_for_count("records", 10)
     assert "matched nothing" not in client.get(f"/rules/{repair}/trial").json["html"].partition("</div>")[0]
+    trial = unescape(re.search('data-trial="(.*?)"', client.get(f"/rules/{repair}").text)[1])
+    numbered = client.get(trial).json["html"]
+    client.post("/extract", raw_articles("a.example", [10], redesigned_article)[0])
+    assert client.get(trial).json["html"] == numbered  # A newer page does not shift the screen's numbers.
     product.sql(f"""UPDATE parsing_rules SET selectors = selectors || '{{"author": 7}}' WHERE id = {old}""")
     assert re.search(r"sql:\w+ edited page, version 1 .*? author 7", words(client.get("/hosts/a.example")))
     assert client.get(f"/rules/{old}/edit").status == client.get(f"/rules/{old}/trial").status == 200

@@ -116,7 +116,10 @@ async def show_rule(request: web.Request) -> web.Response:
 async def try_stored_rule(request: web.Request) -> web.Response:
     db = db_of(request)
     rule = await rules.get(db, path_id(request))
-    samples = await sample_pages(db, rule)
+    # The screen names its samples, as newer pages may have arrived since it numbered them.
+    named = request.query.getall("sample", [])[: kept_samples.MAX_SAMPLES]
+    ids = [params.text({"sample": page_id}, "sample") for page_id in named]
+    samples = await _with_urls(db, ids) or await sample_pages(db, rule)
     pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
     evidence = await trials.try_rule(worker_of(request).pipeline, db, rule, pages)
     return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
