@@ -3,7 +3,7 @@
 import base64
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import MAXYEAR, UTC, datetime
 from typing import Any
 
 import orjson
@@ -93,15 +93,22 @@ def _object(message: Message, name: str, limit: int) -> dict[str, Any] | None:
 
 
 def _fetched_at(value: object, default: datetime) -> datetime:
+    if value in (None, ""):
+        return default
     try:
-        if value in (None, ""):
-            return default
         if isinstance(value, int | float) and not isinstance(value, bool):
-            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
-        moment = datetime.fromisoformat(str(value).strip())
+            moment = datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+        else:
+            moment = datetime.fromisoformat(str(value).strip())
+        if moment.year == MAXYEAR:
+            raise ValueError
+        if moment.year <= 1970:  # What Go, .NET and protobuf write for a time that was never set.
+            return default
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError, OSError):
-        raise _invalid(f"`fetched_at` {str(value)[:50]!r} is neither ISO 8601 nor a Unix time") from None
+        raise _invalid(
+            f"`fetched_at` {str(value)[:50]!r} is not a real time in ISO 8601 or Unix form"
+        ) from None
 
 
 def _status(value: object) -> int:

@@ -49,10 +49,12 @@ async def mark(db: Queries, page_ids: Sequence[str], state: str) -> None:
         )
 
 
-def _page(row: Row) -> RawPage:
+def _page(row: Row, keep_packed: bool) -> RawPage:
+    packed = Packed(row["coding"], row["body"])
     return RawPage(
         row["url"],
-        unpack(Packed(row["coding"], row["body"])),
+        b"" if keep_packed else unpack(packed),
+        packed=packed if keep_packed else None,
         fetched_at=row["fetched_at"],
         status=row["status"],
         headers=row["headers"],
@@ -62,17 +64,17 @@ def _page(row: Row) -> RawPage:
     )
 
 
-async def load(db: Queries, page_ids: Sequence[str]) -> list[KeptPage]:
-    """Those that are still kept, in the order asked for."""
+async def load(db: Queries, page_ids: Sequence[str], *, keep_packed: bool = False) -> list[KeptPage]:
+    """Those that are still kept, in the order asked for. With `keep_packed`, their parser unpacks them."""
     parts: dict[str, list[RawPage]] = defaultdict(list)
     pages = {}
     for row in await db.fetch(
         "SELECT * FROM raw_pages WHERE id = ANY ($1) OR parent_id = ANY ($1) ORDER BY id", page_ids
     ):
         if row["parent_id"]:
-            parts[row["parent_id"]].append(_page(row))
+            parts[row["parent_id"]].append(_page(row, keep_packed))
         else:
-            pages[row["id"]] = _page(row)
+            pages[row["id"]] = _page(row, keep_packed)
     return [
         KeptPage(replace(pages[page_id], continuations=tuple(parts[page_id])), page_id, is_stored=True)
         for page_id in dict.fromkeys(page_ids)
@@ -80,8 +82,8 @@ async def load(db: Queries, page_ids: Sequence[str]) -> list[KeptPage]:
     ]
 
 
-async def load_one(db: Queries, page_id: str) -> KeptPage | None:
-    return next(iter(await load(db, [page_id])), None)
+async def load_one(db: Queries, page_id: str, *, keep_packed: bool = False) -> KeptPage | None:
+    return next(iter(await load(db, [page_id], keep_packed=keep_packed)), None)
 
 
 async def urls(db: Queries, page_ids: Sequence[str]) -> list[tuple[str, str]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError, FailureClass, failure_class
 from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.model.messages import PageReference, job_message
+from issuetracker.model.packing import unpacked
 from issuetracker.model.records import Record, Via
 from issuetracker.model.rules import TargetType
 from issuetracker.model.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
@@ -133,7 +134,7 @@ def _validators(job: Job, result: Result) -> dict[str, str] | None:
 
 def _parking(result: Result, error: CrawlError, follow_links: bool) -> Parking:
     reading = result.reading
-    blank = result.page is not None and not result.page.body.strip(b" \t\r\n\x00\xef\xbb\xbf")
+    blank = result.page is not None and not unpacked(result.page).body.strip(b" \t\r\n\x00\xef\xbb\xbf")
     rule_id = reading.rule.id if reading.rule and not blank else None
     model_due_in = 0.0 if wants_model(result) else None
     return Parking(error, reading.target_type, result.stamp, rule_id, follow_links, blank, model_due_in)

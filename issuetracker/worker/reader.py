@@ -23,7 +23,7 @@ class Result:
     """How far we got with one URL."""
 
     reading: Reading
-    page: RawPage | None = None  # If it was read without a failure, it may still be packed.
+    page: RawPage | None = None  # It may still be packed.
     stamp: int = 0  # Of the host's rules when it was read.
     unchanged: bool = False  # The server answered 304.
 

@@ -80,7 +80,9 @@ class PageIntake:
         await self._worker.settle(await self._worker.read(page), origin)
 
     async def _load(self, reference: messages.PageReference) -> KeptPage:
-        kept = await patiently(partial(raw_pages.load_one, self._worker.db, reference.page_id))
+        kept = await patiently(
+            partial(raw_pages.load_one, self._worker.db, reference.page_id, keep_packed=True)
+        )
         if kept is None:
             raise CrawlError(
                 Code.INVALID_MESSAGE, f"`page_ref` {reference.page_id!r} is not in this database"

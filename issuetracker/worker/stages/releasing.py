@@ -18,7 +18,8 @@ SWEEP_SECONDS = 2.0
 
 async def read_stored(worker: Worker, pages: Sequence[ParkedPage]) -> list[Settled]:
     """Reads stored pages with today's rules. Those that are no longer kept are left out."""
-    loaded = {kept.id: kept for kept in await raw_pages.load(worker.db, [page.page_id for page in pages])}
+    stored = await raw_pages.load(worker.db, [page.page_id for page in pages], keep_packed=True)
+    loaded = {kept.id: kept for kept in stored}
     await parked.forget(worker.db, [page.page_id for page in pages if page.page_id not in loaded])
 
     async def read(page: ParkedPage) -> Settled:
