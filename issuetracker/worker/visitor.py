@@ -115,6 +115,8 @@ class Visitor:
                 if failure_class(error) is FailureClass.TRANSIENT:
                     raise  # The whole article is tried again, so that half of one is not stored.
                 break
+            if part.packed:  # It has proved whole, and thirty parts unpacked could fill the memory.
+                part = replace(part, body=b"")
             result = await self.reader.read(replace(page, continuations=(*page.continuations, part)))
         return result
 

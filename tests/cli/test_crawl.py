@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import signal
 
@@ -57,6 +58,8 @@ def test_an_articles_parts_are_joined_unless_no_link_is_to_be_followed_and_never
             title(5), title(1)
         ),
     }
+    for path, html in site.pages.items():
+        site.pages[path] = Reply(gzip.compress(html.encode()), headers={"Content-Encoding": "gzip"})
     rule = product.write("rule.json", PAGE_RULE)
     [record] = product.run("crawl", site.url("/news/1"), "--type", "article", "--rule", rule).lines
     assert len(site.requests) == 2
