@@ -38,6 +38,14 @@ def declared_titles(page: Labelled, pages: Sequence[Labelled]) -> list[str]:
     shared = {
         key_of(t) for other in pages if other.sample is not sample for t in other.sample.metadata.titles()
     }
+    # One sample cannot show that its `<title>` is the site's name, but the generic reader passes it over.
+    page_title = sample.metadata.page_title
+    if (
+        len(page_title.split()) < 3
+        and sample.article
+        and key_of(sample.article.title) not in key_of(page_title)
+    ):
+        shared.add(key_of(page_title))
     titles = (sample.earlier.get("title") or "", *sample.metadata.titles())
     keys = dict.fromkeys(key_of(title[:MAX_TITLE_CHARS]) for title in titles)
     return [key for key in keys if key and key not in shared and key not in sample.site_names]

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from issuetracker.extract.css import compile_css
 from issuetracker.extract.text import text_of
-from issuetracker.extract.css import compile_css
 from issuetracker.extract.tree import MAX_TAGS
 from issuetracker.model.failures import Code
 from tests.support.reading import article_html, document_of, page_rule, read

@@ -29,7 +29,7 @@ def article(n, top, head="<title>{title} | 항구일보</title>", below=""):
     """Its ranking links to the other samples, as that of any recent article does."""
     values = {"title": headline(n, True), "name": NAMES[n], "day": n + 10}
     ranking = "".join(f'<li><a href="/v?no={i}">{headline(i, True)}</a></li>' for i in range(6) if i != n)
-    photo = f'<table><tr><td><img src="/p.jpg"></td></tr><tr><td><font>▲ {sentence(n, True)}</font></table>'
+    photo = f'<table><tr><td><img src="/p.jpg"></td></tr><tr><td><font>▲ {sentence(n, True)} ⓒ항구일보</font></table>'
     body = f"""<div>{top.format(**values)}
       <div id="text">{photo}{"<br><br>".join(paragraphs(n, korean=True))}</div>{below}</div>
       <div><div class="title">이 시각 주요 뉴스 한눈에 보기</div><ul>{ranking}</ul></div>"""
@@ -72,6 +72,13 @@ def test_a_lone_comments_time_is_not_the_articles_date(box):
     comment = box.format('<time datetime="2025-03-29T10:00:00+09:00">03-29</time>')
     records = both_readings(HEADING + '<p class="if_date">작성일 25-03-{day} 14:05</p>', below=comment)
     assert [record["published_at"] for record in records] == [PUBLISHED, PUBLISHED]
+
+
+def test_one_sample_titled_only_with_the_sites_name_gives_the_headline():
+    sample, unseen = (
+        article(n, '<font size="5">{title}</font>', "<title>항구일보</title>") for n in (0, UNSEEN)
+    )
+    assert record_of(learn(lesson_of([sample])), unseen)["title"] == TITLE
 
 
 def test_a_label_in_a_cell_of_its_own_tells_the_published_date_from_the_modified():
