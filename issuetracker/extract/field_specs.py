@@ -1,10 +1,11 @@
 """The fields of a rule, checked before they are run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from issuetracker.extract.css import compile_css
+from issuetracker.extract.rule_options import expressions
 from issuetracker.model.failures import Code, CrawlError
 
 
@@ -15,6 +16,7 @@ class FieldSpec:
     attribute: str | None = None
     multi: bool = False
     exclude: tuple[str, ...] = ()
+    exclude_lines: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return f'{self.name} (selector "{self.css}")'
@@ -43,7 +45,10 @@ def parse_spec(name: str, spec: object) -> FieldSpec:
         raise _malformed(name, '"multi" must be true or false')
     if not isinstance(exclude, list | tuple) or not all(isinstance(item, str) for item in exclude):
         raise _malformed(name, '"exclude" must be a list of selectors')
-    return _checked_spec(name, css, attribute, bool(multi), tuple(exclude))
+    checked = _checked_spec(name, css, attribute, bool(multi), tuple(exclude))
+    if "exclude_lines" in spec:
+        return replace(checked, exclude_lines=expressions(name, spec, "exclude_lines"))
+    return checked
 
 
 @lru_cache(maxsize=16384)

@@ -13,7 +13,7 @@ from issuetracker.extract.rule_options import parse_checks, parse_link_patterns
 from issuetracker.extract.text import node_text, one_line
 from issuetracker.extract.tree import Document
 from issuetracker.model.failures import CrawlError
-from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType, compile_pattern
 
 _IMAGE_FIELDS = ("images", "image_url")
 _LINK_FIELDS = ("item_link", "next_page")
@@ -60,8 +60,17 @@ def each_match(document: Document, spec: FieldSpec, within: LexborNode | None = 
             value: str | None = node_text(node, excluded)
         else:
             value = _value(document, spec, node, parts.get(node.mem_id))
+        if value and spec.exclude_lines:
+            value = _without_lines(value, spec.exclude_lines)
         if value:
             yield Match(node, value, excluded)
+
+
+def _without_lines(text: str, patterns: tuple[str, ...]) -> str:
+    searches = [compile_pattern(pattern).search for pattern in patterns]
+    # As bytes, which spares RE2's wrapper from encoding each line for each pattern.
+    lines = text.encode().split(b"\n")
+    return b"\n".join(line for line in lines if not any(search(line) for search in searches)).decode()
 
 
 def _first_then_rest(document: Document, css: str) -> Iterator[LexborNode]:

@@ -47,22 +47,22 @@ def parse_link_patterns(selectors: Selectors) -> LinkPatterns | None:
     if not isinstance(limit, int) or limit < 1:
         raise CrawlError(Code.PARSE_FAILURE, 'link_patterns: "limit" must be a whole number over 0')
     return LinkPatterns(
-        _expressions(given, "include"),
-        _expressions(given, "exclude"),
+        expressions("link_patterns", given, "include"),
+        expressions("link_patterns", given, "exclude"),
         min(limit, MAX_LINKS),
         bool(given.get("sibling_hosts", True)),
     )
 
 
-def _expressions(given: Mapping[str, object], key: str) -> tuple[str, ...]:
+def expressions(owner: str, given: Mapping[str, object], key: str) -> tuple[str, ...]:
     patterns = given.get(key) or ()
     if isinstance(patterns, str):
         patterns = (patterns,)
     if not isinstance(patterns, list | tuple) or not all(isinstance(item, str) for item in patterns):
-        raise CrawlError(Code.PARSE_FAILURE, f'link_patterns: "{key}" must be a list of RE2 expressions')
+        raise CrawlError(Code.PARSE_FAILURE, f'{owner}: "{key}" must be a list of RE2 expressions')
     try:
         for pattern in patterns:
             compile_pattern(pattern)
     except ValueError as error:
-        raise CrawlError(Code.PARSE_FAILURE, f"link_patterns: {error}") from None
+        raise CrawlError(Code.PARSE_FAILURE, f"{owner}: {error}") from None
     return tuple(filter(None, patterns))

@@ -85,6 +85,7 @@ def _joined(mine: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any
     if mine.get("attribute") != theirs.get("attribute"):
         return dict(mine if mine.get("attribute") else theirs)  # The declared title is on both templates.
     spec = {**theirs, **mine, "css": ", ".join(dict.fromkeys([mine["css"], theirs["css"]]))}
-    if exclude := list(dict.fromkeys([*mine.get("exclude", ()), *theirs.get("exclude", ())])):
-        spec["exclude"] = exclude
+    for key in ("exclude", "exclude_lines"):
+        if both := list(dict.fromkeys([*mine.get(key, ()), *theirs.get(key, ())])):
+            spec[key] = both
     return spec

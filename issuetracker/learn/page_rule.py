@@ -30,6 +30,7 @@ from issuetracker.learn.page_values import MAX_IMAGES, expected_author, loses_pr
 from issuetracker.learn.roles import Labelled, label_page
 from issuetracker.learn.samples import Sample
 from issuetracker.learn.selector_checks import alternatives
+from issuetracker.learn.sign_offs import without_sign_offs
 from issuetracker.learn.vocabulary import APT_WORDS, names_furniture, names_media
 
 MAX_OPTIONAL_COST = 7.0  # Where the metadata can fill in, a field is not worth a brittle selector.
@@ -48,7 +49,7 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     if body := fit_body(pages, pages[0] if pointers else None):
         body = with_usual_exclusions(pages, body if pointers else with_alternatives(pages, body))
         widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
-        selectors["main_content"] = widened.to_spec()
+        selectors["main_content"] = without_sign_offs(widened.to_spec(), samples)
         selectors["images"] = _fit_images(pages, body)
         selectors["checks"] = _checks(samples, body)
     return {name: spec for name, spec in selectors.items() if spec}

@@ -33,7 +33,7 @@ _FIELD_NAMES = {
     *("next_page", "checks", "link_patterns"),
 }
 _OPTION_NAMES = {
-    *("css", "attribute", "multi", "exclude"),
+    *("css", "attribute", "multi", "exclude", "exclude_lines"),
     *("min_chars", "max_link_share", "title_agrees", "include", "limit", "sibling_hosts"),
 }
 

@@ -25,6 +25,8 @@ from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, document_of
         ("<p>a<b>b</b></p>", {"css": "p ::text"}, ["ab"]),
         ('<i title="t">x</i><p>a', {"css": "i::attr(title), p", "multi": True}, ["t", "a"]),
         ("<h1>a</h1>", "h1", ["a"]),
+        ("<div>가<br>ⓒ 나<br>다 ⓒ</div>", {"css": "div", "exclude_lines": ["^ⓒ"]}, ["가\n다 ⓒ"]),
+        ("<p>ad<p>a", {"css": "p", "exclude_lines": "^ad$"}, ["a"]),
     ],
 )
 def test_a_field_reads_its_matches(html, spec, expected):

@@ -72,6 +72,19 @@ def test_links_and_notices_after_the_text_are_left_out(ending):
     assert body_of(samples, unseen) == text(8)
 
 
+@pytest.mark.parametrize(
+    "sign_off",
+    [
+        "김하늘 기자 sky@port.example<br>&lt;저작권자 ⓒ 항구일보, 무단 전재 및 재배포 금지&gt;",
+        "sky@port.example<br>▶ 제보는 카카오톡 항구일보<br>Copyright ⓒ 항구일보. All rights reserved.",
+    ],
+)
+def test_a_bare_sign_off_is_left_out_and_a_sentence_on_its_subject_is_kept(sign_off):
+    kept = ["법원은 기사의 무단 전재가 금지된다고 판단했다.", "문의는 help@port.example 로 하면 된다."]
+    unseen = article(8, after="<br>".join([*kept, sign_off]))
+    assert body_of([article(n, after=sign_off) for n in range(3)], unseen) == [*text(8), *kept]
+
+
 def test_a_headline_among_the_text_is_left_out_and_a_subheading_is_kept():
     def flat(n, middle=""):
         lines = "<br>".join(text(n))

@@ -76,6 +76,7 @@ def spec_text(spec: Any) -> str:
         spec.get("attribute") and f"@{spec['attribute']}",
         spec.get("multi") and "(all)",
         left_out and f"without {', '.join(map(str, left_out)) if isinstance(left_out, list) else left_out}",
+        spec.get("exclude_lines") and f"without lines like {as_json(spec['exclude_lines'])}",
     ]
     return " ".join(str(part) for part in parts if part)
 
