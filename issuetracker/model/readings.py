@@ -47,3 +47,7 @@ class Reading:
     next_url: str | None = None  # The next page of this list, or of this same article.
     feeds: tuple[str, ...] = ()  # Feeds that a list or home page announces.
     sitemaps: tuple[Link, ...] = ()  # The children of a sitemap index.
+
+    def __post_init__(self) -> None:
+        if self.error:
+            self.error.__traceback__ = None  # Its frames would keep the page's tree in memory.
