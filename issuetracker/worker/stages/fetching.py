@@ -117,6 +117,8 @@ class Fetching:
                 if self._stop.is_set() or (durable and (outranked or overdue)):
                     break
                 settlement = await self._work(job)
+                # A future that is done holds its whole page.
+                durable = [future for future in durable if not future.done() or future.exception()]
                 durable.append(await self._worker.writer.submit(settlement))
                 if settlement.retry and settlement.retry.error is None:
                     break
