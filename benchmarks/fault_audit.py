@@ -70,11 +70,29 @@ def _contents(inputs: Sequence[Input], books: Books) -> Iterator[Violation]:
     yield from (("parked without its page", page["url"]) for page in books.parked if not page["kept"])
 
 
+def _is_refetched(record: Json, message: Json) -> bool:
+    """A redelivered job fetches its page again. That moves `fetched_at`, and an unchanged record is not republished."""
+    return record["fetched_at"] > message["fetched_at"] and record == message | {
+        "fetched_at": record["fetched_at"]
+    }
+
+
+def refetched(books: Books) -> int:
+    latest = {message["id"]: message for message in books.normalized}
+    return sum(_is_refetched(record, latest.get(record["id"], record)) for record in books.records)
+
+
 def _publishing(books: Books) -> Iterator[Violation]:
     latest = {message["id"]: message for message in books.normalized}
     for record in books.records:
-        if latest.pop(record["id"], None) != record:
-            yield "record not published as stored", record["url"]
+        message = latest.pop(record["id"], None)
+        if message is None:
+            yield "record not published", record["url"]
+        elif message != record and not _is_refetched(record, message):
+            yield (
+                "record not published as stored",
+                (record["url"], *(k for k in record if record[k] != message.get(k))),
+            )
     yield from (("published but not stored", message["url"]) for message in latest.values())
     announced = {(message["id"], message["error"]["code"]) for message in books.dlq}
     for failure in books.failures:

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
 
-from benchmarks.fault_audit import Books, Violation, audit, read_books
+from benchmarks.fault_audit import Books, Violation, audit, read_books, refetched
 from benchmarks.fault_inputs import LATE_HOST, Input, stream
 from benchmarks.fault_rig import Rig, open_rig
 from tests.support.topics import wait_until_idle
@@ -143,6 +143,7 @@ def report(outcome: Outcome) -> None:
     print(f"{len(outcome.inputs)} inputs, {crawled} of them on the crawl topics")
     print(f"{len(books.records)} stored, {len(books.parked)} parked, {len(books.failures)} dead-lettered")
     print(f"{len(books.normalized)} records and {len(books.dlq)} dead letters published, repeats included")
+    print(f"{refetched(books)} pages fetched again, found unchanged and not published again")
     print(f"{len(books.proposals)} proposals for {len({rule['host'] for rule in books.proposals})} hosts")
     for kind, count in Counter(kind for kind, _ in outcome.violations).items():
         examples = [str(subject)[:300] for found, subject in outcome.violations if found == kind]

@@ -27,7 +27,8 @@ def test_every_input_is_accounted_for_once_after_faults(tmp_path):
 
 STORED, PARKED = raw_page("a.example", 1, Fate.STORED), raw_page("b.example", 2, Fate.PARKED)
 POISON = Input(b"{", "fetched", b"{", Fate.DEAD)
-RECORD = {"id": "r", "url": STORED.key, "title": STORED.title}
+RECORD = {"id": "r", "url": STORED.key, "title": STORED.title, "fetched_at": "2026-03-05T06:00:00+00:00"}
+LATER = {"fetched_at": "2026-03-05T06:01:00+00:00"}
 WRONG_RECORD = RECORD | {"title": PARKED.title}
 PROPOSAL = {"host": "b.example", "source": "llm-auto"}
 BALANCED = Books(
@@ -60,7 +61,10 @@ BALANCED = Books(
         ),
         ({"parked": [{"url": PARKED.key, "kept": False}]}, ["parked without its page"]),
         ({"records": [WRONG_RECORD], "normalized": [WRONG_RECORD]}, ["another page's record"]),
-        ({"normalized": []}, ["record not published as stored"]),
+        ({"normalized": []}, ["record not published"]),
+        ({"records": [RECORD | LATER]}, []),
+        ({"records": [RECORD | LATER], "normalized": [WRONG_RECORD]}, ["record not published as stored"]),
+        ({"normalized": [RECORD | LATER]}, ["record not published as stored"]),
         ({"normalized": [RECORD, WRONG_RECORD]}, ["record not published as stored"]),
         ({"dlq": []}, ["dead letter not published"]),
         ({"proposals": [PROPOSAL, PROPOSAL]}, ["two proposals"]),
