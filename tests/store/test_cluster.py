@@ -213,7 +213,8 @@ def test_leaving_does_not_wait_for_a_command_that_is_joining(data_dir):
         fcntl.flock(gate, fcntl.LOCK_EX)
 
     wait_until(lambda: not running(processes))
-    assert is_free(data_dir / "postgres/users.lock")
+    # The keeper shows as ended before its last thread has let go of its files.
+    assert is_free(data_dir / "postgres/users.lock", seconds=10)
 
 
 @pytest.mark.parametrize(
