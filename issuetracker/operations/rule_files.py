@@ -9,6 +9,8 @@ from typing import Any
 
 import structlog
 
+from issuetracker.extract.field_specs import FieldSpec
+from issuetracker.extract.rule_options import Checks, LinkPatterns
 from issuetracker.model.failures import CrawlError
 from issuetracker.model.rules import (
     ANY_HOST,
@@ -33,9 +35,8 @@ _FIELD_NAMES = {
     *("next_page", "checks", "link_patterns"),
 }
 _OPTION_NAMES = {
-    *("css", "attribute", "multi", "exclude", "exclude_lines"),
-    *("min_chars", "max_link_share", "title_agrees", "include", "limit", "sibling_hosts"),
-}
+    option for options in (FieldSpec, Checks, LinkPatterns) for option in options.__dataclass_fields__
+} - {"name"}  # A field's name is its key in the rule.
 
 log = structlog.get_logger()
 
