@@ -170,5 +170,6 @@ def _shown_dates(around: Surroundings, metadata: Metadata) -> Iterator[tuple[tup
 def _label_of(line: Line, before: Line | None) -> str:
     """What stands before the line's first number, or else in a cell of its own."""
     label = re.split(r"\d", line.text, maxsplit=1)[0]
-    is_cell = before is not None and before.width <= MAX_LABEL_WIDTH and not re.search(r"\d", before.text)
-    return label or (before.text if before and is_cell else "")
+    if not label and before and before.width <= MAX_LABEL_WIDTH and not re.search(r"\d", before.text):
+        return before.text
+    return label

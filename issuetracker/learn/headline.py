@@ -102,10 +102,12 @@ def _has_trail(line: Line, title: str | None) -> bool:
 
 def _is_caption(line: Line) -> bool:
     """In a box among the text that holds a picture and nothing else to read."""
+    if line.text.startswith(("▲", "△")):
+        return True
     box = next(line.holder.iterancestors("table", "figure", "dl"), None)
-    is_alone = box is not None and box.find(".//img") is not None and key_of(text_of(box)) == line.key
-    has_text_beside = box is not None and bool((box.tail or "").strip())
-    return line.text.startswith(("▲", "△")) or (is_alone and has_text_beside)
+    if box is None or not (box.tail or "").strip():
+        return False
+    return box.find(".//img") is not None and key_of(text_of(box)) == line.key
 
 
 def _element(line: Line, declared: Sequence[str]) -> HtmlElement:

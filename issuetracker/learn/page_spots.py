@@ -112,13 +112,11 @@ def _authors(page: Labelled, nearby: list[HtmlElement]) -> Iterator[Spot]:
                 yield Spot(page.sample, element)
         return
     named = [e for e in labels if is_named(e, "author") or _BYLINE.search(text_of(e)[:40])]
-    named = [e for e in named if not wrong_value("author", page, [text_of(e)])]
+    named = [e for e in named if not wrong_value("author", page, [text_of(e)])][:1]
     shown = page.sample.article.author if page.sample.article else None
     if shown and not names_publisher(shown, page.sample.metadata):
         names = {key_of(name) for name in (shown, *shown.split(","))}
-        named = [element for element in labels if key_of(text_of(element)) in names][:2] or named[:1]
-    else:
-        named = named[:1]
+        named = [element for element in labels if key_of(text_of(element)) in names][:2] or named
     yield from (Spot(page.sample, element) for element in named)
 
 
