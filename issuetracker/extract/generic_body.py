@@ -1,20 +1,27 @@
 """The text of an article that has no rule.
 
-trafilatura says which lines are the article's. We then take the element that holds them and read it
-whole, less its furniture: that mends the paragraphs it drops, and the captions and teasers it keeps.
+We take the element that holds the article's lines and read it whole, less its furniture. Where the layout
+leaves a doubt about which lines those are, trafilatura says. Reading the element whole mends the paragraphs
+that it drops, and the captions and teasers that it keeps.
 """
 
 import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from lxml.etree import strip_elements
 from lxml.html import HtmlElement
 
 from issuetracker.extract.generic_boxes import lines_in_side_boxes
-from issuetracker.extract.generic_furniture import captioned_pictures, find_furniture, is_notice
+from issuetracker.extract.generic_furniture import (
+    captioned_pictures,
+    find_furniture,
+    is_notice,
+    suspected_furniture,
+)
 from issuetracker.extract.generic_lines import HEADINGS, Line, lines_of, totals
 from issuetracker.extract.headlines import letters
 from issuetracker.extract.tree import Document
@@ -26,6 +33,7 @@ _FRAGMENT_WEIGHT = 0.3  # Of a line that trafilatura took but is not prose.
 _EARLY_WEIGHT = 0.2  # Of one that stands above the headline.
 _STRAY_WEIGHT = 0.1  # Of prose that it left.
 _LABEL_WIDTH = 15  # A line this short is found in any text.
+_UNRIVALLED_SHARE = 0.8
 _CORE_SHARE = 0.7  # An element with this much of the text is the body; the rest is a standfirst or a note.
 
 
@@ -41,9 +49,9 @@ class Body:
 
 @dataclass(frozen=True, slots=True)
 class _Evidence:
-    opinion: str  # The letters of trafilatura's text.
     declared: set[HtmlElement]  # What the page marks as its `articleBody`.
     headline: set[HtmlElement]
+    opinion: str = ""  # The letters of trafilatura's text, once it has been asked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,35 +64,66 @@ def find_body(
     document: Document, page: Sequence[Line], title: str, headline: HtmlElement | None
 ) -> Body | None:
     """`page` is every line of the document."""
-    top = document.root
+    declared = document.select('[itemprop~="articleBody"]')[:MAX_DECLARED_BODIES]
     evidence = _Evidence(
-        letters(_trafilatura_text(document)),
-        {
-            inner
-            for body in document.select('[itemprop~="articleBody"]')[:MAX_DECLARED_BODIES]
-            for inner in body.iter()
-        },
+        {inner for body in declared for inner in body.iter()},
         set(() if headline is None else headline.iter()),
     )
-    gains = totals(top, _vote(page, evidence).weights)
-    furniture = find_furniture(top, gains, headline)
-    lines = lines_of(top, furniture - evidence.headline)
-    votes = _vote(lines, evidence)
-    title_letters = letters(title)
-    lines = [
-        line
-        for line in lines
-        if not (is_notice(line) or line.holder in evidence.headline or letters(line.text) == title_letters)
-    ]
-    gains = totals(top, votes.weights)
-    container = _core(_widest(top, lines, votes), gains, votes)
-    inside = set(container.iter())
-    for box in captioned_pictures(container, gains):
-        inside.difference_update(box.iter())
-    kept = _trimmed(
-        [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
+    layout = _Layout(document.root, page, title, headline)
+    body, votes = layout.read(evidence)
+    if body and _is_beyond_doubt(body, votes):
+        return body
+    return layout.read(replace(evidence, opinion=letters(_trafilatura_text(document))))[0]
+
+
+class _Layout:
+    """What two readings of one page have in common."""
+
+    def __init__(
+        self, top: HtmlElement, page: Sequence[Line], title: str, headline: HtmlElement | None
+    ) -> None:
+        self._top, self._page, self._title, self._headline = top, page, letters(title), headline
+        self._suspects = suspected_furniture(top)
+        self._lines_without = cache(partial(lines_of, top))
+
+    def read(self, evidence: _Evidence) -> tuple[Body | None, _Votes]:
+        top = self._top
+        gains = totals(top, _vote(self._page, evidence).weights)
+        furniture = find_furniture(top, self._suspects, gains, self._headline)
+        lines = self._lines_without(frozenset(furniture - evidence.headline))
+        votes = _vote(lines, evidence)
+        lines = [
+            line
+            for line in lines
+            if not (is_notice(line) or line.holder in evidence.headline or self._is_title(line.text))
+        ]
+        gains = totals(top, votes.weights)
+        container = _core(_widest(top, lines, votes), gains, votes)
+        inside = set(container.iter())
+        for box in captioned_pictures(container, gains):
+            inside.difference_update(box.iter())
+        kept = _trimmed(
+            [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
+        )
+        return Body(container, tuple(kept)) if kept else None, votes
+
+    def _is_title(self, text: str) -> bool:
+        return self._title.startswith(letters(text[:10])) and letters(text) == self._title
+
+
+def _is_beyond_doubt(body: Body, votes: _Votes) -> bool:
+    """Whether it has nearly all of the page's prose, marked up alike from its first line to its last."""
+    prose = [line for line in body.lines if line.is_prose]
+    on_page = sum(weight for line, weight in votes.weights.items() if line.is_prose)
+    if sum(votes.weights[line] for line in prose) <= _UNRIVALLED_SHARE * on_page:
+        return False
+    blocks = {(line.block.tag, line.block.get("class")) for line in votes.usual}
+    return all(
+        line in votes.usual
+        or (line.block.getparent() is body.container and (line.block.tag, line.block.get("class")) in blocks)
+        or _is_plain_part(line, body.container)
+        for line in (body.lines[0], *prose, body.lines[-1])
     )
-    return Body(container, tuple(kept)) if kept else None
 
 
 def _trafilatura_text(document: Document) -> str:
@@ -120,10 +159,11 @@ def _vote(lines: Sequence[Line], evidence: _Evidence) -> _Votes:
         for line in lines
         if not (line.linked > 0.8 or line.holder in evidence.headline or is_notice(line))
     ]
-    taken = {line for line in texts if line.width > _LABEL_WIDTH and _is_in(line, evidence.opinion)}
+    wide = {line for line in texts if line.width > _LABEL_WIDTH}
+    taken = {line for line in wide if _is_in(line, evidence.opinion)} if evidence.opinion else set()
     if sum(line.width * (-1 if line in aside or line in early else 1) for line in taken) <= 0:
         # Beside a short article, trafilatura takes the teasers or the comments.
-        taken = {line for line in texts if line.width > _LABEL_WIDTH}
+        taken = wide
     has_declared = any(line.is_prose and line.holder in evidence.declared for line in texts)
 
     def trust(line: Line) -> float:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from lxml.html import HtmlElement
 
 from issuetracker.extract.generic_lines import Line, is_fold, width
-from issuetracker.extract.text import is_hidden
+from issuetracker.extract.text import UNSEEN_TAGS, is_hidden
 
 MAX_CAPTION_WIDTH = 300
 MAX_NOTICE_WIDTH = 300
@@ -55,20 +55,27 @@ _KOREAN_BYLINE = re.compile(
 )
 
 
+def suspected_furniture(top: HtmlElement) -> list[list[HtmlElement]]:
+    """The elements that look like furniture by their markup, those that are named alike together."""
+    alike: dict[tuple[object, ...], list[HtmlElement]] = defaultdict(list)
+    for element in filter(_looks_like_furniture, top.iterdescendants()):
+        alike[element.tag, element.get("class"), element.get("id")].append(element)
+    return list(alike.values())
+
+
 def find_furniture(
-    top: HtmlElement, gains: Mapping[HtmlElement, float], headline: HtmlElement | None
+    top: HtmlElement,
+    suspects: list[list[HtmlElement]],
+    gains: Mapping[HtmlElement, float],
+    headline: HtmlElement | None,
 ) -> set[HtmlElement]:
     """`gains` is how much of the article's text each element seems to hold."""
     own = None if headline is None else next(headline.iterancestors("article"), None)
     if own is None or gains[own] <= 0.15 * gains[top]:
         own = top
     found = set() if own is top else _other_articles(top, own, gains)
-    alike: dict[tuple[object, ...], list[HtmlElement]] = defaultdict(list)
-    for element in top.iterdescendants():
-        if _looks_like_furniture(element):
-            alike[element.tag, element.get("class"), element.get("id")].append(element)
     # What holds the article is a wrapper whatever it is called, even where the text is split over several.
-    for elements in alike.values():
+    for elements in suspects:
         first = elements[0]
         names = f"{first.get('class')} {first.get('id')}"
         is_sure = first.tag in _SURE_TAGS or is_hidden(first) or _SURE_NAME.search(names)
@@ -93,10 +100,12 @@ def _looks_like_furniture(element: HtmlElement) -> bool:
     tag, given = element.tag, dict(element.items())
     if tag in _TAGS or given.get("role") in _ROLES:
         return True
-    if is_hidden(element):
+    if tag in UNSEEN_TAGS or (("style" in given or "hidden" in given) and is_hidden(element)):
         return not is_fold(element)
     if tag == "figure":
         return next(element.iter("table", "blockquote", "pre"), None) is None
+    if not given:
+        return False
     if given.get("class", "").rpartition(" ")[2] == "hidden" or "rect(0" in given.get("style", ""):
         return True
     if not any(map(_names_furniture, filter(None, map(given.get, _NAMING_ATTRIBUTES)))):

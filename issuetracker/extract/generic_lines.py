@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 
 from lxml import etree
 from lxml.html import HtmlElement
@@ -16,6 +16,7 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 _FOLD_PARAGRAPHS = 3
 _BLOCKS = BLOCK_TAGS | {"td", "th"}
+_COUNTED = ("a", "pre")
 _WIDE = re.compile("[\u2e80-\ud7a3]")
 _SENTENCE_END = re.compile(
     r"""(?:[^.\d][.!?。！？।؟]|\d\.(?<!\.\d\d\.)|[니했었이한된있없]다)["'”’»“」』)]*$"""
@@ -29,6 +30,7 @@ class Line:
     block: HtmlElement  # The paragraph, row or box that it is a line of.
     width: int
     linked: float  # The share of it that is in links.
+    is_prose: bool
 
     @property
     def kind(self) -> tuple[object, ...]:
@@ -41,11 +43,11 @@ class Line:
         name = None if self.block.tag == "p" else self.block.get("id")
         return self.block.tag, self.block.get("class") or name, *around
 
-    @property
-    def is_prose(self) -> bool:
-        if self.linked > 0.8 or self.width < SENTENCE_WIDTH:
-            return False
-        return self.width >= PARAGRAPH_WIDTH or _SENTENCE_END.search(self.text[-8:]) is not None
+
+def _is_prose(text: str, size: int, linked: float) -> bool:
+    if linked > 0.8 or size < SENTENCE_WIDTH:
+        return False
+    return size >= PARAGRAPH_WIDTH or _SENTENCE_END.search(text[-8:]) is not None
 
 
 def width(text: str) -> int:
@@ -73,46 +75,51 @@ class _Typesetter:
         self._shallowest = 0  # The fewest elements that were open at once since the line began.
         self._letters = self._linked_letters = self._links = self._pres = 0
 
-    def enter(self, element: HtmlElement) -> None:
+    def enter(self, element: HtmlElement, tag: str) -> None:
         self._open.append(element)
-        self._count(element, 1)
+        if tag in _COUNTED:
+            self._count(element, tag, 1)
 
-    def leave(self) -> None:
-        self._count(self._open.pop(), -1)
-        self._shallowest = min(self._shallowest, len(self._open))
+    def leave(self, tag: str) -> None:
+        element = self._open.pop()
+        if tag in _COUNTED:
+            self._count(element, tag, -1)
+        if len(self._open) < self._shallowest:
+            self._shallowest = len(self._open)
 
-    def _count(self, element: HtmlElement, step: int) -> None:
-        tag = element.tag
-        if tag == "a" and element.get("href"):
-            self._links += step
-        elif tag == "pre":
+    def _count(self, element: HtmlElement, tag: str, step: int) -> None:
+        if tag == "pre":
             self._pres += step
+        elif element.get("href"):
+            self._links += step
 
-    def write(self, text: str | None) -> None:
-        if not text:
-            return
-        first, *others = text.split("\n") if self._pres else (text,)
-        self._append(first)
-        for other in others:
-            self.end_line()
-            self._append(other)
-
-    def _append(self, text: str) -> None:
-        self._pieces.append(text)
+    def write(self, text: str) -> None:
+        if self._pres and "\n" in text:
+            *ended, text = text.split("\n")
+            for line in ended:
+                self.write(line)
+                self.end_line()
         if letters := len(text.strip()):
             if self._holder is None:
                 self._shallowest = len(self._open)
             self._holder = self._open[self._shallowest - 1]
             self._letters += letters
             self._linked_letters += letters if self._links else 0
+        if self._holder is not None:
+            self._pieces.append(text)
 
     def end_line(self) -> None:
-        if self._holder is not None and (text := one_line("".join(self._pieces))):
-            holders = chain((self._holder,), self._holder.iterancestors())
-            block = next((holder for holder in holders if holder.tag in _BLOCKS), self._holder)
-            linked = self._linked_letters / self._letters
-            self.lines.append(Line(text, self._holder, block, width(text), linked))
+        if (holder := self._holder) is None:
+            return
+        if text := one_line("".join(self._pieces)):
+            block = holder if holder.tag in _BLOCKS else _block_around(holder)
+            size, linked = width(text), self._linked_letters / self._letters
+            self.lines.append(Line(text, holder, block, size, linked, _is_prose(text, size, linked)))
         self._pieces, self._holder, self._letters, self._linked_letters = [], None, 0, 0
+
+
+def _block_around(holder: HtmlElement) -> HtmlElement:
+    return next((outer for outer in holder.iterancestors() if outer.tag in _BLOCKS), holder)
 
 
 def lines_of(top: HtmlElement, excluded: Container[HtmlElement] = ()) -> list[Line]:
@@ -120,19 +127,20 @@ def lines_of(top: HtmlElement, excluded: Container[HtmlElement] = ()) -> list[Li
     setter = _Typesetter()
     walk = etree.iterwalk(top, events=("start", "end"))
     for event, element in walk:
-        tag = element.tag
+        tag = str(element.tag)
         if tag in BLOCK_TAGS:
             setter.end_line()
         if event == "end":
-            setter.leave()
-            if element is not top:
-                setter.write(element.tail)
-            continue
-        setter.enter(element)
-        if tag in UNSEEN_TAGS or element in excluded:
-            walk.skip_subtree()
+            setter.leave(tag)
+            text = None if element is top else element.tail
         else:
-            setter.write(f" {element.text or ''}" if tag in ("td", "th") else element.text)
+            setter.enter(element, tag)
+            if tag in UNSEEN_TAGS or element in excluded:
+                walk.skip_subtree()
+                continue
+            text = f" {element.text or ''}" if tag in ("td", "th") else element.text
+        if text:
+            setter.write(text)
     setter.end_line()
     return setter.lines
 
@@ -143,6 +151,6 @@ def totals(top: HtmlElement, values: dict[Line, float]) -> dict[HtmlElement, flo
     for line, value in values.items():
         sums[line.holder] += value
     for element in reversed(sums):
-        if element is not top and (parent := element.getparent()) is not None:
-            sums[parent] += sums[element]
+        if (total := sums[element]) and element is not top and (parent := element.getparent()) is not None:
+            sums[parent] += total
     return sums

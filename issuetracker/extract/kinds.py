@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.generic_furniture import find_furniture, is_notice
+from issuetracker.extract.generic_furniture import find_furniture, suspected_furniture, is_notice
 from issuetracker.extract.generic_lines import HEADINGS, lines_of, totals, width
 from issuetracker.extract.generic_links import cards_of
 from issuetracker.extract.generic_teasers import Teaser, find_teasers
@@ -52,7 +52,7 @@ def _own_prose(document: Document, teasers: Sequence[Teaser]) -> int:
     top = document.root
     cards = _teaser_cards(teasers)
     prose = {line: float(line.width) for line in lines_of(top, cards) if line.is_prose}
-    furniture = find_furniture(top, totals(top, prose), None)
+    furniture = find_furniture(top, suspected_furniture(top), totals(top, prose), None)
     texts: Counter[HtmlElement | None] = Counter()
     for line in lines_of(top, cards | furniture):
         if line.is_prose and line.block.tag not in HEADINGS and not is_notice(line):

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.-]")
+_PLAIN_NAMES = re.compile(r"[a-z0-9_-]+")
 # A browser holds their markup as unparsed text, which would pass for prose.
 _UNPARSED = frozenset({"noscript", "iframe", "noembed", "noframes"})
 # lxml.html's own parser picks each element's class in Python, every time that one is touched.
@@ -29,20 +30,22 @@ def build_mirror(source: LexborNode) -> Mirror:
     root = cast(HtmlElement, _FACTORY.makeelement("html"))
     _copy_attributes(source, root)
     mirror = Mirror(root, {source.mem_id: root}, {root: source})
+    elements, nodes = mirror.elements, mirror.nodes
     waiting = [(source, root)]
     while waiting:
         parent_node, parent = waiting.pop()
         previous, text = None, ""
         for node in parent_node.iter(include_text=True):
-            if node.is_text_node:
-                text += node.text_content or ""
+            if (piece := node.text_content) is not None:
+                text += piece
             elif node.is_element_node:
                 if text:
                     _place_text(text, parent, previous)
-                previous, text = _copy_element(node, parent), ""
-                mirror.elements[node.mem_id] = previous
-                mirror.nodes[previous] = node
-                if node.tag not in _UNPARSED:
+                tag = node.tag or ""
+                previous, text = _copy_element(node, tag, parent), ""
+                elements[node.mem_id] = previous
+                nodes[previous] = node
+                if tag not in _UNPARSED:
                     waiting.append((node, previous))
         if text:
             _place_text(text, parent, previous)
@@ -54,16 +57,23 @@ def _xml_safe(text: str) -> str:
 
 
 def _place_text(text: str, parent: HtmlElement, previous: HtmlElement | None) -> None:
-    holder, slot = (parent, "text") if previous is None else (previous, "tail")
     try:
-        setattr(holder, slot, text)
+        if previous is None:
+            parent.text = text
+        else:
+            previous.tail = text
     except ValueError:
-        setattr(holder, slot, _xml_safe(text))
+        setattr(*((parent, "text") if previous is None else (previous, "tail")), _xml_safe(text))
 
 
-def _copy_element(node: LexborNode, parent: HtmlElement) -> HtmlElement:
-    tag = (node.tag or "").lower()
-    element = SubElement(parent, tag if tag.isalnum() else _NOT_IN_NAME.sub("_", tag))
+def _copy_element(node: LexborNode, tag: str, parent: HtmlElement) -> HtmlElement:
+    attributes = node.attributes
+    if _PLAIN_NAMES.fullmatch("-".join((tag, *attributes))):
+        try:
+            return SubElement(parent, tag, cast(dict[str, str], attributes))
+        except (TypeError, ValueError):  # A value is missing, or holds what XML forbids.
+            pass
+    element = SubElement(parent, _NOT_IN_NAME.sub("_", tag.lower()))
     _copy_attributes(node, element)
     return element
 

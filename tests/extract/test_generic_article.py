@@ -1,4 +1,7 @@
+from unittest.mock import patch
+
 import pytest
+import trafilatura
 
 from issuetracker.extract.generic_article import read_generic_article
 from tests.support.documents import jsonld, meta, with_metadata
@@ -184,3 +187,13 @@ def test_a_date_in_the_text_is_not_the_articles_but_one_in_the_address_is():
     body = f"<h1>Ferry times change</h1><div><p>The last boat sank on 4 May 1998.</p>{STORY}</div>"
     assert read(body).published_at is None
     assert read(body, url="https://post.example/2026/03/05/ferry").published_at.day == 5
+
+
+def test_trafilatura_is_asked_only_where_the_layout_leaves_a_doubt():
+    appeal = "Dear reader, our work depends on you, and we ask you to give whatever you can spare today."
+    with patch("trafilatura.extract", side_effect=trafilatura.extract) as asked:
+        plain = read(f"<h1>Ferry runs twice a day</h1><article>{STORY}</article>")
+        assert (plain.main_content, asked.call_count) == ("\n".join(ENGLISH), 0)
+        boxed = f'<div class="widget"><div>{appeal}</div></div>'
+        doubtful = read(f"<h1>Ferry runs twice a day</h1><article>{STORY * 3}{boxed}{STORY}</article>")
+        assert (appeal in doubtful.main_content, asked.call_count) == (False, 1)
