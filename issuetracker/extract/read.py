@@ -52,6 +52,8 @@ def _read_document(document: Document, rules: ActiveRules, options: ReadOptions)
         reading = fall_back(document, metadata, reading, options)
     if reading.target_type is TargetType.LIST or (not asked and path_and_query(document.url) == "/"):
         reading = replace(reading, feeds=announced_feeds(document))
+    if not all(map(str.isdigit, metadata.meta("refresh"))):  # With only a number, the page reloads itself.
+        reading = replace(reading, has_refresh=True)
     return reading
 
 

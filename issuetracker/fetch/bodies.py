@@ -9,10 +9,10 @@ from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
 MAX_STACKED_CODINGS = 3
 
 
-async def read_whole(response: ClientResponse, enough: int | None = None) -> tuple[bytes, Packed | None]:
+async def read_whole(response: ClientResponse, keep_packed: bool) -> tuple[bytes, Packed | None]:
     """The decoded body, and its compressed form where that is worth storing.
 
-    With that form to stand in for it, the body may end after `enough` bytes.
+    With `keep_packed`, the body is empty where that form can stand in for it.
     """
     too_large = (response.content_length or 0) > MAX_PAGE_BYTES
     body = b"" if too_large else await read_wire(response, MAX_PAGE_BYTES + 1)
@@ -22,8 +22,8 @@ async def read_whole(response: ClientResponse, enough: int | None = None) -> tup
     for coding in codings:
         if not _is_plain(coding, body):
             packed = Packed(coding, body)
-            if enough and len(codings) == 1 and coding != "deflate":
-                return unpack_start(packed, enough)[0], packed
+            if keep_packed and len(codings) == 1 and coding != "deflate":
+                return b"", packed
             body = unpack(packed)
     return body, None if packed and packed.coding == "deflate" else packed
 

@@ -20,7 +20,7 @@ from issuetracker.fetch.redirects import MAX_REFRESH_SCAN_BYTES, redirect_target
 from issuetracker.fetch.statuses import is_binary, is_challenge, kept_headers, status_error
 from issuetracker.fetch.transport import TRANSPORT_ERRORS, Transport, transport_error
 from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.packing import CODINGS
+from issuetracker.model.packing import CODINGS, unpack_start
 from issuetracker.model.pages import RawPage
 from issuetracker.model.sites import SiteSettings
 from issuetracker.model.urls import checked_url, public_url
@@ -53,15 +53,36 @@ _Reader = Callable[[str, ClientResponse], Awaitable[RawPage | _Onward]]
 
 
 @dataclass(slots=True)
-class _Chain:
+class Chain:
     """What one fetch carries from request to request."""
 
+    url: str  # Of the next request, or of the last if that gave a page.
+    turn: Turn
     read: _Reader
     seconds_left: float
     conditions: Mapping[str, str]
     credentials: ChainCredentials = field(default_factory=ChainCredentials)
+    offered_cookies: Sequence[str] = ()  # By the last answer.
     redirects: int = 0
     refreshed: bool = False
+
+    def go_on(self, onward: _Onward) -> None:
+        self.credentials.take_cookies(self.url, self.offered_cookies)
+        self.redirects += 1
+        if self.redirects > MAX_REDIRECTS:
+            fault = f"still redirected after {MAX_REDIRECTS} hops, at {public_url(self.url)}"
+            raise CrawlError(Code.TOO_MANY_REDIRECTS, fault)
+        self.url = onward.url
+        self.refreshed |= onward.by_refresh
+
+    def takes_refresh(self, page: RawPage) -> bool:
+        """Whether a page that came back packed has a meta refresh, which the chain then stands ready to follow."""
+        if page.body or page.packed is None:
+            return False
+        start, _ = unpack_start(page.packed, MAX_REFRESH_SCAN_BYTES)
+        if target := refresh_target(page.url, page.headers, start):
+            self.go_on(_Onward(target, by_refresh=True))
+        return target is not None
 
 
 class Fetcher:
@@ -85,44 +106,44 @@ class Fetcher:
         await self._transport.close()
         await self.guard.close()
 
-    async def fetch(
-        self, url: str, turn: Turn, validators: Mapping[str, str] | None = None, *, keep_packed: bool = False
-    ) -> RawPage:
+    async def fetch(self, url: str, turn: Turn, validators: Mapping[str, str] | None = None) -> RawPage:
         """The page, or with `validators` ("etag", "last-modified") perhaps an empty one of status 304.
 
         A request's CrawlError is raised inside its turn. What a turn raises passes through untouched.
-        With `keep_packed`, whoever reads a compressed page unpacks it, and finds out if it is whole.
+        """
+        return await self.follow(self.chain(url, turn, validators))
+
+    async def fetch_start(self, url: str, turn: Turn, size: int) -> bytes:
+        """The first `size` bytes of a file, whatever its type."""
+        chain = Chain(checked_url(url), turn, partial(_read_file, size), self.config.timeout, {})
+        return (await self.follow(chain)).body
+
+    def chain(
+        self, url: str, turn: Turn, validators: Mapping[str, str] | None, *, keep_packed: bool = False
+    ) -> Chain:
+        """A fetch, for `follow`. With `keep_packed`, a compressed page comes back unopened.
+
+        Whoever reads that page finds out if it is whole, and asks `takes_refresh` if it may lead on.
         """
         conditions = {
             _CONDITIONS[name]: value
             for name, value in (validators or {}).items()
             if name in _CONDITIONS and value and value.isprintable()
         }
-        return await self._follow(
-            url, turn, _Chain(partial(_read_page, keep_packed), self.config.timeout, conditions)
+        return Chain(
+            checked_url(url), turn, partial(_read_page, keep_packed), self.config.timeout, conditions
         )
 
-    async def fetch_start(self, url: str, turn: Turn, size: int) -> bytes:
-        """The first `size` bytes of a file, whatever its type."""
-        chain = _Chain(partial(_read_file, size), self.config.timeout, {})
-        return (await self._follow(url, turn, chain)).body
-
-    async def _follow(self, url: str, turn: Turn, chain: _Chain) -> RawPage:
-        url = checked_url(url)
+    async def follow(self, chain: Chain) -> RawPage:
         while True:
-            url = chain.credentials.take_password(url)
-            async with turn(url) as site:
-                outcome = await self._request(url, site, chain)
+            chain.url = chain.credentials.take_password(chain.url)
+            async with chain.turn(chain.url) as site:
+                outcome = await self._request(chain.url, site, chain)
                 if isinstance(outcome, RawPage):
                     return _without_validators(outcome) if chain.refreshed else outcome
-                chain.redirects += 1
-                if chain.redirects > MAX_REDIRECTS:
-                    fault = f"still redirected after {MAX_REDIRECTS} hops, at {public_url(url)}"
-                    raise CrawlError(Code.TOO_MANY_REDIRECTS, fault)
-            url = outcome.url
-            chain.refreshed |= outcome.by_refresh
+                chain.go_on(outcome)
 
-    async def _request(self, url: str, site: SiteSettings, chain: _Chain) -> RawPage | _Onward:
+    async def _request(self, url: str, site: SiteSettings, chain: Chain) -> RawPage | _Onward:
         started = time.monotonic()
         try:
             async with asyncio.timeout(chain.seconds_left):
@@ -139,12 +160,11 @@ class Fetcher:
             raise CrawlError(Code.UPSTREAM_ERROR, fault) from None
         except TRANSPORT_ERRORS as error:
             raise transport_error(error, url, site) from None
-        if isinstance(outcome, _Onward):
-            chain.seconds_left -= time.monotonic() - started
-            chain.credentials.take_cookies(url, reply.headers.getall("set-cookie", ()))
+        chain.seconds_left -= time.monotonic() - started
+        chain.offered_cookies = reply.headers.getall("set-cookie", ())
         return outcome
 
-    def _headers_for(self, url: str, site: SiteSettings, chain: _Chain) -> CIMultiDict[str]:
+    def _headers_for(self, url: str, site: SiteSettings, chain: Chain) -> CIMultiDict[str]:
         headers = self._headers.copy()
         headers.update(site.headers)
         if not chain.refreshed:
@@ -167,10 +187,9 @@ async def _read_page(keep_packed: bool, url: str, response: ClientResponse) -> R
         raise status_error(status, headers, public_url(url))
     if is_binary(content_type := headers.get("content-type", "")):
         raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{public_url(url)} is {content_type[:100]}, not a page")
-    body, packed = await read_whole(response, MAX_REFRESH_SCAN_BYTES if keep_packed else None)
+    body, packed = await read_whole(response, keep_packed)
     if target := refresh_target(url, headers, body):
         return _Onward(target, by_refresh=True)
-    body = b"" if packed and keep_packed else body
     return RawPage(url, body, status=status, headers=kept_headers(headers), packed=packed)
 
 

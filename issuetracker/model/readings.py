@@ -47,6 +47,7 @@ class Reading:
     next_url: str | None = None  # The next page of this list, or of this same article.
     feeds: tuple[str, ...] = ()  # Feeds that a list or home page announces.
     sitemaps: tuple[Link, ...] = ()  # The children of a sitemap index.
+    has_refresh: bool = False  # A `<meta>` of the page may send a browser on.
 
     def __post_init__(self) -> None:
         if self.error:

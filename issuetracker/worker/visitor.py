@@ -84,24 +84,32 @@ class Visitor:
                 await self.on_switch(host)
 
     async def _plainly(self, job: Job, read: bool) -> Result:
-        unread = Reading(job.target_type or TargetType.PAGE)
         try:
-            with self.metrics.stage_seconds.labels("fetch").time():
-                page = await self.fetcher.fetch(job.url, self.manners.turn, job.validators, keep_packed=read)
+            result = await self._first_part(job, read)
         except CrawlError as error:
             return Result.failed(error, job.target_type)
-        if page.status == 304 and job.validators:
-            return Result(unread, unchanged=True)
-        page = replace(page, target_type=job.target_type, context=job.context)
-        if not read:
-            return Result(unread, page)
-        result = await self._with_later_parts(await self.reader.read(page, generic_links=_is_listing(job)))
+        result = await self._with_later_parts(result)
         if not (result.reading.error and result.page):
             return result
         try:
             return replace(result, page=unpacked(result.page))
         except CrawlError as error:  # A body that cannot be opened is not kept.
             return Result.failed(error, job.target_type)
+
+    async def _first_part(self, job: Job, read: bool) -> Result:
+        chain = self.fetcher.chain(job.url, self.manners.turn, job.validators, keep_packed=read)
+        while True:
+            with self.metrics.fetch_seconds.time():
+                page = await self.fetcher.follow(chain)
+            if page.status == 304 and job.validators:
+                return Result(Reading(job.target_type or TargetType.PAGE), unchanged=True)
+            page = replace(page, target_type=job.target_type, context=job.context)
+            if not read:
+                return Result(Reading(job.target_type or TargetType.PAGE), page)
+            result = await self.reader.read(page, generic_links=_is_listing(job))
+            # The parser has opened the page anyway, so few pages need to be opened here as well.
+            if not ((result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page)):
+                return result
 
     async def _with_later_parts(self, result: Result) -> Result:
         while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:

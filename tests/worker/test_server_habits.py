@@ -66,6 +66,38 @@ async def test_odd_but_valid_replies_are_all_read(product):
     assert all("똠얌꿍" in found[f"{name}-charset"]["main_content"] for name in ("meta", "header", "no"))
 
 
+async def test_a_meta_refresh_in_a_compressed_page_is_followed_like_any_other(product):
+    def packed(page, **headers):
+        return reply(gzip.compress(page.encode()), content_encoding="gzip", **headers)
+
+    def refresh(content):
+        return f'<meta HTTP-EQUIV="Refresh" content="{content}">'
+
+    def needs_cookie(seen):
+        return packed(article(2)) if seen.headers.get("cookie") == "seen=1" else reply("", status=403)
+
+    product.add_rule("127.0.0.1", PAGE_RULE)
+    async with wire_server() as server:
+        server.serve(packed(article(0)), "/after-stub")
+        server.serve(packed(article(1)), "/after-article")
+        server.serve(needs_cookie, "/after-cookie")
+        server.serve(packed(refresh("0; url=/loop")), "/loop-back")
+        urls = [
+            server.serve(packed(refresh("0; url=/after-stub")), "/stub"),
+            server.serve(packed(article(9, head=refresh("1;URL='/after-article'"))), "/article"),
+            server.serve(packed(refresh("0; url=/after-cookie"), set_cookie="seen=1"), "/cookie"),
+            server.serve(packed(article(3, head=refresh("300"))), "/reloads"),
+            server.serve(packed(article(4, head=refresh("60; url=/after-stub"))), "/leaves-later"),
+            server.serve(packed(refresh("0; url=/loop-back")), "/loop"),
+        ]
+        found = await asyncio.to_thread(crawl, product, *urls, expect=1)
+    assert codes(found) == {"loop": "TOO_MANY_REDIRECTS"}
+    read = ["after-stub", "after-article", "after-cookie", "reloads", "leaves-later"]
+    assert {name: line["title"] for name, line in found.items() if "title" in line} == {
+        name: title(number) for number, name in enumerate(read)
+    }
+
+
 def test_half_a_page_and_notices_served_as_200_are_named_failures_that_teach_no_rule(product, site):
     notices = {
         "challenge": "<title>Just a moment...</title><p>Checking your browser before accessing the site.</p>",
