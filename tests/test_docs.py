@@ -45,7 +45,7 @@ LIMITS = {
     "Dated sitemaps of an index, for a source": "worker.leads:MAX_SITEMAPS_A_VISIT",
     "Parts of an article": "model.pages:MAX_ARTICLE_PARTS",
     "JSON-LD blocks": "extract.jsonld:MAX_BLOCKS",
-    "A metadata value": "extract.metadata:MAX_VALUE_CHARS",
+    "A metadata value": "extract.tree:MAX_VALUE_CHARS",
     "A parser process's memory": "worker.parser_process:MAX_RESIDENT_BYTES",
     "Hosts in the rule cache": "store.resolver:MAX_CACHED_HOSTS",
     "A rule lookup": "store.resolver:MAX_LOOKUP_SECONDS",

@@ -104,14 +104,13 @@ def _outside(nodes: list[LexborNode], containers: set[int]) -> list[LexborNode]:
     is_inside = dict.fromkeys(containers, True)
     outside = []
     for node in nodes:
-        climbed = []
+        climbed, verdict = [], None
         ancestor = node.parent
-        while ancestor is not None and ancestor.mem_id not in is_inside:
-            climbed.append(ancestor.mem_id)
+        while ancestor is not None and (verdict := is_inside.get(mem_id := ancestor.mem_id)) is None:
+            climbed.append(mem_id)
             ancestor = ancestor.parent
-        verdict = ancestor is not None and is_inside[ancestor.mem_id]
         for mem_id in climbed:
-            is_inside[mem_id] = verdict
+            is_inside[mem_id] = bool(verdict)
         if not verdict:
             outside.append(node)
     return outside

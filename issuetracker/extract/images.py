@@ -24,10 +24,12 @@ def image_address(attributes: Mapping[str, str | None], wanted: str | None = Non
     preferred = (wanted,) if wanted and wanted != "src" else ()
     others = () if wanted else ("content", "href", "poster", "style")
     for name in (*preferred, *_LAZY_SOURCES, "src", *_SOURCE_SETS, *others):
-        value = (attributes.get(name) or "").strip()
-        if value and name.endswith("srcset"):
+        if not (value := attributes.get(name)):
+            continue
+        value = value.strip()
+        if name.endswith("srcset"):
             value = _largest(value)
-        elif value and name == "style":
+        elif name == "style":
             value = found[1] if (found := _CSS_URL.search(value)) else ""
         if name in _LAZY_SOURCES and "/" not in value and "." not in value:
             continue  # A flag, as in data-lazy="true".

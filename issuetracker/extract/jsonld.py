@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -55,15 +56,16 @@ def _parse(source: str) -> Any:
     if _WHOLLY_ESCAPED.match(source):
         source = html.unescape(source)
     if "&" in source or "\\u0026" in source:
-        source = _ENTITY.sub(_decoded_for_json, source)
+        source = _ENTITY.sub(lambda entity: _decoded_for_json(entity[0]), source)
     try:
         return orjson.loads(source)
     except orjson.JSONDecodeError:
         return _repair(source)
 
 
-def _decoded_for_json(entity: re.Match[str]) -> str:
-    return orjson.dumps(decode_entities(entity[0])).decode()[1:-1]
+@lru_cache(maxsize=256)
+def _decoded_for_json(entity: str) -> str:
+    return orjson.dumps(decode_entities(entity)).decode()[1:-1]
 
 
 def _repair(source: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.generic_furniture import find_furniture, suspected_furniture, is_notice
+from issuetracker.extract.generic_furniture import find_furniture, is_notice, suspected_furniture
 from issuetracker.extract.generic_lines import HEADINGS, lines_of, totals, width
 from issuetracker.extract.generic_links import cards_of
 from issuetracker.extract.generic_teasers import Teaser, find_teasers

@@ -6,8 +6,9 @@ Every page passes through here, so each value is read only when it is asked for.
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
-from functools import cached_property
 from typing import Any
+
+from propcache import cached_property
 
 from issuetracker.extract.comments import is_in_comment
 from issuetracker.extract.dates import ParsedDate, parse_date
@@ -16,11 +17,10 @@ from issuetracker.extract.jsonld import JsonObject, as_list, decode_entities, re
 from issuetracker.extract.languages import language_of_encoding, language_of_script, language_tag
 from issuetracker.extract.names import join_names
 from issuetracker.extract.text import one_line
-from issuetracker.extract.tree import Document
+from issuetracker.extract.tree import MAX_VALUE_CHARS, Document
 from issuetracker.extract.zones import infer_zone, named_zone
 from issuetracker.model.urls import host_of, resolve_link, site_of
 
-MAX_VALUE_CHARS = 4096
 MAX_OPEN_GRAPH_KEYS = 100
 MAX_KEYWORDS = 50
 MAX_IMAGES = 20
@@ -53,7 +53,6 @@ _KEYWORDS = ("news_keywords", "keywords", "parsely-tags", "sailthru.tags")
 _IMAGES = ("og:image", "og:image:url", "og:image:secure_url", "twitter:image", "twitter:image:src")
 _LANGUAGES = ("content-language", "og:locale", "language", "inlanguage", "dc.language")
 
-_NAMING_ATTRIBUTES = frozenset({"property", "name", "itemprop", "http-equiv"})
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
 _MARKUP = re.compile(r"</?(?:p|br|b|i|em|strong|span|div|a|u)(?:\s[^<>]*)?/?>")
 _TAG_SEPARATOR = re.compile("[,，、;]")
@@ -63,6 +62,7 @@ class Metadata:
     def __init__(self, document: Document, time_zone: str | None) -> None:
         self._document = document
         self._time_zone = time_zone
+        self._meta = document.named_meta
 
     def meta(self, *names: str) -> list[str]:
         """The values of the first of these lower-case `<meta>` names that the page has."""
@@ -219,18 +219,6 @@ class Metadata:
         if self._time_zone and (configured := named_zone(self._time_zone)):
             return configured
         return infer_zone(host_of(self._document.url), self.locale, self._local_stamp())
-
-    @cached_property
-    def _meta(self) -> dict[str, list[str]]:
-        declared: dict[str, list[str]] = {}
-        for node in self._document.nodes("meta"):
-            attributes = node.attributes
-            content = attributes.pop("content", None)
-            if content and (content := content[:MAX_VALUE_CHARS].strip()):
-                for attribute, name in attributes.items():
-                    if name and attribute in _NAMING_ATTRIBUTES:
-                        declared.setdefault(name.strip().lower(), []).append(content)
-        return declared
 
     def _resolve(self, address: str) -> str | None:
         if address.startswith(("https://", "http://")):  # Saves a search of the whole page for `<base>`.

@@ -10,7 +10,7 @@ _PUBLISHED = "article:published_time"
 
 def weight(text: str) -> int:
     """A length in which a Korean, Chinese or Japanese character counts double, as it says more."""
-    return (len(text) + len(text.encode())) // 2
+    return len(text) if text.isascii() else (len(text) + len(text.encode())) // 2
 
 
 def prose_weight(lines: Iterable[str]) -> int:
@@ -20,8 +20,7 @@ def prose_weight(lines: Iterable[str]) -> int:
 
 def declares_publication(document: Document) -> bool:
     """Whether the page's metadata dates it as an article. Sites put `og:type` on every page."""
-    tags = (node.attributes for node in document.nodes("meta"))
-    if any(_PUBLISHED in tag.values() and tag.get("content") for tag in tags):
+    if _PUBLISHED in document.named_meta:
         return True
     return any(
         '"datePublished"' in block

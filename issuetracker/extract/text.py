@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
+    from selectolax.lexbor import LexborAttributes
 
 BLOCK_TAGS = frozenset(
     {
@@ -37,7 +38,10 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\u
 
 def one_line(text: str) -> str:
     """With single spaces, and without control characters, soft hyphens or zero-width spaces."""
-    line = " ".join(text.split())
+    line = text.strip()
+    if line.isprintable() and "  " not in line:  # Of white space, only the plain space is printable.
+        return line
+    line = " ".join(line.split())
     return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
 
 
@@ -93,17 +97,23 @@ def node_text(top: LexborNode, excluded: Container[int] = (), *, with_hidden: bo
         text = node.text_content
         if text is not None:
             pieces.append(text.replace("\n", _BREAK) if in_pre else text)
-        elif node.is_element_node and (tag := node.tag or "") not in UNSEEN_TAGS:
-            attributes = node.attrs
-            hidden = attributes.sget("hidden") if "hidden" in attributes else None
-            if with_hidden or not _hides(hidden, attributes.sget("style")):
-                edge = _EDGES.get(tag, "")
-                pieces.append(edge)
-                if node.mem_id not in excluded:
-                    open_elements.append((node, edge, in_pre))
-                    node, in_pre = node.first_child, in_pre or tag == "pre"
-                    continue
+        elif (
+            node.is_element_node
+            and (tag := node.tag or "") not in UNSEEN_TAGS
+            and (with_hidden or not (given := node.attrs) or not _is_hidden_by(given))
+        ):
+            edge = _EDGES.get(tag, "")
+            pieces.append(edge)
+            if (child := node.first_child) is not None and not (excluded and node.mem_id in excluded):
+                open_elements.append((node, edge, in_pre))
+                node, in_pre = child, in_pre or tag == "pre"
+                continue
         node = node.next
+
+
+def _is_hidden_by(attributes: "LexborAttributes") -> bool:
+    hidden = attributes.sget("hidden") if "hidden" in attributes else None
+    return _hides(hidden, attributes.sget("style"))
 
 
 def _hides(hidden: str | None, style: str | None) -> bool:

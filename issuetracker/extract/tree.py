@@ -1,9 +1,10 @@
 """A parsed page. It is parsed once, by lexbor, into the tree that a browser would build."""
 
+import re
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
+from propcache import cached_property
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from issuetracker.extract.css import compile_css
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from issuetracker.extract.mirror import Mirror
 
 MAX_TAGS = 500_000
+MAX_VALUE_CHARS = 4096  # Of a value in the page's metadata.
+
+_NAMING_ATTRIBUTES = frozenset({"property", "name", "itemprop", "http-equiv"})
+_ELEMENT_NAME = re.compile("[a-z][a-z0-9]{0,9}")
 
 
 class Document:
@@ -29,7 +34,9 @@ class Document:
         self.url = page.url
         self.markup = markup  # In UTF-8.
         self.encoding = encoding
-        parser = LexborHTMLParser(markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+        self._parser = parser = LexborHTMLParser(
+            markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS
+        )
         self._top = cast(LexborNode, parser.root)
         self._body = parser.body
         self._found: dict[str, list[LexborNode]] = {"html": [self._top]}
@@ -59,9 +66,11 @@ class Document:
     def first_node(self, css: str) -> LexborNode | None:
         """The first match. Faster than `nodes`, as it need not walk the rest of the page."""
         selector = compile_css(css)
-        if selector.xpath is None and css not in self._found:
-            return self._top.css_first(selector.css)
-        return next(iter(self.nodes(css)), None)
+        if selector.xpath is not None or css in self._found:
+            return next(iter(self.nodes(css)), None)
+        if (first := self._top.css_first(selector.css)) is None:
+            self._found[css] = []
+        return first
 
     def nodes(self, css: str, within: LexborNode | None = None) -> list[LexborNode]:
         """Matches in document order; `within` can match too. Do not change the list or the nodes."""
@@ -70,6 +79,19 @@ class Document:
         if css not in self._found:
             self._found[css] = self._find(css, self._top)
         return self._found[css]
+
+    @cached_property
+    def named_meta(self) -> Mapping[str, list[str]]:
+        """The contents of the `<meta>` tags that are not blank, by lower-case name."""
+        declared: dict[str, list[str]] = {}
+        for node in self.nodes("meta"):
+            attributes = node.attributes
+            content = attributes.pop("content", None)
+            if content and (content := content[:MAX_VALUE_CHARS].strip()):
+                for attribute, name in attributes.items():
+                    if name and attribute in _NAMING_ATTRIBUTES:
+                        declared.setdefault(name.strip().lower(), []).append(content)
+        return declared
 
     @property
     def root(self) -> "HtmlElement":
@@ -87,13 +109,15 @@ class Document:
         if selector.xpath is not None:
             mirror = self._mirror
             return [mirror.nodes[element] for element in selector.xpath(mirror.elements[scope.mem_id])]
+        if scope is self._top and _ELEMENT_NAME.fullmatch(selector.css):
+            return self._parser.tags(selector.css)  # It takes half as long.
         found = scope.css(selector.css)
         # lexbor gives a node once for each alternative that it matches.
         return list({node.mem_id: node for node in found}.values()) if selector.is_list else found
 
     @cached_property
     def _base(self) -> str:
-        base = self.first_node("base[href]")
+        base = next((node for node in self.nodes("base") if "href" in node.attrs), None)
         return (base and resolve_link(self.url, base.attrs.sget("href"), self.encoding)) or self.url
 
     @cached_property
@@ -118,6 +142,6 @@ def parse_document(page: RawPage) -> Document:
     """Raises TOO_LARGE for a page whose tree would fill the memory."""
     decoded = decode_page(page)
     markup = decoded.utf8.replace(b"\x00", b"") if b"\x00" in decoded.utf8 else decoded.utf8
-    if len(markup) > MAX_TAGS and markup.count(b"<") > MAX_TAGS:
+    if len(markup) > len("<p>") * MAX_TAGS and markup.count(b"<") > MAX_TAGS:
         raise CrawlError(Code.TOO_LARGE, f"the page has more than {MAX_TAGS:,} tags")
     return Document(page, markup, decoded.link_encoding)

@@ -26,8 +26,13 @@ _FIELDS = {
 }
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON lets these stand raw, but terminals obey some and line splitters break on others.
-# Apart, each starts with a fixed byte, which is searched for many times faster.
-_UNSAFE_IN_A_LINE = tuple(map(re.compile, (rb"\xc2[\x80-\x9f]", rb"\xe2\x80[\xa8\xa9]", rb"\x7f")))
+# Each is looked for only in a line that has one of its bytes, which is found many times faster.
+_UNSAFE_IN_A_LINE = {
+    0xC2: re.compile(rb"\xc2[\x80-\x9f]"),
+    0xA8: re.compile(rb"\xe2\x80\xa8"),
+    0xA9: re.compile(rb"\xe2\x80\xa9"),
+    0x7F: re.compile(rb"\x7f"),
+}
 _TERMINAL_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -38,8 +43,9 @@ class Format(StrEnum):
 
 def json_line(value: object) -> bytes:
     line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
-    for unsafe in _UNSAFE_IN_A_LINE:
-        line = unsafe.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
+    for byte, unsafe in _UNSAFE_IN_A_LINE.items():
+        if byte in line:
+            line = unsafe.sub(lambda match: b"\\u%04x" % ord(match[0].decode()), line)
     return line
 
 
