@@ -40,6 +40,10 @@ checkpoint_timeout = 15min
 random_page_cost = 1.1
 jit = off
 
+# With no standby to read the log, PostgreSQL drops each finished part of it from the system's cache.
+wal_level = minimal
+max_wal_senders = 0
+
 # The queue's tables turn over in seconds.
 autovacuum_naptime = 15s
 
