@@ -32,8 +32,8 @@ fsync = on
 synchronous_commit = on
 
 # Pages are written in batches and seldom read back, so the system's cache serves them well enough.
-shared_buffers = 64MB
-wal_buffers = 16MB
+shared_buffers = 32MB
+wal_buffers = 4MB
 max_wal_size = 2GB
 wal_init_zero = off
 checkpoint_timeout = 15min
