@@ -1,11 +1,11 @@
 """Jobs that wait for their host's turn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from issuetracker.model.jobs import DAEMON_CRAWL, Job, Priority, Role
-from issuetracker.model.rules import TargetType
+from issuetracker.model.rules import TargetType, host_patterns
 from issuetracker.model.urls import host_of, url_id
 from issuetracker.store.database import Database, Queries, Row, columns
 
@@ -112,7 +112,7 @@ async def renew_lanes(db: Queries, lanes: Sequence[Lane]) -> None:
     )
 
 
-def job_of(row: Row) -> Job:
+def _job(row: Row, validators: Mapping[str, str] | None) -> Job:
     return Job(
         row["url"],
         Priority(row["priority"]),
@@ -125,33 +125,44 @@ def job_of(row: Row) -> Job:
         row["modified_at"],
         row["position"],
         row["attempts"],
-        row.get("validators"),
+        validators,
     )
 
 
 async def due_jobs(db: Queries, lane: Lane, limit: int) -> list[Job]:
     rows = await db.fetch(
-        # A 304 leaves things as they are, so ask for one only if a new reading would give the same record.
-        # A `crawl` needs a list's links; the daemon followed them when it kept the validators.
-        f"""SELECT j.*, (
-               SELECT validators FROM seen_urls s LEFT JOIN records r ON r.id = s.record_id
-               WHERE s.url_id = j.url_id AND j.context IS NULL
-                 AND coalesce(j.target_type = r.target_type, true)
-                 AND CASE WHEN coalesce(r.target_type, 'list') = 'list'
-                          THEN j.crawl_id = {DAEMON_CRAWL} AND j.role IN ('source', 'listing') ELSE true END
-                 AND NOT EXISTS (SELECT FROM rule_history WHERE host_pattern = ANY (host_patterns($2))
-                                 AND at > s.fetched_at AND action <> 'proposed')) AS validators
-           FROM (SELECT j.*, step FROM generate_series(0, 2) step, LATERAL (
-                     SELECT * FROM jobs WHERE crawl_id = $1 AND host = $2 AND priority = step AND due_at <= now()
-                     ORDER BY due_at, position LIMIT $3) j
-                 ORDER BY step <> $4, step, due_at, position LIMIT $3) j
-           ORDER BY step <> $4, step, due_at, position""",
+        """SELECT j.*, (SELECT validators FROM seen_urls WHERE url_id = j.url_id)
+           FROM generate_series(0, 2) step, LATERAL (
+               SELECT * FROM jobs WHERE crawl_id = $1 AND host = $2 AND priority = step AND due_at <= now()
+               ORDER BY due_at, position LIMIT $3) j
+           ORDER BY step <> $4, step, due_at, position LIMIT $3""",
         lane.crawl_id,
         lane.host,
         limit,
         _FIRST_PRIORITY[lane.turn % len(_FIRST_PRIORITY)],
     )
-    return [job_of(row) for row in rows]
+    # Apart, because it is slow to plan, and most URLs are new.
+    seen = [row["url_id"] for row in rows if row["validators"]]
+    conditional = await _may_go_unchanged(db, lane, seen) if seen else set()
+    return [_job(row, row["validators"] if row["url_id"] in conditional else None) for row in rows]
+
+
+async def _may_go_unchanged(db: Queries, lane: Lane, url_ids: Sequence[str]) -> set[str]:
+    """A 304 leaves things as they are, so we ask for one only if a new reading would give the same record."""
+    rows = await db.fetch(
+        # A `crawl` needs a list's links; the daemon followed them when it kept the validators.
+        f"""SELECT url_id FROM jobs j JOIN seen_urls s USING (url_id) LEFT JOIN records r ON r.id = s.record_id
+            WHERE j.crawl_id = $1 AND url_id = ANY ($2) AND j.context IS NULL
+              AND coalesce(j.target_type = r.target_type, true)
+              AND CASE WHEN coalesce(r.target_type, 'list') = 'list'
+                       THEN j.crawl_id = {DAEMON_CRAWL} AND j.role IN ('source', 'listing') ELSE true END
+              AND NOT EXISTS (SELECT FROM rule_history WHERE host_pattern = ANY ($3)
+                              AND at > s.fetched_at AND action <> 'proposed')""",
+        lane.crawl_id,
+        url_ids,
+        host_patterns(lane.host),
+    )
+    return {row["url_id"] for row in rows}
 
 
 async def release_lane(db: Database, lane: Lane) -> None:
