@@ -88,26 +88,29 @@ async def _keep_session(connection: "asyncpg.Connection[Row]") -> None:
     """The driver's reset would undo `_prepare`, and cost a round trip for each query."""
 
 
+async def _open_pool(url: str, least: int, most: int) -> "asyncpg.Pool[Row]":
+    return await asyncpg.create_pool(
+        url,
+        min_size=least,
+        max_size=most,
+        timeout=MAX_CONNECT_SECONDS,
+        command_timeout=MAX_QUERY_SECONDS,
+        init=_prepare,
+        reset=_keep_session,
+        server_settings={"application_name": "issuetracker"},
+    )
+
+
 class Database:
-    def __init__(self, url: str, pool: "asyncpg.Pool[Row]") -> None:
+    def __init__(self, url: str, pool: "asyncpg.Pool[Row]", bulk_pool: "asyncpg.Pool[Row]") -> None:
         self.url = url
-        self._pool = pool
+        self._pool, self._bulk_pool = pool, bulk_pool
         self._notifications = Notifications(url, MAX_CONNECT_SECONDS)
 
     @classmethod
     async def connect(cls, url: str) -> Self:
         with _outages_named():
-            pool = await asyncpg.create_pool(
-                url,
-                min_size=1,
-                max_size=MAX_CONNECTIONS,
-                timeout=MAX_CONNECT_SECONDS,
-                command_timeout=MAX_QUERY_SECONDS,
-                init=_prepare,
-                reset=_keep_session,
-                server_settings={"application_name": "issuetracker"},
-            )
-        return cls(url, pool)
+            return cls(url, await _open_pool(url, 1, MAX_CONNECTIONS - 1), await _open_pool(url, 0, 1))
 
     async def fetch(self, query: str, /, *args: Any) -> list[Row]:
         with _outages_named():
@@ -130,9 +133,11 @@ class Database:
             await self._pool.executemany(query, rows)
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Queries]:
+    async def transaction(self, *, bulk: bool = False) -> AsyncIterator[Queries]:
+        """`bulk` ones take turns on a connection of their own, whose statements and caches stay warm."""
+        pool = self._bulk_pool if bulk else self._pool
         with _outages_named():
-            async with self._pool.acquire() as connection, connection.transaction():
+            async with pool.acquire() as connection, connection.transaction():
                 yield connection
 
     @asynccontextmanager
@@ -156,8 +161,10 @@ class Database:
         try:
             async with asyncio.timeout(3):
                 await self._pool.close()
+                await self._bulk_pool.close()
         except (*_OUTAGES, asyncpg.InterfaceError):
             self._pool.terminate()
+            self._bulk_pool.terminate()
 
 
 def rows_changed(status: str) -> int:

@@ -42,7 +42,7 @@ class Settled:
 
 
 async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy) -> list[Settled]:
-    async with db.transaction() as tx:
+    async with db.transaction(bulk=True) as tx:
         await _keep_pages(tx, batch)
         readings = [(s.record, s.page_id) for s in batch if s.record]
         written = iter(await record_writes.write(tx, readings))
