@@ -19,7 +19,7 @@ from issuetracker.extract.names import join_names
 from issuetracker.extract.text import one_line
 from issuetracker.extract.tree import MAX_VALUE_CHARS, Document
 from issuetracker.extract.zones import infer_zone, named_zone
-from issuetracker.model.urls import host_of, resolve_link, site_of
+from issuetracker.model.urls import host_of, site_of
 
 MAX_OPEN_GRAPH_KEYS = 100
 MAX_KEYWORDS = 50
@@ -189,13 +189,13 @@ class Metadata:
     @cached_property
     def images(self) -> tuple[str, ...]:
         addresses = self.meta(*_IMAGES) or self._property_of(self.article.get("image"), "url", "contentUrl")
-        return tuple(dict.fromkeys(filter(None, map(self._resolve, addresses[:MAX_IMAGES]))))
+        return tuple(dict.fromkeys(filter(None, map(self._document.resolve, addresses[:MAX_IMAGES]))))
 
     @cached_property
     def canonical_url(self) -> str | None:
         link = self._document.first_node('link[rel="canonical" i]')
         addresses = [link.attrs.sget("href").strip() if link else "", *self.meta("og:url")]
-        return next(filter(None, map(self._resolve, filter(None, addresses))), None)
+        return next(filter(None, map(self._document.resolve, filter(None, addresses))), None)
 
     @cached_property
     def locale(self) -> str | None:
@@ -219,11 +219,6 @@ class Metadata:
         if self._time_zone and (configured := named_zone(self._time_zone)):
             return configured
         return infer_zone(host_of(self._document.url), self.locale, self._local_stamp())
-
-    def _resolve(self, address: str) -> str | None:
-        if address.startswith(("https://", "http://")):  # Saves a search of the whole page for `<base>`.
-            return resolve_link(self._document.url, address, self._document.encoding)
-        return self._document.resolve(address)
 
     def _declared_titles(self) -> Iterator[str]:
         yield _first(self.meta("og:title"))

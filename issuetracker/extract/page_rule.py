@@ -1,7 +1,7 @@
 """An article, read by a page rule and completed from the page's metadata."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -122,12 +122,18 @@ def _shaped(name: str, values: list[str]) -> str | tuple[str, ...]:
 
 
 def _date(document: Document, spec: FieldSpec, metadata: Metadata) -> ParsedDate | None:
-    matches = list(islice(each_match(document, spec), MAX_DATE_TRIES))
-    texts = []
+    return next(filter(None, map(metadata.read_date, filter(None, _date_texts(document, spec)))), None)
+
+
+def _date_texts(document: Document, spec: FieldSpec) -> Iterator[str]:
+    matches: Iterable[Match] = islice(each_match(document, spec), MAX_DATE_TRIES)
+    together = ""
+    if spec.multi and spec.attribute is None:  # The day and the time may be separate elements.
+        matches = list(matches)
+        together = "\n".join(match.value for match in matches)
     for match in matches:
         if spec.attribute is None:
-            texts.append(match.node.attrs.sget("datetime"))
-        texts.append(match.value)
-    if spec.multi and spec.attribute is None:  # The day and the time may be separate elements.
-        texts.insert(1, "\n".join(match.value for match in matches))
-    return next(filter(None, map(metadata.read_date, filter(None, texts))), None)
+            yield match.node.attrs.sget("datetime")
+        yield together
+        yield match.value
+        together = ""

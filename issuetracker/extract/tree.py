@@ -44,7 +44,8 @@ class Document:
 
     def resolve(self, href: str) -> str | None:
         """Where a link on this page leads, or None if not to an http(s) address."""
-        return resolve_link(self._base, href, self.encoding)
+        is_absolute = href.startswith(("https://", "http://"))  # Saves a search of the page for `<base>`.
+        return resolve_link(self.url if is_absolute else self._base, href, self.encoding)
 
     def attributes(self, css: str) -> list[Mapping[str, str]]:
         if css not in self._attributes:
