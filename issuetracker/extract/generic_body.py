@@ -58,6 +58,9 @@ class _Evidence:
 class _Votes:
     weights: dict[Line, float]  # How much each line speaks for the elements around it.
     usual: set[Line]  # The lines that are marked up as most of the article's paragraphs are.
+    opening: (
+        Line | None
+    )  # Where a reader would begin: the first prose that is declared, or under the headline.
 
 
 def find_body(
@@ -112,8 +115,10 @@ class _Layout:
 
 
 def _is_beyond_doubt(body: Body, votes: _Votes) -> bool:
-    """Whether it has nearly all of the page's prose, marked up alike from its first line to its last."""
+    """Whether it opens the page's prose and has nearly all of it, marked up alike from first line to last."""
     prose = [line for line in body.lines if line.is_prose]
+    if not prose or prose[0] is not votes.opening:  # It may be a long box beside a short article.
+        return False
     on_page = sum(weight for line, weight in votes.weights.items() if line.is_prose)
     if sum(votes.weights[line] for line in prose) <= _UNRIVALLED_SHARE * on_page:
         return False
@@ -182,7 +187,14 @@ def _vote(lines: Sequence[Line], evidence: _Evidence) -> _Votes:
         kinds[line.kind] += weight if line.is_prose else 0
     commonest = max(kinds, key=kinds.__getitem__, default=None)
     usual = {line for line in texts if line.kind == commonest and line not in aside}
-    return _Votes(weights | {line: line.width for line in usual if line.is_prose}, usual)
+    openings = (
+        line
+        for line in texts
+        if line.is_prose and (line.holder in evidence.declared if has_declared else line not in early)
+    )
+    return _Votes(
+        weights | {line: line.width for line in usual if line.is_prose}, usual, next(openings, None)
+    )
 
 
 def _above_headline(lines: Sequence[Line], headline: set[HtmlElement], aside: set[Line]) -> set[Line]:

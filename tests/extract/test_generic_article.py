@@ -197,3 +197,23 @@ def test_trafilatura_is_asked_only_where_the_layout_leaves_a_doubt():
         boxed = f'<div class="widget"><div>{appeal}</div></div>'
         doubtful = read(f"<h1>Ferry runs twice a day</h1><article>{STORY * 3}{boxed}{STORY}</article>")
         assert (appeal in doubtful.main_content, asked.call_count) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<article>{headline}<div class=post-content>{story}</div></article><section id=x1>{box}</section>",
+        "<main>{headline}<div class=entry-content>{story}</div></main><div id=x1>{box}</div>",
+        "{headline}<article>{story}</article><div class=x1>{box}</div>",
+        "{headline}<div itemprop=articleBody>{story}</div><div class=x1>{box}</div>",
+        "{headline}<div class=x1>{box}</div><div itemprop=articleBody>{story}</div>",
+        "<div class=x1>{box}</div><article>{headline}<div class=post-content>{story}</div></article>",
+    ],
+)
+def test_a_long_box_of_prose_does_not_displace_a_short_article(layout):
+    clause = "<p>Clause {}: by using this site you accept that we may alter these conditions whenever we see fit.</p>"
+    box = "".join(map(clause.format, range(25)))
+    lines = [*ENGLISH, "The first boat of the day will still leave at seven, weather and tide permitting."]
+    story = "".join(f"<p>{line}</p>" for line in lines)
+    found = read(layout.format(headline="<h1>Ferry runs twice a day</h1>", story=story, box=box))
+    assert found.main_content == "\n".join(lines)
