@@ -187,7 +187,8 @@ async def _read_page(keep_packed: bool, url: str, response: ClientResponse) -> R
         raise status_error(status, headers, public_url(url))
     if is_binary(content_type := headers.get("content-type", "")):
         raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{public_url(url)} is {content_type[:100]}, not a page")
-    body, packed = await read_whole(response, keep_packed)
+    # A Refresh header overrides the page's own, even if it leads nowhere, so that is settled here.
+    body, packed = await read_whole(response, keep_packed and "refresh" not in headers)
     if target := refresh_target(url, headers, body):
         return _Onward(target, by_refresh=True)
     return RawPage(url, body, status=status, headers=kept_headers(headers), packed=packed)

@@ -88,11 +88,12 @@ async def test_a_meta_refresh_in_a_compressed_page_is_followed_like_any_other(pr
             server.serve(packed(refresh("0; url=/after-cookie"), set_cookie="seen=1"), "/cookie"),
             server.serve(packed(article(3, head=refresh("300"))), "/reloads"),
             server.serve(packed(article(4, head=refresh("60; url=/after-stub"))), "/leaves-later"),
+            server.serve(packed(article(5, head=refresh("0; url=/loop")), refresh="0; url=/stays"), "/stays"),
             server.serve(packed(refresh("0; url=/loop-back")), "/loop"),
         ]
         found = await asyncio.to_thread(crawl, product, *urls, expect=1)
     assert codes(found) == {"loop": "TOO_MANY_REDIRECTS"}
-    read = ["after-stub", "after-article", "after-cookie", "reloads", "leaves-later"]
+    read = ["after-stub", "after-article", "after-cookie", "reloads", "leaves-later", "stays"]
     assert {name: line["title"] for name, line in found.items() if "title" in line} == {
         name: title(number) for number, name in enumerate(read)
     }
