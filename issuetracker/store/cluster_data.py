@@ -1,6 +1,7 @@
 """Gets the private PostgreSQL's data folder ready for a start."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -40,10 +41,6 @@ checkpoint_timeout = 15min
 random_page_cost = 1.1
 jit = off
 
-# With no standby to read the log, PostgreSQL drops each finished part of it from the system's cache.
-wal_level = minimal
-max_wal_senders = 0
-
 # The queue's tables turn over in seconds.
 autovacuum_naptime = 15s
 
@@ -54,6 +51,13 @@ timezone = 'UTC'
 log_checkpoints = off
 log_min_error_statement = panic
 """
+_UNREAD_LOG = """
+# With nobody to read the log, PostgreSQL drops each finished part of it from the system's cache.
+# Left out once ALTER SYSTEM sets one of these two, archive_mode or summarize_wal.
+wal_level = minimal
+max_wal_senders = 0
+"""
+_LOG_READERS = re.compile(rb"^\s*(?:wal_level|max_wal_senders|archive_mode|summarize_wal)\b", re.I | re.M)
 
 
 def prepare_data(folder: Folder, account: Account, server_lock: int) -> Path:
@@ -141,3 +145,11 @@ def _write_settings(folder: Folder, account: Account, programs: Path) -> None:
         probe = ["-C", setting, "-c", f"{setting}=lz4", "-D", account.name_for(folder.data, handle)]
         has_lz4 = account.run([programs / "postgres", *probe], inherit=[handle]).returncode == 0
         file.write(SETTINGS + (f"{setting} = lz4\n" if has_lz4 else ""))
+        file.write("" if _log_has_readers(folder) else _UNREAD_LOG)
+
+
+def _log_has_readers(folder: Folder) -> bool:
+    """If so, PostgreSQL would refuse to start with a minimal log."""
+    own = folder.data / "postgresql.auto.conf"
+    is_asked_for = own.exists() and _LOG_READERS.search(own.read_bytes()) is not None
+    return is_asked_for or any(folder.data.glob("pg_replslot/*"))

@@ -257,3 +257,17 @@ def test_a_data_dir_that_is_a_file_is_explained(tmp_path):
 def test_the_callers_own_errors_pass_through(data_dir):
     with pytest.raises(FileNotFoundError), private_cluster(data_dir):
         (data_dir / "missing").read_text()
+
+
+def test_the_log_is_minimal_only_while_the_operator_has_no_use_for_it(data_dir):
+    def level_at_next_start(*then):
+        with private_cluster(data_dir) as url:
+            level = run_sql(url, "SHOW wal_level")[0][0]
+            run_sql(url, *then)
+        return level
+
+    slot = "SELECT pg_create_physical_replication_slot('standby')"
+    assert level_at_next_start("ALTER SYSTEM SET archive_mode = on") == "minimal"
+    assert level_at_next_start("ALTER SYSTEM RESET archive_mode", slot) == "replica"
+    assert level_at_next_start("SELECT pg_drop_replication_slot('standby')") == "replica"
+    assert level_at_next_start("SELECT 1") == "minimal"
