@@ -23,7 +23,7 @@ from issuetracker.worker.manners import HostBusy
 from issuetracker.worker.outcomes import after_busy, after_visit
 from issuetracker.worker.reader import Result
 
-MAX_JOBS_A_TURN = 48
+MAX_JOBS_A_TURN = 100
 MAX_TURN_SECONDS = 5.0  # While other hosts may be waiting for a lane.
 MAX_IDLE_LANES = 500
 _TURN_DELAY_SECONDS = 0.3  # A turn takes as many jobs as the host's delay lets through in this time.
@@ -129,7 +129,7 @@ class Fetching:
 
     async def _work(self, job: Job) -> Settlement:
         pipeline, options, policy = self._worker.pipeline, self._options, self._worker.policy
-        job = job if options.conditional else replace(job, validators=None)
+        job = job if options.conditional or not job.validators else replace(job, validators=None)
         # Where a list leads is the frontier's business, so a list is read here whatever the stages are.
         read = options.parse or job.target_type is TargetType.LIST
         try:
