@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_SELECTOR_CHARS = 4000
 
 _TOKEN = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
+_NAMED_META = re.compile(r"""meta\[(name|property|itemprop)=(["']?)([\w:.-]+)\2\]""")
 _CLOSERS = {"(": ")", "[": "]"}
 _PSEUDO_ELEMENT = re.compile(r"""(\s*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""")
 
@@ -35,6 +36,7 @@ class Selector:
     xpath: "XPath | None"  # Set where lexbor cannot run it.
     parts: tuple[Part, ...]
     is_list: bool
+    meta: tuple[str, str] | None  # The attribute and value, if it is no more than `meta[name=author]`.
 
     @property
     def is_relative(self) -> bool:
@@ -59,7 +61,8 @@ def compile_css(css: str) -> Selector:
         alternatives.append(alternative)
     plain = ", ".join(alternatives)
     xpath = None if _lexbor_accepts(plain) else to_xpath(plain)
-    return Selector(plain, xpath, tuple(parts), len(alternatives) > 1)
+    meta = _NAMED_META.fullmatch(plain)
+    return Selector(plain, xpath, tuple(parts), len(alternatives) > 1, meta and (meta[1], meta[3]))
 
 
 def to_xpath(css: str) -> "XPath":

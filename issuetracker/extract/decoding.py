@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from w3lib.encoding import (
     html_body_declared_encoding,
@@ -40,8 +41,7 @@ def decode_page(page: RawPage) -> Decoded:
     if wide := _WIDE_START.match(body):
         return Decoded(_as_utf8(body, "utf-16-le" if wide["little"] else "utf-16-be"), UTF8)
 
-    content_type = _VENDOR_LABEL.sub(r"\1", page.headers.get("content-type", "")).replace("'", "")
-    in_header = _usable(http_content_type_encoding(content_type))
+    in_header = _header_encoding(page.headers.get("content-type", ""))
     in_page = _usable(html_body_declared_encoding(body))
     declared = in_header or in_page
     if page.is_text:
@@ -56,6 +56,11 @@ def decode_page(page: RawPage) -> Decoded:
     else:
         encoding = declared
     return Decoded(_as_utf8(body, encoding), encoding)
+
+
+@lru_cache(maxsize=64)
+def _header_encoding(content_type: str) -> str | None:
+    return _usable(http_content_type_encoding(_VENDOR_LABEL.sub(r"\1", content_type).replace("'", "")))
 
 
 def _usable(encoding: str | None) -> str | None:

@@ -30,8 +30,14 @@ def is_blank(spec: object) -> bool:
 
 def parse_spec(name: str, spec: object) -> FieldSpec:
     """Raises EMPTY_SELECTOR if it is missing or blank, and PARSE_FAILURE if it is malformed."""
+    if checked := optional_spec(name, spec):
+        return checked
+    raise CrawlError(Code.EMPTY_SELECTOR, f'{name}: the selector is missing or blank; give it a "css"')
+
+
+def optional_spec(name: str, spec: object) -> FieldSpec | None:
     if is_blank(spec):
-        raise CrawlError(Code.EMPTY_SELECTOR, f'{name}: the selector is missing or blank; give it a "css"')
+        return None
     if isinstance(spec, str):
         spec = {"css": spec}
     if not isinstance(spec, Mapping) or not isinstance(css := spec["css"], str):
@@ -39,11 +45,11 @@ def parse_spec(name: str, spec: object) -> FieldSpec:
     attribute, multi, exclude = spec.get("attribute"), spec.get("multi"), spec.get("exclude") or ()
     if isinstance(exclude, str):
         exclude = (exclude,)
-    if not isinstance(attribute, str | None):
+    if attribute is not None and not isinstance(attribute, str):
         raise _malformed(name, '"attribute" must be the name of an attribute')
-    if not isinstance(multi, bool | None):
+    if multi is not None and not isinstance(multi, bool):
         raise _malformed(name, '"multi" must be true or false')
-    if not isinstance(exclude, list | tuple) or not all(isinstance(item, str) for item in exclude):
+    if exclude and not (isinstance(exclude, list | tuple) and all(isinstance(item, str) for item in exclude)):
         raise _malformed(name, '"exclude" must be a list of selectors')
     checked = _checked_spec(name, css, attribute, bool(multi), tuple(exclude))
     if "exclude_lines" in spec:
@@ -62,10 +68,6 @@ def _checked_spec(
         except ValueError as error:
             raise _malformed(name, f'the selector "{selector[:200]}" is not valid CSS: {error}') from None
     return FieldSpec(name, css, (attribute or "").strip().lower() or None, multi, exclude)
-
-
-def optional_spec(name: str, spec: object) -> FieldSpec | None:
-    return None if is_blank(spec) else parse_spec(name, spec)
 
 
 def _malformed(name: str, why: str) -> CrawlError:

@@ -1,8 +1,8 @@
 """The values that one field of a rule reads from a page."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -19,7 +19,8 @@ _IMAGE_FIELDS = ("images", "image_url")
 _LINK_FIELDS = ("item_link", "next_page")
 
 
-class Match(NamedTuple):
+@dataclass(slots=True)
+class Match:
     node: LexborNode
     value: str
     excluded: Collection[int]  # The `mem_id`s of what was left out.

@@ -53,7 +53,7 @@ def notice_failure(document: Document) -> CrawlError | None:
 
 def misread_notice(document: Document, title: str, body: str = "") -> CrawlError | None:
     """The failure for a notice that a loose rule has read as content. The text that it read decides."""
-    if len(body) > _LONGEST_WALL:
+    if len(body) > _LONGEST_WALL or declares_publication(document):
         return None
     lines = body.split("\n")
     prose = prose_weight(lines)
@@ -67,7 +67,7 @@ def misread_notice(document: Document, title: str, body: str = "") -> CrawlError
         failure = wall if _prose_beside_consent(lines) < _PROSE_BESIDE_CONSENT else None
     if not failure and ("ookie" in body or "쿠키" in body):
         failure = _consent_request(document, lines)
-    return None if failure is None or declares_publication(document) else failure
+    return failure
 
 
 def challenge_title(document: Document) -> str | None:

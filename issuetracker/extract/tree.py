@@ -67,7 +67,7 @@ class Document:
     def first_node(self, css: str) -> LexborNode | None:
         """The first match. Faster than `nodes`, as it need not walk the rest of the page."""
         selector = compile_css(css)
-        if selector.xpath is not None or css in self._found:
+        if selector.xpath is not None or selector.meta or css in self._found:
             return next(iter(self.nodes(css)), None)
         if (first := self._top.css_first(selector.css)) is None:
             self._found[css] = []
@@ -85,9 +85,8 @@ class Document:
     def named_meta(self) -> Mapping[str, list[str]]:
         """The contents of the `<meta>` tags that are not blank, by lower-case name."""
         declared: dict[str, list[str]] = {}
-        for node in self.nodes("meta"):
-            attributes = node.attributes
-            content = attributes.pop("content", None)
+        for _, attributes in self._meta_tags:
+            content = attributes.get("content")
             if content and (content := content[:MAX_VALUE_CHARS].strip()):
                 for attribute, name in attributes.items():
                     if name and attribute in _NAMING_ATTRIBUTES:
@@ -112,9 +111,16 @@ class Document:
             return [mirror.nodes[element] for element in selector.xpath(mirror.elements[scope.mem_id])]
         if scope is self._top and _ELEMENT_NAME.fullmatch(selector.css):
             return self._parser.tags(selector.css)  # It takes half as long.
+        if scope is self._top and selector.meta:  # Every page's `<meta>` tags are found anyway.
+            attribute, value = selector.meta
+            return [node for node, given in self._meta_tags if given.get(attribute) == value]
         found = scope.css(selector.css)
         # lexbor gives a node once for each alternative that it matches.
         return list({node.mem_id: node for node in found}.values()) if selector.is_list else found
+
+    @cached_property
+    def _meta_tags(self) -> list[tuple[LexborNode, dict[str, str | None]]]:
+        return [(node, node.attributes) for node in self.nodes("meta")]
 
     @cached_property
     def _base(self) -> str:

@@ -1,6 +1,6 @@
 """Parsing rules, and which of them applies to a URL."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -137,8 +137,10 @@ def path_matches(pattern: str, url: str) -> bool:
     return bool(expression.search(path) or ("%" in path and expression.search(unquote(path))))
 
 
-def choose_rules(rules: Iterable[Rule], url: str) -> dict[TargetType, Rule]:
+def choose_rules(rules: Collection[Rule], url: str) -> dict[TargetType, Rule]:
     """The winner of each type: the most specific host, then the longest pattern, then the highest version."""
+    if not rules:
+        return {}
     hosts = [*host_patterns(host_of(url)), ANY_HOST]
     candidates = sorted(
         (rule for rule in rules if rule.host_pattern in hosts),

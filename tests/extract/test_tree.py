@@ -149,3 +149,17 @@ def test_a_page_of_too_many_tags_is_refused():
 )
 def test_links_follow_the_first_usable_base(head, expected):
     assert document_of(head).resolve(" \na\t") == expected
+
+
+@pytest.mark.parametrize(
+    "test", ["name=author", 'name="Author"', "property='og:title'", "itemprop=a-b", "name=absent"]
+)
+def test_a_named_meta_is_found_as_lexbor_finds_it(test):
+    page = document_of(
+        """<meta NAME=author content=1><meta name=Author content=2><meta name=" author"><meta name>
+        <meta property=og:title name=author><p name=author><meta itemprop=a-b><meta itemprop="a-b c">
+        <svg><meta name=author></svg><template><meta name=author></template>"""
+    )
+    by_lexbor = [node.mem_id for node in page.nodes(f"html meta[{test}]")]
+    assert [node.mem_id for node in page.nodes(f"meta[{test}]")] == by_lexbor
+    assert bool(by_lexbor) == ("absent" not in test)
