@@ -2,7 +2,8 @@
 
 Each contestant crawls a loopback replay of real pages on one core, with its PostgreSQL if it has one, and the
 server runs on another. The rate is marginal: the extra pages of a long crawl over its extra seconds, so start-up
-cancels. The best of the rounds counts. The peers write a file; issuetracker also stores each page durably.
+cancels. A shared machine's speed drifts, so each round gives a ratio of its own, and their median counts.
+The peers write a file; issuetracker also stores each page durably.
 Linux only. Exits 1 if issuetracker is under 1.5 times the faster of Scrapy and Crawlee.
 """
 
@@ -14,13 +15,14 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 from benchmarks import replay
 from benchmarks.memory import megabytes_by_process
 from tests.support.product import COMMAND, Product
 
 SHORT, LONG = 300, 3300
-PEERS = ("scrapy", "crawlee")
+PEERS = ("crawlee", "scrapy")
 GOAL = 1.5
 
 
@@ -74,6 +76,12 @@ def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tup
         return seconds, peak
 
 
+def measure(name: str, port: int, peers_python: str, core: int) -> tuple[float, float]:
+    """Pages a second, and peak megabytes."""
+    (short, _), (long, peak) = (crawl(name, count, port, peers_python, core) for count in (SHORT, LONG))
+    return (LONG - SHORT) / (long - short), peak
+
+
 def main() -> int:
     parser = replay.corpus_parser(__doc__)
     parser.add_argument(
@@ -81,26 +89,22 @@ def main() -> int:
         default=sys.executable,
         help="a Python with scrapy, crawlee[parsel], selectolax, aiohttp and uvloop",
     )
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     names, cores = ("issuetracker", *PEERS, "bare-loop"), sorted(os.sched_getaffinity(0))
     os.sched_setaffinity(0, {cores[0]})
     with replay.replaying(replay.load_pages(options.corpus), cores[0]) as port:
         rounds = [
-            {
-                (name, count): crawl(name, count, port, options.peers_python, cores[-1])
-                for name in names
-                for count in (LONG, SHORT)
-            }
+            {name: measure(name, port, options.peers_python, cores[-1]) for name in names}
             for _ in range(options.rounds)
         ]
-    best = {run: min(results[run] for results in rounds) for run in rounds[0]}
-    rates = {name: (LONG - SHORT) / (best[name, LONG][0] - best[name, SHORT][0]) for name in names}
     for name in names:
-        print(f"{name:<13} {rates[name]:5.0f} pages/s, largest process {best[name, LONG][1]:.0f} MB")
-    ratio = rates["issuetracker"] / max(rates[name] for name in PEERS)
-    print(f"issuetracker is {ratio:.2f} times the faster peer")
-    return int(ratio < GOAL)
+        rates, peaks = zip(*(results[name] for results in rounds), strict=True)
+        print(f"{name:<13} {median(rates):5.0f} pages/s, largest process {max(peaks):.0f} MB")
+    ratios = [results["issuetracker"][0] / max(results[peer][0] for peer in PEERS) for results in rounds]
+    print(f"issuetracker is {median(ratios):.2f} times the faster peer")
+    print("By round:", *(f"{ratio:.2f}" for ratio in ratios))
+    return int(median(ratios) < GOAL)
 
 
 if __name__ == "__main__":
