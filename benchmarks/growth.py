@@ -40,7 +40,11 @@ def page_size(pages: list[bytes]) -> None:
             read = sum(not read_page(page, rules, ReadOptions()).error for page in raw)
             rounds.append((time.process_time() - started) / len(raw))
         kilobytes = sum(map(len, sized)) / len(sized) / 1000
-        print(f"pages of {kilobytes:5.0f} KB: {1000 * min(rounds):5.1f} ms each, {read} of {len(raw)} read")
+        tags = sum(page.count(b"<") for page in sized) / len(sized)
+        print(
+            f"pages of {kilobytes:5.0f} KB and {tags:6,.0f} tags: {1000 * min(rounds):5.1f} ms each, "
+            f"{read} of {len(raw)} read"
+        )
 
 
 def crawl_by_daemon(product: Product, port: int, rules: int, marks: list[int]) -> None:
