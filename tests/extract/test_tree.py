@@ -137,6 +137,7 @@ def test_nothing_is_lost_below_any_depth():
 
 def test_a_page_of_too_many_tags_is_refused():
     assert read("<br>" * (MAX_TAGS + 1)).error.code is Code.TOO_LARGE
+    assert read("<p>" + "<" * MAX_TAGS).error.code is Code.TOO_LARGE
 
 
 @pytest.mark.parametrize(
