@@ -58,9 +58,7 @@ class _Evidence:
 class _Votes:
     weights: dict[Line, float]  # How much each line speaks for the elements around it.
     usual: set[Line]  # The lines that are marked up as most of the article's paragraphs are.
-    opening: (
-        Line | None
-    )  # Where a reader would begin: the first prose that is declared, or under the headline.
+    opening: Line | None  # The first prose that is declared, or else that is under the headline.
 
 
 def find_body(

@@ -8,7 +8,7 @@ from functools import lru_cache
 from lxml.html import HtmlElement
 
 from issuetracker.extract.generic_lines import Line, is_fold, width
-from issuetracker.extract.text import UNSEEN_TAGS, is_hidden
+from issuetracker.extract.text import is_hidden
 
 MAX_CAPTION_WIDTH = 300
 MAX_NOTICE_WIDTH = 300
@@ -100,7 +100,7 @@ def _looks_like_furniture(element: HtmlElement) -> bool:
     tag, given = element.tag, dict(element.items())
     if tag in _TAGS or given.get("role") in _ROLES:
         return True
-    if tag in UNSEEN_TAGS or (("style" in given or "hidden" in given) and is_hidden(element)):
+    if is_hidden(element):
         return not is_fold(element)
     if tag == "figure":
         return next(element.iter("table", "blockquote", "pre"), None) is None

@@ -12,6 +12,8 @@ from issuetracker.extract.tree import Document
 MAX_BLOCKS = 200
 MAX_REPAIR_CHARS = 100_000  # A longer block is read only if it is valid, since repair is slow.
 
+JSONLD_SCRIPTS = 'script[type*="ld+json" i]'
+
 JsonObject = dict[str, Any]
 
 # With its semicolon, or the "&copy=1" of a URL would become a sign.
@@ -22,7 +24,7 @@ _OPENING = re.compile(r"\{|\[(?=\s*\{)")
 
 def read_jsonld(document: Document) -> list[JsonObject]:
     """Every top-level object, with lists and `@graph` flattened and HTML entities decoded."""
-    sources = document.sources('script[type*="ld+json" i]')[:MAX_BLOCKS]
+    sources = document.sources(JSONLD_SCRIPTS)[:MAX_BLOCKS]
     waiting = [_parse(source) for source in reversed(sources)]
     objects = []
     while waiting:

@@ -57,13 +57,11 @@ def _xml_safe(text: str) -> str:
 
 
 def _place_text(text: str, parent: HtmlElement, previous: HtmlElement | None) -> None:
+    holder, slot = (parent, "text") if previous is None else (previous, "tail")
     try:
-        if previous is None:
-            parent.text = text
-        else:
-            previous.tail = text
+        setattr(holder, slot, text)
     except ValueError:
-        setattr(*((parent, "text") if previous is None else (previous, "tail")), _xml_safe(text))
+        setattr(holder, slot, _xml_safe(text))
 
 
 def _copy_element(node: LexborNode, tag: str, parent: HtmlElement) -> HtmlElement:

@@ -1,7 +1,7 @@
 """An article, read by a page rule and completed from the page's metadata."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -126,14 +126,13 @@ def _date(document: Document, spec: FieldSpec, metadata: Metadata) -> ParsedDate
 
 
 def _date_texts(document: Document, spec: FieldSpec) -> Iterator[str]:
-    matches: Iterable[Match] = islice(each_match(document, spec), MAX_DATE_TRIES)
-    together = ""
-    if spec.multi and spec.attribute is None:  # The day and the time may be separate elements.
-        matches = list(matches)
-        together = "\n".join(match.value for match in matches)
-    for match in matches:
+    for number, match in enumerate(_date_matches(document, spec)):
         if spec.attribute is None:
             yield match.node.attrs.sget("datetime")
-        yield together
+            if spec.multi and number == 0:  # The day and the time may be separate elements.
+                yield "\n".join(part.value for part in _date_matches(document, spec))
         yield match.value
-        together = ""
+
+
+def _date_matches(document: Document, spec: FieldSpec) -> Iterator[Match]:
+    return islice(each_match(document, spec), MAX_DATE_TRIES)

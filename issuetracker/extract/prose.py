@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from issuetracker.extract.jsonld import JSONLD_SCRIPTS
 from issuetracker.extract.tree import Document
 
 _PROSE_WEIGHT = 80
@@ -26,5 +27,5 @@ def declares_publication(document: Document) -> bool:
         '"datePublished"' in block
         and ('Article"' in block or 'Posting"' in block)
         and "ItemList" not in block
-        for block in document.sources('script[type*="ld+json" i]')
+        for block in document.sources(JSONLD_SCRIPTS)
     )

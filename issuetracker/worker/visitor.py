@@ -97,15 +97,16 @@ class Visitor:
             return Result.failed(error, job.target_type)
 
     async def _first_part(self, job: Job, read: bool) -> Result:
+        unread = Reading(job.target_type or TargetType.PAGE)
         chain = self.fetcher.chain(job.url, self.manners.turn, job.validators, keep_packed=read)
         while True:
-            with self.metrics.fetch_seconds.time():
+            with self.metrics.stage_seconds.labels("fetch").time():
                 page = await self.fetcher.follow(chain)
             if page.status == 304 and job.validators:
-                return Result(Reading(job.target_type or TargetType.PAGE), unchanged=True)
+                return Result(unread, unchanged=True)
             page = replace(page, target_type=job.target_type, context=job.context)
             if not read:
-                return Result(Reading(job.target_type or TargetType.PAGE), page)
+                return Result(unread, page)
             result = await self.reader.read(page, generic_links=_is_listing(job))
             # The parser has opened the page anyway, so few pages need to be opened here as well.
             if not ((result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page)):
