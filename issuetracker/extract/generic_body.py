@@ -6,7 +6,7 @@ that it drops, and the captions and teasers that it keeps.
 """
 
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -58,7 +58,7 @@ class _Evidence:
 class _Votes:
     weights: dict[Line, float]  # How much each line speaks for the elements around it.
     usual: set[Line]  # The lines that are marked up as most of the article's paragraphs are.
-    opening: Line | None  # The first prose that is declared, or else that is under the headline.
+    claims: list[Line]  # The prose that is declared, or else that is under the headline and in no side box.
 
 
 def find_body(
@@ -71,8 +71,8 @@ def find_body(
         set(() if headline is None else headline.iter()),
     )
     layout = _Layout(document.root, page, title, headline)
-    body, votes = layout.read(evidence)
-    if body and _is_beyond_doubt(body, votes):
+    body, is_certain = layout.read(evidence)
+    if is_certain:
         return body
     return layout.read(replace(evidence, opinion=letters(_trafilatura_text(document))))[0]
 
@@ -87,9 +87,11 @@ class _Layout:
         self._suspects = suspected_furniture(top)
         self._lines_without = cache(partial(lines_of, top))
 
-    def read(self, evidence: _Evidence) -> tuple[Body | None, _Votes]:
+    def read(self, evidence: _Evidence) -> tuple[Body | None, bool]:
+        """The body, and whether it is beyond doubt."""
         top = self._top
-        gains = totals(top, _vote(self._page, evidence).weights)
+        with_furniture = _vote(self._page, evidence)
+        gains = totals(top, with_furniture.weights)
         furniture = find_furniture(top, self._suspects, gains, self._headline)
         lines = self._lines_without(frozenset(furniture - evidence.headline))
         votes = _vote(lines, evidence)
@@ -106,20 +108,32 @@ class _Layout:
         kept = _trimmed(
             [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
         )
-        return Body(container, tuple(kept)) if kept else None, votes
+        if not kept:
+            return None, False
+        body = Body(container, tuple(kept))
+        return body, _is_uniform(body, votes) and not _has_rival(body, votes, with_furniture)
 
     def _is_title(self, text: str) -> bool:
         return self._title.startswith(letters(text[:10])) and letters(text) == self._title
 
 
-def _is_beyond_doubt(body: Body, votes: _Votes) -> bool:
-    """Whether it opens the page's prose and has nearly all of it, marked up alike from first line to last."""
+def _has_rival(body: Body, votes: _Votes, with_furniture: _Votes) -> bool:
+    """Whether it may be a long box beside a short article."""
     prose = [line for line in body.lines if line.is_prose]
-    if not prose or prose[0] is not votes.opening:  # It may be a long box beside a short article.
-        return False
+    inside = set(body.container.iter())
+    if prose[:1] != votes.claims[:1] or any(line.holder not in inside for line in votes.claims):
+        return True
+    # Beside a long box, an article whose wrapper has an unlucky name passes for furniture.
+    runs = Counter(line.block.getparent() for line in with_furniture.claims if line.holder not in inside)
+    if any(length > 1 for length in runs.values()):
+        return True
     on_page = sum(weight for line, weight in votes.weights.items() if line.is_prose)
-    if sum(votes.weights[line] for line in prose) <= _UNRIVALLED_SHARE * on_page:
-        return False
+    return sum(votes.weights[line] for line in prose) <= _UNRIVALLED_SHARE * on_page
+
+
+def _is_uniform(body: Body, votes: _Votes) -> bool:
+    """Whether it is marked up alike from first line to last."""
+    prose = [line for line in body.lines if line.is_prose]
     blocks = {(line.block.tag, line.block.get("class")) for line in votes.usual}
     return all(
         line in votes.usual
@@ -185,14 +199,13 @@ def _vote(lines: Sequence[Line], evidence: _Evidence) -> _Votes:
         kinds[line.kind] += weight if line.is_prose else 0
     commonest = max(kinds, key=kinds.__getitem__, default=None)
     usual = {line for line in texts if line.kind == commonest and line not in aside}
-    openings = (
+    elsewhere = early | aside
+    claims = [
         line
         for line in texts
-        if line.is_prose and (line.holder in evidence.declared if has_declared else line not in early)
-    )
-    return _Votes(
-        weights | {line: line.width for line in usual if line.is_prose}, usual, next(openings, None)
-    )
+        if line.is_prose and (line.holder in evidence.declared if has_declared else line not in elsewhere)
+    ]
+    return _Votes(weights | {line: line.width for line in usual if line.is_prose}, usual, claims)
 
 
 def _above_headline(lines: Sequence[Line], headline: set[HtmlElement], aside: set[Line]) -> set[Line]:

@@ -208,6 +208,12 @@ def test_trafilatura_is_asked_only_where_the_layout_leaves_a_doubt():
         "{headline}<div itemprop=articleBody>{story}</div><div class=x1>{box}</div>",
         "{headline}<div class=x1>{box}</div><div itemprop=articleBody>{story}</div>",
         "<div class=x1>{box}</div><article>{headline}<div class=post-content>{story}</div></article>",
+        "{headline}<div class=cookie-banner>{box}</div><article><div class=post-content>{story}</div></article>",
+        "{headline}<div class=x1>{box}</div><article><div class=post-content>{story}</div></article>",
+        "<div role=dialog>{box}</div><article><div class=post-content>{story}</div></article>",
+        "{headline}<div class=x1>{box}</div><article><div class=social-wrap>{story}</div></article>",
+        "{headline}<div class=sidebar>{box}</div><article><div class=social-wrap>{story}</div></article>",
+        "<article>{headline}<div class=x1>{box}</div><div class=post-content>{story}</div></article>",
     ],
 )
 def test_a_long_box_of_prose_does_not_displace_a_short_article(layout):
@@ -215,5 +221,6 @@ def test_a_long_box_of_prose_does_not_displace_a_short_article(layout):
     box = "".join(map(clause.format, range(25)))
     lines = [*ENGLISH, "The first boat of the day will still leave at seven, weather and tide permitting."]
     story = "".join(f"<p>{line}</p>" for line in lines)
-    found = read(layout.format(headline="<h1>Ferry runs twice a day</h1>", story=story, box=box))
+    page = layout.format(headline="<h1>Ferry runs twice a day</h1>", story=story, box=box)
+    found = read(page, "<title>Ferry runs twice a day</title>")
     assert found.main_content == "\n".join(lines)
