@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any, Protocol, Self
 
 import asyncpg
@@ -135,10 +135,17 @@ class Database:
     @asynccontextmanager
     async def transaction(self, *, bulk: bool = False) -> AsyncIterator[Queries]:
         """`bulk` ones take turns on a connection of their own, whose statements and caches stay warm."""
-        pool = self._bulk_pool if bulk else self._pool
         with _outages_named():
-            async with pool.acquire() as connection, connection.transaction():
-                yield connection
+            async with AsyncExitStack() as held:
+                connection = None
+                if bulk:
+                    # The main pool may hold every connection that the server has to give.
+                    with suppress(asyncpg.TooManyConnectionsError):
+                        connection = await held.enter_async_context(self._bulk_pool.acquire())
+                if connection is None:
+                    connection = await held.enter_async_context(self._pool.acquire())
+                async with connection.transaction():
+                    yield connection
 
     @asynccontextmanager
     async def session_lock(self, key: int) -> AsyncIterator[bool]:
