@@ -9,7 +9,7 @@ from functools import partial
 from typing import Self
 
 from aiohttp import ClientResponse
-from multidict import CIMultiDict
+from multidict import CIMultiDict, MultiMapping
 
 from issuetracker.fetch.addresses import Network
 from issuetracker.fetch.bodies import read_start, read_whole
@@ -62,12 +62,12 @@ class Chain:
     seconds_left: float
     conditions: Mapping[str, str]
     credentials: ChainCredentials = field(default_factory=ChainCredentials)
-    offered_cookies: Sequence[str] = ()  # By the last answer.
+    last_headers: MultiMapping[str] = field(default_factory=CIMultiDict)  # All of the last answer's.
     redirects: int = 0
     refreshed: bool = False
 
     def go_on(self, onward: _Onward) -> None:
-        self.credentials.take_cookies(self.url, self.offered_cookies)
+        self.credentials.take_cookies(self.url, self.last_headers.getall("set-cookie", ()))
         self.redirects += 1
         if self.redirects > MAX_REDIRECTS:
             fault = f"still redirected after {MAX_REDIRECTS} hops, at {public_url(self.url)}"
@@ -80,7 +80,7 @@ class Chain:
         if page.body or page.packed is None:
             return False
         start, _ = unpack_start(page.packed, MAX_REFRESH_SCAN_BYTES)
-        if target := refresh_target(page.url, page.headers, start):
+        if target := refresh_target(page.url, self.last_headers, start):
             self.go_on(_Onward(target, by_refresh=True))
         return target is not None
 
@@ -161,7 +161,7 @@ class Fetcher:
         except TRANSPORT_ERRORS as error:
             raise transport_error(error, url, site) from None
         chain.seconds_left -= time.monotonic() - started
-        chain.offered_cookies = reply.headers.getall("set-cookie", ())
+        chain.last_headers = reply.headers
         return outcome
 
     def _headers_for(self, url: str, site: SiteSettings, chain: Chain) -> CIMultiDict[str]:
@@ -187,8 +187,7 @@ async def _read_page(keep_packed: bool, url: str, response: ClientResponse) -> R
         raise status_error(status, headers, public_url(url))
     if is_binary(content_type := headers.get("content-type", "")):
         raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{public_url(url)} is {content_type[:100]}, not a page")
-    # A Refresh header overrides the page's own, even if it leads nowhere, so that is settled here.
-    body, packed = await read_whole(response, keep_packed and "refresh" not in headers)
+    body, packed = await read_whole(response, keep_packed)
     if target := refresh_target(url, headers, body):
         return _Onward(target, by_refresh=True)
     return RawPage(url, body, status=status, headers=kept_headers(headers), packed=packed)

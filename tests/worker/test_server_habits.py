@@ -99,6 +99,20 @@ async def test_a_meta_refresh_in_a_compressed_page_is_followed_like_any_other(pr
     }
 
 
+async def test_a_refresh_header_does_not_make_a_cut_compressed_body_count_against_its_host(product):
+    def cut(refresh):
+        return reply(gzip.compress(article(9).encode())[:-8], content_encoding="gzip", refresh=refresh)
+
+    product.add_rule("127.0.0.1", PAGE_RULE)
+    async with wire_server() as server:
+        server.serve(reply(article(1)), "/target")
+        led_on = await asyncio.to_thread(crawl, product, server.serve(cut("0; url=/target"), "/leaves"))
+        stayed = await asyncio.to_thread(crawl, product, server.serve(cut("300"), "/reloads"), expect=1)
+    assert led_on["target"]["title"] == title(1)
+    assert codes(stayed) == {"reloads": "UPSTREAM_ERROR"}
+    assert product.value("SELECT count(*) FROM hosts WHERE failures > 0") == 0
+
+
 def test_half_a_page_and_notices_served_as_200_are_named_failures_that_teach_no_rule(product, site):
     notices = {
         "challenge": "<title>Just a moment...</title><p>Checking your browser before accessing the site.</p>",
