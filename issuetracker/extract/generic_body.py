@@ -46,6 +46,10 @@ class Body:
     def text(self) -> str:
         return "\n".join(line.text for line in self.lines)
 
+    @property
+    def prose(self) -> list[Line]:
+        return [line for line in self.lines if line.is_prose]
+
 
 @dataclass(frozen=True, slots=True)
 class _Evidence:
@@ -71,8 +75,8 @@ def find_body(
         set(() if headline is None else headline.iter()),
     )
     layout = _Layout(document.root, page, title, headline)
-    body, is_certain = layout.read(evidence)
-    if is_certain:
+    body, votes, with_furniture = layout.read(evidence)
+    if body and _is_uniform(body, votes) and not _has_rival(body, votes, with_furniture):
         return body
     return layout.read(replace(evidence, opinion=letters(_trafilatura_text(document))))[0]
 
@@ -87,8 +91,8 @@ class _Layout:
         self._suspects = suspected_furniture(top)
         self._lines_without = cache(partial(lines_of, top))
 
-    def read(self, evidence: _Evidence) -> tuple[Body | None, bool]:
-        """The body, and whether it is beyond doubt."""
+    def read(self, evidence: _Evidence) -> tuple[Body | None, _Votes, _Votes]:
+        """The body, the votes that chose it, and the votes before the furniture was taken out."""
         top = self._top
         with_furniture = _vote(self._page, evidence)
         gains = totals(top, with_furniture.weights)
@@ -108,10 +112,7 @@ class _Layout:
         kept = _trimmed(
             [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
         )
-        if not kept:
-            return None, False
-        body = Body(container, tuple(kept))
-        return body, _is_uniform(body, votes) and not _has_rival(body, votes, with_furniture)
+        return Body(container, tuple(kept)) if kept else None, votes, with_furniture
 
     def _is_title(self, text: str) -> bool:
         return self._title.startswith(letters(text[:10])) and letters(text) == self._title
@@ -119,7 +120,7 @@ class _Layout:
 
 def _has_rival(body: Body, votes: _Votes, with_furniture: _Votes) -> bool:
     """Whether it may be a long box beside a short article."""
-    prose = [line for line in body.lines if line.is_prose]
+    prose = body.prose
     inside = set(body.container.iter())
     if prose[:1] != votes.claims[:1] or any(line.holder not in inside for line in votes.claims):
         return True
@@ -133,13 +134,12 @@ def _has_rival(body: Body, votes: _Votes, with_furniture: _Votes) -> bool:
 
 def _is_uniform(body: Body, votes: _Votes) -> bool:
     """Whether it is marked up alike from first line to last."""
-    prose = [line for line in body.lines if line.is_prose]
     blocks = {(line.block.tag, line.block.get("class")) for line in votes.usual}
     return all(
         line in votes.usual
         or (line.block.getparent() is body.container and (line.block.tag, line.block.get("class")) in blocks)
         or _is_plain_part(line, body.container)
-        for line in (body.lines[0], *prose, body.lines[-1])
+        for line in (body.lines[0], *body.prose, body.lines[-1])
     )
 
 

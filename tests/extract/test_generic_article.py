@@ -221,6 +221,6 @@ def test_a_long_box_of_prose_does_not_displace_a_short_article(layout):
     box = "".join(map(clause.format, range(25)))
     lines = [*ENGLISH, "The first boat of the day will still leave at seven, weather and tide permitting."]
     story = "".join(f"<p>{line}</p>" for line in lines)
-    page = layout.format(headline="<h1>Ferry runs twice a day</h1>", story=story, box=box)
-    found = read(page, "<title>Ferry runs twice a day</title>")
+    head = "" if "{headline}" in layout else "<title>Ferry runs twice a day</title>"
+    found = read(layout.format(headline="<h1>Ferry runs twice a day</h1>", story=story, box=box), head)
     assert found.main_content == "\n".join(lines)
