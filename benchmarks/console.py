@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from issuetracker.store.cluster import private_cluster
+from issuetracker.local_postgres.cluster import private_cluster
 from tests.support.http_client import Client
 from tests.support.news_site import raw_articles
 from tests.support.postgres import postmaster_pid

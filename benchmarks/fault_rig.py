@@ -91,12 +91,12 @@ class Rig:
             "INSERT INTO outbox (topic, key, record_id) SELECT 'normalized', host, id FROM records LIMIT 1"
         )
         wait_for(lambda: self.product.value(_STUCK_RELAY), "a worker to wait for the broker")
-        owed = self.product.value("SELECT max(id) FROM outbox")
+        pending = self.product.value("SELECT max(id) FROM outbox")
         for worker in suspended:
             worker.process.send_signal(signal.SIGSTOP)
         self.broker.thaw()
         self.add_a_worker()
-        self.product.wait_for_count(f"outbox WHERE id <= {owed}", 0)
+        self.product.wait_for_count(f"outbox WHERE id <= {pending}", 0)
         for worker in suspended:
             worker.process.send_signal(signal.SIGCONT)
         self.stopped.append(self.workers.pop())

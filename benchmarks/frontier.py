@@ -14,8 +14,8 @@ from pathlib import Path
 from uuid import uuid4
 
 from benchmarks.memory import megabytes_by_process
-from issuetracker.model.jobs import DAEMON_CRAWL
-from issuetracker.store import frontier
+from issuetracker.domain.jobs import DAEMON_CRAWL
+from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Database
 from tests.support.news_site import PAGE_RULE, Site
 from tests.support.postgres import PrivateServer, fresh_database

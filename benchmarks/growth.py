@@ -12,10 +12,10 @@ import orjson
 
 from benchmarks import replay
 from benchmarks.memory import megabytes_by_process
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import Rule, TargetType
 from issuetracker.extract.read import read_page
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import Rule, TargetType
 from tests.support.postgres import PrivateServer, fresh_database
 from tests.support.product import Product, wait_for
 

@@ -22,17 +22,17 @@ from pathlib import Path
 
 from benchmarks.accuracy_corpus import Page, load, sites_of
 from benchmarks.accuracy_measures import Record, figures_of, spelled
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import Rule, TargetType, choose_rules
 from issuetracker.extract.read import read_page
-from issuetracker.learn.lesson import Lesson
-from issuetracker.model.pages import RawPage
-from issuetracker.model.prompts import Prompt
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import Rule, TargetType, choose_rules
+from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.settings import Settings, SettingsError, load_settings
-from issuetracker.worker.metrics import Metrics
-from issuetracker.worker.model_access import Account, Model
-from issuetracker.worker.parsers import Parsers
-from issuetracker.worker.tutor import Tutor
+from issuetracker.worker.generate.model_access import Account, Model
+from issuetracker.worker.generate.rule_generator import RuleGenerator
+from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.process_pool import ProcessPool
 
 SAMPLES = 3
 MAX_CALL_SECONDS = 3600.0
@@ -72,14 +72,14 @@ def read_by_rule(rules: list[Rule], page: Page) -> Record:
     return reading.record.to_json() if reading.record and reading.record.via == "rule" else {}
 
 
-async def learn_site(tutor: Tutor, host: str, pages: list[Page]) -> SiteResult:
+async def learn_site(generator: RuleGenerator, host: str, pages: list[Page]) -> SiteResult:
     print(host, flush=True)
-    lesson = Lesson(host, TargetType.PAGE, tuple(map(raw_page, pages[:SAMPLES])))
-    schooling = await tutor.teach(lesson, use_model=True, use_heuristic=False)
-    rules = [replace(schooling.rule(proposal), enabled=True) for proposal in schooling.proposals]
+    sample_set = SampleSet(host, TargetType.PAGE, tuple(map(raw_page, pages[:SAMPLES])))
+    generated = await generator.generate(sample_set, use_model=True, use_heuristic=False)
+    rules = [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
     if not rules:
-        print(f"  no rule: {'; '.join(schooling.reasons)!r}", flush=True)
-        return SiteResult(False, schooling.model_away is not None, [])
+        print(f"  no rule: {'; '.join(generated.reasons)!r}", flush=True)
+        return SiteResult(False, generated.model_away is not None, [])
     for rule in rules:
         print(f"  passed: title {rule.selectors['title']}, main_content {rule.selectors['main_content']}")
     pairs = [(page, read_by_rule(rules, page)) for page in pages[SAMPLES:]]
@@ -88,9 +88,9 @@ async def learn_site(tutor: Tutor, host: str, pages: list[Page]) -> SiteResult:
 
 
 async def run(settings: Settings, sites: list[tuple[str, list[Page]]]) -> int:
-    model, learners = WatchedModel(settings, None, Metrics()), Parsers(1, MAX_LEARNING_SECONDS)
+    model, learners = WatchedModel(settings, None, Metrics()), ProcessPool(1, MAX_LEARNING_SECONDS)
     try:
-        results = [await learn_site(Tutor(model, learners), host, pages) for host, pages in sites]
+        results = [await learn_site(RuleGenerator(model, learners), host, pages) for host, pages in sites]
     finally:
         learners.close()
         await model.close()

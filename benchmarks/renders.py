@@ -14,7 +14,7 @@ from contextlib import suppress
 import aiohttp
 import psutil
 
-from issuetracker.model.failures import CrawlError
+from issuetracker.domain.failures import CrawlError
 from tests.support import shop_site as shop
 from tests.support.rendering import Renderer, loopback_renderer
 

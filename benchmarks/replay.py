@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import Rule, TargetType
 from issuetracker.extract.read import read_page
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import Rule, TargetType
 
 HOSTS = [f"127.0.0.{number}" for number in range(1, 51)]
 RULE = {

@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from issuetracker.domain.failures import Code, CrawlError
+    from issuetracker.domain.records import Article, Link
     from issuetracker.extract.api import parse_links, parse_page
-    from issuetracker.model.failures import Code, CrawlError
-    from issuetracker.model.records import Article, Link
 
 __all__ = ["Article", "Code", "CrawlError", "Link", "parse_links", "parse_page"]
 
 _HOMES = {
-    "Article": "model.records",
-    "Code": "model.failures",
-    "CrawlError": "model.failures",
-    "Link": "model.records",
+    "Article": "domain.records",
+    "Code": "domain.failures",
+    "CrawlError": "domain.failures",
+    "Link": "domain.records",
     "parse_links": "extract.api",
     "parse_page": "extract.api",
 }

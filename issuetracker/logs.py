@@ -9,7 +9,7 @@ import orjson
 import structlog
 from structlog.typing import EventDict, Processor
 
-from issuetracker.model.text import printable
+from issuetracker.domain.text import printable
 
 _URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+(?=@)")
 _SHORTEST_SECRET = 6  # Masking "1" would mask half of every line.

@@ -13,9 +13,9 @@ from dotenv import dotenv_values
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from issuetracker.bus.kafka_config import KafkaConfig
-from issuetracker.model.durations import parse_duration
-from issuetracker.model.text import decode_saved_text
+from issuetracker.bus.kafka.config import KafkaConfig
+from issuetracker.domain.durations import parse_duration
+from issuetracker.domain.text import decode_saved_text
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 

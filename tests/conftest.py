@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from issuetracker.store.cluster import private_cluster
+from issuetracker.local_postgres.cluster import private_cluster
 from tests.support.news_site import Site
 from tests.support.postgres import fresh_database, run_sql
 from tests.support.product import Product

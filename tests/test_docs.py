@@ -8,7 +8,7 @@ from pathlib import Path
 import typer.main
 
 from issuetracker.cli.app import app
-from issuetracker.model.failures import CATALOGUE
+from issuetracker.domain.failures import CATALOGUE
 from issuetracker.settings import Settings
 
 ROOT = Path(__file__).parents[1]

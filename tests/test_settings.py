@@ -5,7 +5,7 @@ import structlog
 
 from issuetracker.logs import configure_logs
 from issuetracker.settings import Settings, SettingsError, load_settings
-from issuetracker.worker.model_access import provider_configs
+from issuetracker.worker.generate.model_access import provider_configs
 
 
 @pytest.fixture

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Iterable
 from typing import Protocol
 
-from issuetracker.bus.lane import Lane
+from issuetracker.bus.in_flight import InFlight
 
 
 class TopicReader(Protocol):
     @property
-    def lane(self) -> Lane: ...
+    def in_flight(self) -> InFlight: ...
 
     async def read(self) -> None:
         """Feed the lane until cancelled."""
@@ -34,8 +34,8 @@ async def _run(reader: TopicReader, stop: asyncio.Event) -> None:
             committing = group.create_task(reader.keep_committing())
             await stop.wait()
             reading.cancel()
-            await reader.lane.drain()
+            await reader.in_flight.drain()
             committing.cancel()
     finally:
-        await reader.lane.cancel()
+        await reader.in_flight.cancel()
         await reader.leave()

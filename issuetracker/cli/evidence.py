@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from issuetracker.cli.output import show
 
 if TYPE_CHECKING:
-    from issuetracker.learn.evidence import Evidence, SampleResult
+    from issuetracker.learn.validate.evidence import Evidence, SampleResult
 
 
 def _one_line(value: object) -> str:

@@ -7,7 +7,7 @@ import typer
 from issuetracker.cli.options import Host, Json, Since, group
 from issuetracker.cli.output import destination, plural, show, show_rows
 from issuetracker.cli.running import refuse, with_database
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -37,7 +37,7 @@ def summary(
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations.status import as_dicts
-        from issuetracker.store import failures
+        from issuetracker.store.pages import failures
 
         rows = as_dicts(await failures.summary(db, failures.FailureFilter(code, host, None, since)))
         show_rows(rows, ("code", "host", "pages", "last_failed_at"), as_json, "No failures.")
@@ -57,7 +57,7 @@ def list_failures(
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations.status import as_dicts
-        from issuetracker.store import failures
+        from issuetracker.store.pages import failures
 
         rows = as_dicts(await failures.newest(db, failures.FailureFilter(code, host, None, since), limit))
         show_rows(rows, ("id", "failed_at", "code", "attempts", "url", "message"), as_json, "No failures.")
@@ -78,7 +78,7 @@ def retry(
         refuse("choose the failures by id, --code, --host or --since, or give --all")
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.store import failures
+        from issuetracker.store.pages import failures
 
         count = await failures.retry(db, failures.FailureFilter(code, host, ids or None, since))
         show(f"Queued {plural(count, 'failure')} for the daemon.")
@@ -91,7 +91,7 @@ def original(failure_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Print the message behind a failure, byte for byte. A dead letter's `original_ref` is such an id."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.store import failures
+        from issuetracker.store.pages import failures
 
         if (message := await failures.original(db, failure_id)) is None:
             refuse(f"there is no failure {failure_id}; `issuetracker failures list` shows them")

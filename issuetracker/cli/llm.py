@@ -20,7 +20,7 @@ def usage(since: Since = None, as_json: Json = False) -> None:
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations.status import as_dicts
-        from issuetracker.store import llm_calls
+        from issuetracker.store.rules import llm_calls
 
         rows = as_dicts(await llm_calls.usage(db, since or datetime.now(UTC) - timedelta(days=30)))
         columns = (
@@ -46,7 +46,7 @@ def usage(since: Since = None, as_json: Json = False) -> None:
 
 
 def _switch(paused: bool) -> None:
-    from issuetracker.store import llm_calls
+    from issuetracker.store.rules import llm_calls
 
     with_database(lambda _, db: llm_calls.set_paused(db, paused, actor()))
     show(

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from issuetracker.model.durations import parse_duration
-from issuetracker.model.rules import TargetType
+from issuetracker.domain.durations import parse_duration
+from issuetracker.domain.rules import TargetType
 
 
 def group(description: str, *, needs_command: bool = True) -> typer.Typer:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from issuetracker.cli.running import refuse
-from issuetracker.model.durations import format_duration
-from issuetracker.model.text import printable
+from issuetracker.domain.durations import format_duration
+from issuetracker.domain.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -61,7 +61,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-class Bar:
+class ProgressBar:
     """A progress bar where a person is watching, and nothing otherwise."""
 
     def __init__(self, progress: "Progress | None", label: str) -> None:
@@ -77,17 +77,17 @@ class Bar:
 
 
 @contextmanager
-def progress_bar(label: str, *, results_on_stdout: bool = False) -> Iterator[Bar]:
+def progress_bar(label: str, *, results_on_stdout: bool = False) -> Iterator[ProgressBar]:
     # Results that scroll by on the same terminal are progress enough, and a bar would garble them.
     if not sys.stderr.isatty() or (results_on_stdout and sys.stdout.isatty()):
-        yield Bar(None, label)
+        yield ProgressBar(None, label)
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
     columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
-        yield Bar(progress, label)
+        yield ProgressBar(progress, label)
 
 
 @contextmanager
@@ -108,7 +108,7 @@ def destination(path: Path | None) -> Iterator[BinaryIO]:
 class Lines:
     """Writes records and failures as JSON lines, and counts them."""
 
-    def __init__(self, stream: BinaryIO, bar: Bar) -> None:
+    def __init__(self, stream: BinaryIO, bar: ProgressBar) -> None:
         from issuetracker.operations.export import json_line
 
         self._stream, self._bar, self._encode = stream, bar, json_line

@@ -12,7 +12,7 @@ from issuetracker.cli.output import Lines, destination, plural, progress_bar, sh
 from issuetracker.cli.running import INTERRUPTED, SOME_FAILED, execute, refuse, say, stop_on_signals
 
 if TYPE_CHECKING:
-    from issuetracker.model.sites import SiteSettings
+    from issuetracker.domain.sites import SiteSettings
     from issuetracker.settings import Settings
     from issuetracker.store.database import Database
     from issuetracker.worker.pipeline import Pipeline
@@ -50,7 +50,7 @@ def crawl(
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.rule_files import rules_to_apply
-        from issuetracker.worker.tuning import prefer_throughput
+        from issuetracker.worker.runtime.tuning import prefer_throughput
 
         prefer_throughput()
         listed = listed_urls(from_file) if from_file else iter(())
@@ -98,12 +98,12 @@ def submit(
         refuse("give a URL or a file to submit, or --from-file")
 
     async def work(settings: "Settings") -> int:
-        from issuetracker.bus.postgres import PostgresBus
-        from issuetracker.model.jobs import Priority
+        from issuetracker.bus.postgres.bus import PostgresBus
+        from issuetracker.domain.jobs import Priority
         from issuetracker.operations import submit as operation
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import BadInput, job_for, listed_urls, read_inputs
-        from issuetracker.worker.buses import kafka_bus
+        from issuetracker.worker.runtime.buses import kafka_bus
 
         listed = (job_for(url, target_type) for url in (listed_urls(from_file) if from_file else ()))
         items = chain(read_inputs(inputs or (), urls or (), target_type, need_address=True), listed)
@@ -136,7 +136,7 @@ def submit(
 
 
 def _site(time_zone: str | None) -> "SiteSettings":
-    from issuetracker.model.sites import SiteSettings
+    from issuetracker.domain.sites import SiteSettings
 
     try:
         return SiteSettings.from_json({"time_zone": time_zone})

@@ -12,7 +12,7 @@ from issuetracker.cli.options import Host, Json, Type, Urls, group
 from issuetracker.cli.output import plural, progress_bar, show, show_json, show_rows
 from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, with_database
 from issuetracker.cli.stored import describe_outcomes
-from issuetracker.model.rules import Review, Rule, choose_rules
+from issuetracker.domain.rules import Review, Rule, choose_rules
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -32,7 +32,8 @@ def _name(rule: Rule) -> str:
 
 async def _release_if_alone(settings: "Settings", db: "Database") -> None:
     """With no daemon to do it, reads the parked pages that the change has freed."""
-    from issuetracker.store import parked, presence
+    from issuetracker.store.pages import parked
+    from issuetracker.store.reports import presence
 
     if await presence.stage_is_running(db, "parse") or not await parked.outdated(db):
         return
@@ -55,7 +56,7 @@ def list_rules(
     """List rules."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.store import rules
+        from issuetracker.store.rules import rules
 
         found = await rules.list_rules(db, host_pattern=host, review=Review.PENDING if pending else None)
         rows = [rule.to_row() | ({} if as_json else {"state": rule.state}) for rule in found]
@@ -80,8 +81,9 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.learn.drift import Health
-        from issuetracker.learn.evidence import Evidence
-        from issuetracker.store import health, parked, rules
+        from issuetracker.learn.validate.evidence import Evidence
+        from issuetracker.store.pages import parked
+        from issuetracker.store.rules import health, rules
 
         rule, evidence = await rules.get(db, rule_id), await rules.evidence_of(db, rule_id)
         waiting = await parked.count_covered(db, rule)
@@ -124,7 +126,7 @@ def test_rule(
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import BadInput, read_inputs
         from issuetracker.operations.rule_files import read_rule_file
-        from issuetracker.store import rules
+        from issuetracker.store.rules import rules
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
         async with AsyncExitStack() as stack:
@@ -207,7 +209,7 @@ def import_rules(
 @app.command("export")
 def export_rules(host: Host = None) -> None:
     """Print rules as a file that `rules import` reads."""
-    from issuetracker.store import rules
+    from issuetracker.store.rules import rules
 
     found = with_database(lambda _, db: rules.list_rules(db, host_pattern=host))
     show_json([rule.to_file_json() | {"review": rule.review} for rule in found])
@@ -224,7 +226,7 @@ def starters() -> None:
 def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review
-        from issuetracker.store import rules
+        from issuetracker.store.rules import rules
 
         for rule_id in rule_ids:
             await rules.get(db, rule_id)  # One wrong id changes nothing.
@@ -286,10 +288,11 @@ def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_t
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review
         from issuetracker.operations.sites import host_pattern_of
-        from issuetracker.store import presence, rules
+        from issuetracker.store.reports import presence
+        from issuetracker.store.rules import rules
         from issuetracker.worker.context import open_worker
+        from issuetracker.worker.generate.generating import Generating
         from issuetracker.worker.pipeline import PipelineOptions
-        from issuetracker.worker.stages.generating import Generating
 
         rule = await rules.get(db, int(host)) if host.isdecimal() else None
         name = rule.host_pattern if rule else host_pattern_of(host)

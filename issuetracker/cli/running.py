@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import typer
 
-from issuetracker.model.text import printable
+from issuetracker.domain.text import printable
 
 if TYPE_CHECKING:
     import asyncio
@@ -52,8 +52,8 @@ def execute(
     from issuetracker.settings import SettingsError, load_settings
     from issuetracker.store.database import StorageUnavailable
     from issuetracker.store.migrate import MigrationError
-    from issuetracker.store.rules import DuplicateRule, RuleNotFound
-    from issuetracker.worker.tuning import tune_heap
+    from issuetracker.store.rules.rules import DuplicateRule, RuleNotFound
+    from issuetracker.worker.runtime.tuning import tune_heap
 
     try:
         settings = load_settings()

@@ -24,10 +24,10 @@ def run(
     async def work(settings: "Settings") -> None:
         from issuetracker.operations.connection import open_database
         from issuetracker.web.server import open_server
-        from issuetracker.worker.buses import open_bus
         from issuetracker.worker.context import open_worker
         from issuetracker.worker.daemon import Daemon, Stage
         from issuetracker.worker.pipeline import PipelineOptions
+        from issuetracker.worker.runtime.buses import open_bus
 
         names = ",".join(stages or Stage).lower().replace(",", " ").split()
         if not names or not set(names) <= set(Stage):

@@ -7,7 +7,7 @@ import typer
 from issuetracker.cli.options import HostArgument, Json, TimeZone, group
 from issuetracker.cli.output import show, show_json, show_rows
 from issuetracker.cli.running import refuse, with_database
-from issuetracker.model.sites import RenderMode
+from issuetracker.domain.sites import RenderMode
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -72,7 +72,7 @@ def list_sites(as_json: Json = False) -> None:
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations.sites import without_secrets
-        from issuetracker.store import site_settings
+        from issuetracker.store.crawl import site_settings
 
         stored = await site_settings.load_all(db)
         rows = [
@@ -88,7 +88,7 @@ def remove(host: HostArgument) -> None:
     """Return a site to the defaults."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.store import site_settings
+        from issuetracker.store.crawl import site_settings
 
         if not await site_settings.remove(db, host):
             refuse(f"{host} has no settings; `issuetracker sites list` shows those that do")
@@ -102,7 +102,7 @@ def resume(host: HostArgument) -> None:
     """End a host's pause now."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.store.hosts import SharedHosts
+        from issuetracker.store.crawl.hosts import SharedHosts
 
         await SharedHosts(db).resume(host)
         show(f"{host} is not paused")

@@ -7,7 +7,7 @@ import typer
 from issuetracker.cli.options import FromFile, Host, Json, group, seconds
 from issuetracker.cli.output import show, show_rows
 from issuetracker.cli.running import refuse, with_database
-from issuetracker.model.durations import format_duration
+from issuetracker.domain.durations import format_duration
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -50,7 +50,7 @@ def list_sources(host: Host = None, as_json: Json = False) -> None:
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations.sites import source_row
-        from issuetracker.store import sources
+        from issuetracker.store.crawl import sources
 
         rows = [source_row(row) for row in await sources.list_sources(db, host)]
         if not as_json:

@@ -49,7 +49,7 @@ def status(as_json: Json = False) -> None:
 
     async def work(settings: "Settings", db: "Database") -> dict[str, Any]:
         from issuetracker.operations import status as operation
-        from issuetracker.worker.buses import open_bus
+        from issuetracker.worker.runtime.buses import open_bus
 
         async with open_bus(settings, db) as bus:
             return await operation.status(settings, db, bus)

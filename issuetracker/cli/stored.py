@@ -41,7 +41,7 @@ def export(
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import export as operation
-        from issuetracker.store.records import RecordFilter
+        from issuetracker.store.records.records import RecordFilter
 
         selection = RecordFilter(host, target_type, rule_id, since)
         with destination(output) as stream, progress_bar("Exporting", results_on_stdout=not output) as bar:
@@ -66,7 +66,7 @@ def reparse(host: Host = None, target_type: Type = None, rule_id: RuleId = None,
 
     async def work(settings: "Settings", db: "Database") -> int:
         from issuetracker.operations import reparse as operation
-        from issuetracker.store import records
+        from issuetracker.store.records import records
         from issuetracker.worker.context import open_worker
         from issuetracker.worker.pipeline import PipelineOptions
 

@@ -45,7 +45,7 @@ _ENGLISH_BODY = (
 
 
 @dataclass(frozen=True, slots=True)
-class Story:
+class NewsItem:
     number: int
     title: str
     paragraphs: tuple[str, ...]
@@ -55,10 +55,10 @@ class Story:
 
 def _stories(
     topics: tuple[tuple[str, str], ...], title: str, body: tuple[str, ...], desks: tuple[str, ...]
-) -> list[Story]:
+) -> list[NewsItem]:
     start = datetime.now(SEOUL).replace(second=0, microsecond=0) - timedelta(hours=len(topics))
     return [
-        Story(
+        NewsItem(
             48210 + 7 * index,
             title.format(*topic),
             tuple(paragraph.format(*topic, 3 + index, 12 + 3 * index) for paragraph in body),
@@ -69,9 +69,9 @@ def _stories(
     ]
 
 
-def korean_stories() -> list[Story]:
+def korean_stories() -> list[NewsItem]:
     return _stories(_KOREAN_TOPICS, "{0}, {1} 확정", _KOREAN_BODY, ("사회부", "경제부", "문화부"))
 
 
-def english_stories() -> list[Story]:
+def english_stories() -> list[NewsItem]:
     return _stories(_ENGLISH_TOPICS, "{0} to get {1}", _ENGLISH_BODY, ("Local Desk", "Coast Desk"))

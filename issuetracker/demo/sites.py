@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from jinja2 import Environment, PackageLoader
 
-from issuetracker.demo.news import Story, english_stories, korean_stories
+from issuetracker.demo.news import NewsItem, english_stories, korean_stories
 
 # Every name under .localhost is this machine.
 ILBO, POST, SHOP = "bada-ilbo.localhost", "harbour-post.localhost", "solsup-shop.localhost"
@@ -71,7 +71,7 @@ class DemoSites:
         return self._page("shop_product.html")
 
 
-def _numbered(stories: Sequence[Story], number: str | None) -> Story:
+def _numbered(stories: Sequence[NewsItem], number: str | None) -> NewsItem:
     for story in stories:
         if str(story.number) == number:
             return story

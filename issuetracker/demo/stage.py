@@ -12,10 +12,10 @@ from issuetracker.demo.story import Story
 from issuetracker.operations.connection import open_database
 from issuetracker.settings import Settings
 from issuetracker.web.server import open_server
-from issuetracker.worker.buses import open_bus
 from issuetracker.worker.context import open_worker
 from issuetracker.worker.daemon import Daemon, Stage
 from issuetracker.worker.pipeline import PipelineOptions
+from issuetracker.worker.runtime.buses import open_bus
 
 
 def _demo_settings(settings: Settings, data_dir: Path) -> Settings:

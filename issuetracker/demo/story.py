@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from issuetracker.demo.sites import ILBO, POST, SHOP, DemoSites
-from issuetracker.learn.evidence import Evidence
-from issuetracker.model.jobs import Job
-from issuetracker.model.rules import Review, Rule, TargetType
+from issuetracker.domain.jobs import Job
+from issuetracker.domain.rules import Review, Rule, TargetType
+from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import review
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.sites import add_sources
-from issuetracker.store import frontier, health, llm_calls, parked, records, rules
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.crawl import frontier
+from issuetracker.store.pages import parked
+from issuetracker.store.records import records
+from issuetracker.store.records.records import RecordFilter
+from issuetracker.store.rules import health, llm_calls, rules
 from issuetracker.worker.context import Worker
 
 T = TypeVar("T")

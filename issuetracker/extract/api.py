@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from issuetracker.extract.admission import admit, open_document
-from issuetracker.extract.list_rule import read_links
-from issuetracker.extract.metadata import read_metadata
-from issuetracker.extract.page_rule import read_article
-from issuetracker.extract.tree import Document
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import RawPage
-from issuetracker.model.records import Article, Link
-from issuetracker.model.rules import Selectors
-from issuetracker.model.urls import checked_url
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.records import Article, Link
+from issuetracker.domain.rules import Selectors
+from issuetracker.domain.urls import checked_url
+from issuetracker.extract.article.rule import read_article
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import read_metadata
+from issuetracker.extract.listing.rule import read_links
+from issuetracker.extract.screening.precheck import open_document, precheck
 
 
 def parse_page(html: str | bytes, url: str, selectors: Selectors, *, time_zone: str | None = None) -> Article:
@@ -37,4 +37,4 @@ def _document(html: object, url: object, selectors: object) -> Document:
     if not isinstance(html, str | bytes | bytearray):
         raise CrawlError(Code.PARSE_FAILURE, f"the HTML must be str or bytes, not {type(html).__name__}")
     page = RawPage.from_text(url, html) if isinstance(html, str) else RawPage(url, bytes(html))
-    return open_document(admit(page))
+    return open_document(precheck(page))

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
-from issuetracker.extract.field_specs import is_blank, parse_spec
-from issuetracker.extract.gates import misread_notice, notice_failure
-from issuetracker.extract.list_rule import read_links
-from issuetracker.extract.list_signs import is_list, is_only_links, may_be_list
-from issuetracker.extract.metadata import Metadata
-from issuetracker.extract.observation import article_fields, field_reading, list_fields
-from issuetracker.extract.page_rule import apply_rule, complete_article, require_fields, run_checks
-from issuetracker.extract.paging import next_list_page
-from issuetracker.extract.parts import join_parts, rule_part
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.readings import Observation, Reading, ReadOptions
+from issuetracker.domain.records import Content, Record, Via
+from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, TargetType
+from issuetracker.domain.urls import host_of, url_id
+from issuetracker.extract.article.parts import join_parts, rule_part
+from issuetracker.extract.article.rule import apply_rule, complete_article, require_fields, run_checks
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.listing.paging import next_list_page
+from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.product.read import read_product
-from issuetracker.extract.tree import Document
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.readings import Observation, Reading, ReadOptions
-from issuetracker.model.records import Content, Record, Via
-from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, TargetType
-from issuetracker.model.urls import host_of, url_id
+from issuetracker.extract.rules.observation import article_fields, field_reading, list_fields
+from issuetracker.extract.rules.specs import is_blank, parse_spec
+from issuetracker.extract.screening.block_pages import misread_notice, notice_failure
+from issuetracker.extract.screening.list_signs import is_list, is_only_links, may_be_list
 
 
 def attempt(

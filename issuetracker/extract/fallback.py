@@ -3,29 +3,29 @@
 from dataclasses import replace
 from functools import partial
 
+from issuetracker.domain.failures import Code
+from issuetracker.domain.readings import Reading, ReadOptions
+from issuetracker.domain.records import Article, Via
+from issuetracker.domain.rules import TargetType
+from issuetracker.extract.article.generic.read import read_generic_article
+from issuetracker.extract.article.parts import Part, join_parts
+from issuetracker.extract.article.rule import complete_article
 from issuetracker.extract.attempts import record_of
-from issuetracker.extract.gates import gate
-from issuetracker.extract.generic_article import read_generic_article
-from issuetracker.extract.generic_links import read_generic_links
-from issuetracker.extract.list_signs import is_list, may_be_teasers
-from issuetracker.extract.metadata import Metadata, read_metadata
-from issuetracker.extract.page_rule import complete_article
-from issuetracker.extract.paging import next_list_page
-from issuetracker.extract.parts import Part, join_parts
-from issuetracker.extract.prose import weight
-from issuetracker.extract.text import plain_text
-from issuetracker.extract.tree import Document
-from issuetracker.model.failures import Code
-from issuetracker.model.readings import Reading, ReadOptions
-from issuetracker.model.records import Article, Via
-from issuetracker.model.rules import TargetType
+from issuetracker.extract.document.prose import weight
+from issuetracker.extract.document.text import plain_text
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata, read_metadata
+from issuetracker.extract.listing.generic import read_generic_links
+from issuetracker.extract.listing.paging import next_list_page
+from issuetracker.extract.screening.block_pages import block_page_failure
+from issuetracker.extract.screening.list_signs import is_list, may_be_teasers
 
 _SHORTEST_SENTENCE = 25  # Counters and dates differ between two copies of one page.
 
 
 def fall_back(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
-    """A gate's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
-    stopped = gate(document)
+    """A block page's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
+    stopped = block_page_failure(document)
     is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
     if is_shell and failed.target_type is TargetType.PAGE and (article := _declared_article(metadata)):
         return Reading(TargetType.PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)

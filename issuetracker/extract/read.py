@@ -2,27 +2,27 @@
 
 from dataclasses import replace
 
-from issuetracker.extract.admission import admit, open_document
+from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import Reading, ReadOptions
+from issuetracker.domain.records import LinkList, Product, Record, Via
+from issuetracker.domain.rules import ActiveRules, TargetType
+from issuetracker.domain.urls import path_and_query
 from issuetracker.extract.attempts import attempt
+from issuetracker.extract.document.prose import declares_publication
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata, read_metadata
 from issuetracker.extract.fallback import fall_back
-from issuetracker.extract.feeds import Feed, announced_feeds, read_feed
-from issuetracker.extract.kinds import detect_type
-from issuetracker.extract.list_signs import is_beside_article
-from issuetracker.extract.metadata import Metadata, read_metadata
-from issuetracker.extract.prose import declares_publication
-from issuetracker.extract.tree import Document
-from issuetracker.model.failures import Code, CrawlError, FailureClass, classify, failure_class
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import Reading, ReadOptions
-from issuetracker.model.records import LinkList, Product, Record, Via
-from issuetracker.model.rules import ActiveRules, TargetType
-from issuetracker.model.urls import path_and_query
+from issuetracker.extract.listing.feeds import Feed, announced_feeds, read_feed
+from issuetracker.extract.screening.detection import detect_type
+from issuetracker.extract.screening.list_signs import is_beside_article
+from issuetracker.extract.screening.precheck import open_document, precheck
 
 
 def read_page(page: RawPage, rules: ActiveRules, options: ReadOptions) -> Reading:
-    """A rule or structured data first, then the gates, last the failures that need a rule. Never raises."""
+    """A rule or structured data first, then block pages, last the failures that need a rule. Never raises."""
     try:
-        page = admit(page)
+        page = precheck(page)
         if feed := read_feed(page, options.time_zone):
             return _feed_reading(page, feed)
         return _read_document(open_document(page), rules, options)

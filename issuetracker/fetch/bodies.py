@@ -2,9 +2,9 @@
 
 from aiohttp import ClientResponse
 
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.packing import CODINGS, unpack, unpack_start
-from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.packing import CODINGS, unpack, unpack_start
+from issuetracker.domain.pages import MAX_PAGE_BYTES, Packed
 
 MAX_STACKED_CODINGS = 3
 

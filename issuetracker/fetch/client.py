@@ -11,6 +11,11 @@ from typing import Self
 from aiohttp import ClientResponse
 from multidict import CIMultiDict, MultiMapping
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.packing import CODINGS, unpack_start
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.urls import checked_url, public_url
 from issuetracker.fetch.addresses import Network
 from issuetracker.fetch.bodies import read_start, read_whole
 from issuetracker.fetch.credentials import ChainCredentials
@@ -19,11 +24,6 @@ from issuetracker.fetch.names import NameResolver
 from issuetracker.fetch.redirects import MAX_REFRESH_SCAN_BYTES, redirect_target, refresh_target
 from issuetracker.fetch.statuses import is_binary, is_challenge, kept_headers, status_error
 from issuetracker.fetch.transport import TRANSPORT_ERRORS, Transport, transport_error
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.packing import CODINGS, unpack_start
-from issuetracker.model.pages import RawPage
-from issuetracker.model.sites import SiteSettings
-from issuetracker.model.urls import checked_url, public_url
 
 MAX_REDIRECTS = 20
 MAX_ERROR_BODY_BYTES = 64 * 1024
@@ -53,7 +53,7 @@ _Reader = Callable[[str, ClientResponse], Awaitable[RawPage | _Onward]]
 
 
 @dataclass(slots=True)
-class Chain:
+class RedirectChain:
     """What one fetch carries from request to request."""
 
     url: str  # Of the next request, or of the last if that gave a page.
@@ -115,12 +115,12 @@ class Fetcher:
 
     async def fetch_start(self, url: str, turn: Turn, size: int) -> bytes:
         """The first `size` bytes of a file, whatever its type."""
-        chain = Chain(checked_url(url), turn, partial(_read_file, size), self.config.timeout, {})
+        chain = RedirectChain(checked_url(url), turn, partial(_read_file, size), self.config.timeout, {})
         return (await self.follow(chain)).body
 
     def chain(
         self, url: str, turn: Turn, validators: Mapping[str, str] | None, *, keep_packed: bool = False
-    ) -> Chain:
+    ) -> RedirectChain:
         """A fetch, for `follow`. With `keep_packed`, a compressed page comes back unopened.
 
         Whoever reads that page finds out if it is whole, and asks `takes_refresh` if it may lead on.
@@ -130,11 +130,11 @@ class Fetcher:
             for name, value in (validators or {}).items()
             if name in _CONDITIONS and value and value.isprintable()
         }
-        return Chain(
+        return RedirectChain(
             checked_url(url), turn, partial(_read_page, keep_packed), self.config.timeout, conditions
         )
 
-    async def follow(self, chain: Chain) -> RawPage:
+    async def follow(self, chain: RedirectChain) -> RawPage:
         while True:
             chain.url = chain.credentials.take_password(chain.url)
             async with chain.turn(chain.url) as site:
@@ -143,7 +143,7 @@ class Fetcher:
                     return _without_validators(outcome) if chain.refreshed else outcome
                 chain.go_on(outcome)
 
-    async def _request(self, url: str, site: SiteSettings, chain: Chain) -> RawPage | _Onward:
+    async def _request(self, url: str, site: SiteSettings, chain: RedirectChain) -> RawPage | _Onward:
         started = time.monotonic()
         try:
             async with asyncio.timeout(chain.seconds_left):
@@ -164,7 +164,7 @@ class Fetcher:
         chain.last_headers = reply.headers
         return outcome
 
-    def _headers_for(self, url: str, site: SiteSettings, chain: Chain) -> CIMultiDict[str]:
+    def _headers_for(self, url: str, site: SiteSettings, chain: RedirectChain) -> CIMultiDict[str]:
         headers = self._headers.copy()
         headers.update(site.headers)
         if not chain.refreshed:

@@ -8,7 +8,7 @@ import ada_url
 from aiohttp import CookieJar
 from yarl import URL
 
-from issuetracker.model.urls import host_of, origin_of, site_of
+from issuetracker.domain.urls import host_of, origin_of, site_of
 
 
 def split_credentials(url: str) -> tuple[str, str | None]:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import ip_address
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.urls import host_of
 from issuetracker.fetch.addresses import Address, Network, is_allowed, parse_networks
 from issuetracker.fetch.names import NameResolver
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.urls import host_of
 
 MAX_CACHED_VERDICTS = 4096
 

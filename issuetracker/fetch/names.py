@@ -9,8 +9,8 @@ from ipaddress import ip_address
 
 import aiodns
 
+from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.fetch.addresses import Address
-from issuetracker.model.failures import Code, CrawlError
 
 MAX_LOOKUP_SECONDS = 10.0
 MAX_CACHED_NAMES = 10_000

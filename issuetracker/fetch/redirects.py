@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.urls import public_url, resolve_link
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.urls import public_url, resolve_link
 
 MAX_REFRESH_SECONDS = 5  # A longer one leaves time to read the page, so the page is the content.
 MAX_REFRESH_SCAN_BYTES = 32 * 1024

@@ -8,15 +8,15 @@ import ada_url
 import aiohttp
 import orjson
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.text import storable_json
+from issuetracker.domain.urls import checked_url
 from issuetracker.fetch.bodies import read_wire
 from issuetracker.fetch.credentials import split_credentials
 from issuetracker.fetch.guard import Guard
 from issuetracker.fetch.statuses import kept_headers, retry_after
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import Hop
-from issuetracker.model.sites import SiteSettings
-from issuetracker.model.text import storable_json
-from issuetracker.model.urls import checked_url
 
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 MAX_REPLY_HOPS = 50

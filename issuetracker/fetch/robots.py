@@ -5,10 +5,10 @@ import re
 
 from protego import Protego
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.text import storable
+from issuetracker.domain.urls import resolve_link
 from issuetracker.fetch.client import Fetcher, Turn
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.text import storable
-from issuetracker.model.urls import resolve_link
 
 MAX_ROBOTS_BYTES = 512 * 1024
 MAX_CRAWL_DELAY_SECONDS = 600.0

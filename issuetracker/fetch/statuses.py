@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, CrawlError, code_for_status
-from issuetracker.model.text import storable
+from issuetracker.domain.failures import MAX_RETRY_AFTER_SECONDS, CrawlError, code_for_status
+from issuetracker.domain.text import storable
 
 MAX_KEPT_HEADER_CHARS = 2048
 

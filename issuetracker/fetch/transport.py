@@ -11,11 +11,11 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.http_exceptions import LineTooLong
 from yarl import URL
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.urls import host_of
 from issuetracker.fetch.guard import Guard, ip_literal
 from issuetracker.fetch.tls import explain_handshake, tls_context
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.sites import SiteSettings
-from issuetracker.model.urls import host_of
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 256

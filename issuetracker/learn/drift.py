@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any, Self
 
-from issuetracker.model.readings import FieldReading, Observation
-from issuetracker.model.rules import TargetType
+from issuetracker.domain.readings import FieldReading, Observation
+from issuetracker.domain.rules import TargetType
 
 MAX_WINDOW_PAGES = 16
 MAX_HISTORY_PAGES = 200  # Older pages fade, so that the usual rates follow the site.

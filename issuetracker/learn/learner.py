@@ -7,21 +7,21 @@ around a model call; and last `combine`.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from issuetracker.extract.list_rule import read_links
-from issuetracker.extract.reply_json import find_json
-from issuetracker.learn.combining import combine
-from issuetracker.learn.lesson import Lesson, Pointers, Proposal, Refusal
-from issuetracker.learn.list_rule import fit_list_rule
-from issuetracker.learn.outline import outline_of
-from issuetracker.learn.page_rule import fit_page_rule, with_optional_fields
-from issuetracker.learn.product_rule import fit_product_rule
-from issuetracker.learn.prompt import build_prompt, pointers_in, selectors_in
-from issuetracker.learn.samples import Sample, samples_of
-from issuetracker.learn.templates import split_templates
-from issuetracker.learn.validation import approve
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.prompts import Prompt
-from issuetracker.model.rules import REQUIRED_FIELDS, TargetType
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.rules import REQUIRED_FIELDS, TargetType
+from issuetracker.extract.listing.rule import read_links
+from issuetracker.extract.llm_reply import find_json
+from issuetracker.learn.labels.outline import outline_of
+from issuetracker.learn.labels.prompt import build_prompt, pointers_in, selectors_in
+from issuetracker.learn.samples.sample import Sample, samples_of
+from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal, SampleSet
+from issuetracker.learn.samples.templates import split_templates
+from issuetracker.learn.selectors.article import fit_page_rule, with_optional_fields
+from issuetracker.learn.selectors.combining import combine
+from issuetracker.learn.selectors.listing import fit_list_rule
+from issuetracker.learn.selectors.product import fit_product_rule
+from issuetracker.learn.validate.assess import approve
 
 __all__ = ["combine", "judge_reply", "prompt_for", "propose", "split_templates"]
 
@@ -35,17 +35,17 @@ _FITTERS: dict[TargetType, Callable[[Sequence[Sample], Pointers | None], _Select
 }
 
 
-def propose(template: Lesson) -> Proposal | Refusal:
+def propose(template: SampleSet) -> Proposal | Refusal:
     """A rule found without a model."""
     return _learn(template, None)
 
 
-def prompt_for(template: Lesson, reasons: Sequence[str] = ()) -> Prompt:
+def prompt_for(template: SampleSet, reasons: Sequence[str] = ()) -> Prompt:
     """The model sees the template's first page only. `reasons` are why its last reply was refused."""
     return build_prompt(next(samples_of(template)), template.target_type, reasons)
 
 
-def judge_reply(template: Lesson, reply: str) -> Proposal | Refusal:
+def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
     answer = find_json(reply)
     if answer is None:
         return Refusal(("the reply holds no complete JSON object",))
@@ -56,7 +56,7 @@ def judge_reply(template: Lesson, reply: str) -> Proposal | Refusal:
     return pointers if isinstance(pointers, Refusal) else _learn(template, pointers)
 
 
-def _learn(template: Lesson, pointers: Pointers | None) -> Proposal | Refusal:
+def _learn(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal:
     kind, samples = template.target_type, list(samples_of(template))
     whole = _FITTERS[kind](samples, pointers) if samples else {}
     missing = [name for name in REQUIRED_FIELDS[kind] if name not in whole]

@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.prompts import Prompt
 from issuetracker.llm.ledger import CallReport, Ledger, Outcome, OverBudget
 from issuetracker.llm.provider import ANSWERED, Provider
 from issuetracker.llm.providers import ProviderConfig, setup_problem
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.prompts import Prompt
 
 __all__ = ["CallReport", "Chain", "Ledger", "Outcome", "OverBudget", "Reply"]
 

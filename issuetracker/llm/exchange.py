@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.text import storable
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import ProviderConfig
-from issuetracker.model.prompts import Prompt
-from issuetracker.model.text import storable
 
 # Hosted models think before they answer, and count that against the reply's limit.
 MAX_THINKING_TOKENS = 4096
@@ -17,7 +17,7 @@ _SCHEMA_WORDS = ("schema", "response_format", "output_config", "structured outpu
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Completion:
     outcome: Outcome
     text: str = ""
     detail: str = ""
@@ -46,7 +46,7 @@ class Request:
 
 
 class Client(Protocol):
-    async def send(self, request: Request) -> Result:
+    async def send(self, request: Request) -> Completion:
         """Sends exactly one HTTP request. Never raises, unless it is cancelled."""
 
     async def close(self) -> None: ...
@@ -57,7 +57,7 @@ def first_dialect(config: ProviderConfig) -> Dialect:
     return Dialect(limit_name="max_tokens") if config.is_compatible_server else Dialect()
 
 
-def next_dialect(config: ProviderConfig, dialect: Dialect, result: Result) -> Dialect | None:
+def next_dialect(config: ProviderConfig, dialect: Dialect, result: Completion) -> Dialect | None:
     """Another way to put a request that was turned down, if one may help."""
     complaint = result.detail.lower()
     rejected = result.outcome is Outcome.REJECTED
@@ -88,9 +88,9 @@ def build_request(config: ProviderConfig, dialect: Dialect, prompt: Prompt) -> R
     )
 
 
-def answered(text: str, *, truncated: bool, refusal: str | None, tokens: tuple[int, int]) -> Result:
+def answered(text: str, *, truncated: bool, refusal: str | None, tokens: tuple[int, int]) -> Completion:
     """Judges a reply by how it ended. `tokens` are those read and those written."""
-    result = Result(Outcome.OK, input_tokens=tokens[0], output_tokens=tokens[1])
+    result = Completion(Outcome.OK, input_tokens=tokens[0], output_tokens=tokens[1])
     if refusal:
         return replace(result, outcome=Outcome.REFUSED, detail=f"the reply was refused or blocked: {refusal}")
     if truncated:

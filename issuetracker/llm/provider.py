@@ -5,12 +5,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from issuetracker.llm.exchange import Client, Request, Result, build_request, first_dialect, next_dialect
+from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.text import storable
+from issuetracker.llm.exchange import Client, Completion, Request, build_request, first_dialect, next_dialect
 from issuetracker.llm.ledger import CallReport, Ledger, Outcome
 from issuetracker.llm.providers import ProviderConfig
 from issuetracker.llm.rest import Rest
-from issuetracker.model.prompts import Prompt
-from issuetracker.model.text import storable
 
 MAX_DETAIL_CHARS = 400
 MAX_CANCELLED_REPORT_SECONDS = 2.0
@@ -29,10 +29,10 @@ class Provider:
         self._client: Client | None = None
         self._loading = asyncio.Lock()
 
-    async def ask(self, prompt: Prompt, ledger: Ledger) -> Result:
+    async def ask(self, prompt: Prompt, ledger: Ledger) -> Completion:
         client = await self._loaded_client()
         if client is None:
-            return Result(Outcome.ERROR, detail="its SDK cannot be set up")
+            return Completion(Outcome.ERROR, detail="its SDK cannot be set up")
         began, dialect = self._clock(), self._dialect
         while True:
             result = await self._call(client, build_request(self.config, dialect, prompt), ledger)
@@ -64,7 +64,7 @@ class Provider:
                     self.problem = f"{self.config.name}: its SDK cannot be set up: {reason}"
         return self._client
 
-    async def _call(self, client: Client, request: Request, ledger: Ledger) -> Result:
+    async def _call(self, client: Client, request: Request, ledger: Ledger) -> Completion:
         call_id = await ledger.begin(self.config.name, self.config.model_name)
         began = self._clock()
         try:
@@ -72,7 +72,9 @@ class Provider:
             async with asyncio.timeout(self.config.timeout):
                 result = await client.send(request)
         except TimeoutError:
-            result = Result(Outcome.TIMEOUT, detail=f"timed out after LLM_TIMEOUT ({self.config.timeout:g}s)")
+            result = Completion(
+                Outcome.TIMEOUT, detail=f"timed out after LLM_TIMEOUT ({self.config.timeout:g}s)"
+            )
         except asyncio.CancelledError:
             # Nothing that the ledger does may hold up or replace the cancellation.
             with suppress(Exception):
@@ -93,13 +95,13 @@ class Provider:
 
 def _load_client(config: ProviderConfig) -> Client:
     if config.name == "gemini":
-        from issuetracker.llm.gemini_client import GeminiClient
+        from issuetracker.llm.clients.gemini import GeminiClient
 
         return GeminiClient(config)
     if config.name == "anthropic":
-        from issuetracker.llm.anthropic_client import AnthropicClient
+        from issuetracker.llm.clients.anthropic import AnthropicClient
 
         return AnthropicClient(config)
-    from issuetracker.llm.openai_client import OpenAIClient
+    from issuetracker.llm.clients.openai import OpenAIClient
 
     return OpenAIClient(config)

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from issuetracker.llm.exchange import Result
+from issuetracker.llm.exchange import Completion
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import ProviderConfig
 
@@ -64,18 +64,18 @@ def _is_local(host: str) -> bool:
         return host == "localhost"
 
 
-def failed(error: Exception) -> Result:
+def failed(error: Exception) -> Completion:
     response = getattr(error, "response", None)
     if isinstance(response, httpx2.Response) and not response.is_success:
         return _turned_down(response)
     cause = error.__cause__ if isinstance(error.__cause__, httpx2.HTTPError) else error
     if isinstance(cause, httpx2.TimeoutException):
-        return Result(Outcome.TIMEOUT, detail="the request timed out")
+        return Completion(Outcome.TIMEOUT, detail="the request timed out")
     what = "the connection failed" if isinstance(cause, httpx2.HTTPError) else "the answer is not a model's"
-    return Result(Outcome.ERROR, detail=f"{what}: {type(cause).__name__}: {cause}")
+    return Completion(Outcome.ERROR, detail=f"{what}: {type(cause).__name__}: {cause}")
 
 
-def _turned_down(response: httpx2.Response) -> Result:
+def _turned_down(response: httpx2.Response) -> Completion:
     status, body = response.status_code, response.text
     if status == 429:
         outcome = Outcome.RATE_LIMITED
@@ -84,7 +84,7 @@ def _turned_down(response: httpx2.Response) -> Result:
     else:
         outcome = Outcome.REJECTED if status in (400, 422) else Outcome.ERROR
     detail = f"HTTP {status}{_ADVICE.get(status, '')}: {_complaint(response)}"
-    return Result(outcome, detail=detail, retry_after=_retry_after(response))
+    return Completion(outcome, detail=detail, retry_after=_retry_after(response))
 
 
 def _complaint(response: httpx2.Response) -> str:

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 import asyncpg
 
+from issuetracker.local_postgres.cluster import ClusterError, private_cluster
 from issuetracker.operations.errors import OperationError
 from issuetracker.settings import Settings
-from issuetracker.store.cluster import ClusterError, private_cluster
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.migrate import migrate
-from issuetracker.worker.loops import note_outage, rest
+from issuetracker.worker.runtime.loops import note_outage, rest
 
 # Waiting does not cure these at start-up.
 _MISCONFIGURED = (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.InvalidCatalogNameError)

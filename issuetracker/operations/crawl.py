@@ -12,25 +12,26 @@ from typing import IO, Any
 import orjson
 import structlog
 
-from issuetracker.model.failures import failure_json
-from issuetracker.model.jobs import Job, Role
-from issuetracker.model.rules import Rule, TargetType
-from issuetracker.model.text import storable
-from issuetracker.model.urls import host_of, url_id, without_credentials
+from issuetracker.domain.failures import failure_json
+from issuetracker.domain.jobs import Job, Role
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.text import storable
+from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.operations.inputs import BadInput, job_for
 from issuetracker.settings import Settings
-from issuetracker.store import crawls, frontier, records, seen_urls
+from issuetracker.store.crawl import crawls, frontier, seen_urls
 from issuetracker.store.database import Database
+from issuetracker.store.records import records
 from issuetracker.store.settlements import FollowPolicy, Settled
-from issuetracker.worker.buses import open_bus
 from issuetracker.worker.context import Worker, default_policy, open_worker
-from issuetracker.worker.loops import patiently, repeat, rest
+from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
+from issuetracker.worker.generate.generating import Generating
+from issuetracker.worker.parse.releasing import release_some
 from issuetracker.worker.pipeline import PipelineOptions
-from issuetracker.worker.stages.fetching import Fetching, FetchOptions
-from issuetracker.worker.stages.generating import Generating
-from issuetracker.worker.stages.publishing import publish_all
-from issuetracker.worker.stages.releasing import release_some
-from issuetracker.worker.stages.upkeep import tidy
+from issuetracker.worker.publish.publishing import publish_all
+from issuetracker.worker.runtime.buses import open_bus
+from issuetracker.worker.runtime.loops import repeat, rest, retry_on_outage
+from issuetracker.worker.runtime.upkeep import tidy
 
 # A person is waiting, so a crawl gives up sooner than the daemon does.
 MAX_ATTEMPTS = 3
@@ -156,7 +157,7 @@ class _Run:
             raise self._output_error
         if stop.is_set():
             return False
-        await patiently(self._print_stored)
+        await retry_on_outage(self._print_stored)
         await self._learn()
         if stop.is_set():
             return False

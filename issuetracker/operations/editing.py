@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from issuetracker.extract.fields import selector_faults
-from issuetracker.model.rules import Review, Rule
-from issuetracker.model.settlements import KeptPage
+from issuetracker.domain.rules import Review, Rule
+from issuetracker.domain.settlements import KeptPage
+from issuetracker.extract.rules.matches import selector_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.trials import try_rule
-from issuetracker.store import generations, rules, samples
+from issuetracker.store.pages import samples
+from issuetracker.store.rules import generations, rules
 from issuetracker.worker.context import Worker
 
 

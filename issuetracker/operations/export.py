@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
-from issuetracker.store import records
+from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
 from issuetracker.store.database import Database
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.records import records
+from issuetracker.store.records.records import RecordFilter
 
 _COMMON = ("id", "url", "target_type", "via", "rule_id", "rule_version")
 _FIELDS = {

@@ -3,15 +3,15 @@
 import asyncio
 from dataclasses import replace
 
-from issuetracker.model.failures import Code, CrawlError, classify
-from issuetracker.model.jobs import Job, Role
-from issuetracker.model.pages import RawPage
-from issuetracker.model.records import Record
-from issuetracker.model.settlements import Settlement
+from issuetracker.domain.failures import Code, CrawlError, classify
+from issuetracker.domain.jobs import Job, Role
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.records import Record
+from issuetracker.domain.settlements import Settlement
 from issuetracker.store.database import StorageUnavailable
 from issuetracker.worker.context import Worker
 from issuetracker.worker.outcomes import Origin, after_reading, after_visit
-from issuetracker.worker.reader import Result
+from issuetracker.worker.parse.reader import ReadResult
 
 MAX_PAUSE_SECONDS = 2.0  # Of a paused host. The caller hears of a longer pause at once.
 
@@ -34,7 +34,7 @@ async def extract_now(worker: Worker, item: Job | RawPage, deadline: float) -> R
     return record
 
 
-async def _read(worker: Worker, item: Job | RawPage, deadline: float) -> Result:
+async def _read(worker: Worker, item: Job | RawPage, deadline: float) -> ReadResult:
     pipeline = worker.pipeline
     try:
         async with asyncio.timeout_at(deadline):
@@ -50,7 +50,7 @@ async def _read(worker: Worker, item: Job | RawPage, deadline: float) -> Result:
         raise classify(error) from error
 
 
-def _settlement(worker: Worker, item: Job | RawPage, result: Result) -> Settlement:
+def _settlement(worker: Worker, item: Job | RawPage, result: ReadResult) -> Settlement:
     policy = replace(worker.policy, attempts=1)
     if isinstance(item, RawPage):
         return after_reading(result, Origin(follow_links=False), policy)

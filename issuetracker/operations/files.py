@@ -11,7 +11,7 @@ from typing import Any
 
 import structlog
 
-from issuetracker.model.text import saved_encoding
+from issuetracker.domain.text import saved_encoding
 from issuetracker.operations.errors import OperationError
 
 log = structlog.get_logger()

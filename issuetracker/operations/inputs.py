@@ -9,13 +9,13 @@ from urllib.parse import quote, urljoin
 
 import structlog
 
-from issuetracker.model import messages
-from issuetracker.model.failures import Code, CrawlError, failure_json
-from issuetracker.model.jobs import Job
-from issuetracker.model.pages import MAX_PAGE_BYTES, RawPage
-from issuetracker.model.rules import TargetType
-from issuetracker.model.text import storable
-from issuetracker.model.urls import MAX_URL_CHARS, checked_url, host_of
+from issuetracker.domain import messages
+from issuetracker.domain.failures import Code, CrawlError, failure_json
+from issuetracker.domain.jobs import Job
+from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.text import storable
+from issuetracker.domain.urls import MAX_URL_CHARS, checked_url, host_of
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import numbered_lines, read_start
 
@@ -128,8 +128,8 @@ def _saved_page(path: Path, url: str | None, neighbour: str | None, target_type:
 
 def _likely_address(path: Path, body: bytes, neighbour: str | None) -> str:
     """The one that the page states, or else its file name beside the address of the first file."""
-    from issuetracker.extract.metadata import read_metadata
-    from issuetracker.extract.tree import parse_document
+    from issuetracker.extract.document.tree import parse_document
+    from issuetracker.extract.embedded.metadata import read_metadata
 
     stand_in = checked_url(urljoin(neighbour or _STAND_IN_ADDRESS, quote(path.name, errors="replace")))
     stated = read_metadata(parse_document(RawPage(stand_in, body[: 256 * 1024]))).canonical_url

@@ -6,16 +6,20 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.jobs import Priority
-from issuetracker.model.rules import Review
-from issuetracker.model.urls import url_id
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.jobs import Priority
+from issuetracker.domain.rules import Review
+from issuetracker.domain.urls import url_id
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.sites import source_row
-from issuetracker.store import backlog, failures, host_reports, overview, records, rules, sources
+from issuetracker.store.crawl import sources
 from issuetracker.store.database import Database, Row
-from issuetracker.store.failures import FailureFilter
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.pages import failures
+from issuetracker.store.pages.failures import FailureFilter
+from issuetracker.store.records import records
+from issuetracker.store.records.records import RecordFilter
+from issuetracker.store.reports import backlog, host_reports, overview
+from issuetracker.store.rules import rules
 
 Item = dict[str, Any]
 

@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 
 import structlog
 
-from issuetracker.learn.lesson import Lesson
-from issuetracker.model.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
-from issuetracker.model.jobs import Job
-from issuetracker.model.packing import unpacked
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import Reading
-from issuetracker.model.rules import Rule, TargetType
-from issuetracker.model.urls import host_of, without_credentials
+from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
+from issuetracker.domain.jobs import Job
+from issuetracker.domain.packing import unpacked
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import Reading
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.urls import host_of, without_credentials
+from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations.inputs import BadInput, Input
-from issuetracker.store.samples import MAX_COUNTER_URLS, MAX_SAMPLES
+from issuetracker.store.pages.samples import MAX_COUNTER_URLS, MAX_SAMPLES
+from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.pipeline import Pipeline
-from issuetracker.worker.reader import Result
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -48,15 +48,15 @@ async def _in_order(
             task.cancel()
 
 
-async def _read(pipeline: Pipeline, item: Input) -> Result:
+async def _read(pipeline: Pipeline, item: Input) -> ReadResult:
     try:
         if isinstance(item, BadInput):
-            return Result.failed(item.error)
+            return ReadResult.failed(item.error)
         if isinstance(item, Job):
             return await pipeline.visit_now(item, MAX_PAUSE_SECONDS)
         return await pipeline.reader.read(item)
     except Exception as error:
-        return Result.failed(classify(error))
+        return ReadResult.failed(classify(error))
 
 
 def _url(item: Input) -> str | None:
@@ -77,12 +77,12 @@ async def extract(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[
             yield reading.record.to_json()
 
 
-async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[Result | BadInput]:
+async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[ReadResult | BadInput]:
     """Each input's page, fetched if need be, with the type that it was found to have."""
 
-    async def read(item: Input) -> Result:
+    async def read(item: Input) -> ReadResult:
         if isinstance(item, RawPage) and item.target_type:
-            return Result(Reading(item.target_type), item)
+            return ReadResult(Reading(item.target_type), item)
         return await _read(pipeline, item)
 
     async for item, result in _in_order(inputs, read, MAX_PAGES_AHEAD):
@@ -112,27 +112,27 @@ async def learn(
             samples = pages[host_of(result.page.url), result.reading.target_type]
             samples += [result.page][: 2 * MAX_SAMPLES - len(samples)]
 
-    async def teach(key: tuple[str, TargetType]) -> list[Rule]:
+    async def generate(key: tuple[str, TargetType]) -> list[Rule]:
         host, target_type = key
         others = [
             page.url for kind in TargetType if kind is not target_type for page in pages.get((host, kind), ())
         ]
         zone = (await pipeline.sites.of(host)).time_zone
-        lesson = Lesson(
+        sample_set = SampleSet(
             host,
             target_type,
             tuple(pages[key]),
             counter_urls=tuple(others[:MAX_COUNTER_URLS]),
             time_zone=zone,
         )
-        schooling = await pipeline.tutor.teach(lesson, use_model=pipeline.model.usable)
-        if schooling.reasons:
-            event = "writing a rule fell short" if schooling.proposals else "no rule could be learned"
-            log.warning(event, host=host, target_type=target_type.value, cause="; ".join(schooling.reasons))
-        return [replace(schooling.rule(proposal), enabled=True) for proposal in schooling.proposals]
+        generated = await pipeline.generator.generate(sample_set, use_model=pipeline.model.usable)
+        if generated.reasons:
+            event = "writing a rule fell short" if generated.proposals else "no rule could be learned"
+            log.warning(event, host=host, target_type=target_type.value, cause="; ".join(generated.reasons))
+        return [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
 
     rules: list[Rule] = []
-    async for _, learned in _in_order(list(pages), teach, 4):
+    async for _, learned in _in_order(list(pages), generate, 4):
         rules += learned
         complete &= bool(learned)
         advance()

@@ -5,13 +5,13 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.fields import read_field
-from issuetracker.extract.tree import Document
-from issuetracker.learn.candidates import selectors_for
-from issuetracker.learn.lesson import Lesson
-from issuetracker.learn.names import is_plain_tag, names_of
-from issuetracker.learn.samples import sample_of, samples_of
-from issuetracker.learn.vocabulary import APT_WORDS
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.rules.matches import read_field
+from issuetracker.learn.labels.vocabulary import APT_WORDS
+from issuetracker.learn.samples.sample import sample_of, samples_of
+from issuetracker.learn.samples.sample_set import SampleSet
+from issuetracker.learn.selectors.candidates import selectors_for
+from issuetracker.learn.selectors.names import is_plain_tag, names_of
 
 MAX_TRIED = 40
 MAX_CHOICES = 4
@@ -24,7 +24,7 @@ _MIN_ITEMS = 3
 
 @dataclass(frozen=True, slots=True)
 class Click:
-    page: int  # Its place in the lesson.
+    page: int  # Its place in the sample set.
     element: int  # Its number in the preview.
     field: str
     excludes: bool = False  # It is to be left out of the field.
@@ -46,8 +46,8 @@ class Suggestions:
     multi: bool
 
 
-def suggest(lesson: Lesson, click: Click) -> Suggestions:
-    document = sample_of(lesson, lesson.pages[click.page]).document
+def suggest(sample_set: SampleSet, click: Click) -> Suggestions:
+    document = sample_of(sample_set, sample_set.pages[click.page]).document
     elements = document.select("*")
     if click.element >= len(elements):
         return Suggestions([], [], multi=False)
@@ -56,7 +56,7 @@ def suggest(lesson: Lesson, click: Click) -> Suggestions:
     scope = _scope(document, element, click.scope)
     around = [up for up in islice(element.iterancestors(), MAX_ANCESTORS) if up.tag not in ("html", "body")]
     wider = [(elements.index(up), _name(up)) for up in around]
-    documents = [sample.document for sample in samples_of(lesson)]
+    documents = [sample.document for sample in samples_of(sample_set)]
     ranked = []
     names = names_of(element) if element is scope else selectors_for(element, APT_WORDS[click.field], scope)
     for name in names[:MAX_TRIED]:

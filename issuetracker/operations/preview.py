@@ -12,17 +12,17 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from issuetracker.extract.field_specs import FieldSpec, optional_spec
-from issuetracker.extract.fields import each_match, kept_nodes, read_matches
-from issuetracker.extract.list_rule import read_links
-from issuetracker.extract.metadata import read_metadata
-from issuetracker.extract.page_rule import MAX_DATE_TRIES
-from issuetracker.extract.product.regions import is_struck, lineage
-from issuetracker.extract.text import BLOCK_TAGS, UNSEEN_TAGS
-from issuetracker.extract.tree import Document, parse_document
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.pages import RawPage
-from issuetracker.model.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, Selectors, TargetType
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, Selectors, TargetType
+from issuetracker.extract.article.rule import MAX_DATE_TRIES
+from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS
+from issuetracker.extract.document.tree import Document, parse_document
+from issuetracker.extract.embedded.metadata import read_metadata
+from issuetracker.extract.listing.rule import read_links
+from issuetracker.extract.product.shown.markup import is_struck, lineage
+from issuetracker.extract.rules.matches import each_match, kept_nodes, read_matches
+from issuetracker.extract.rules.specs import FieldSpec, optional_spec
 
 MAX_PREVIEW_CHARS = 3_000_000
 MAX_LABEL_CHARS = 200

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from issuetracker.store import parked, records
-from issuetracker.store.parked import ParkedPage
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.pages import parked
+from issuetracker.store.pages.parked import ParkedPage
+from issuetracker.store.records import records
+from issuetracker.store.records.records import RecordFilter
 from issuetracker.store.settlements import Settled
 from issuetracker.worker.context import Worker
-from issuetracker.worker.stages.releasing import MAX_PAGES_AT_ONCE, read_stored, release_some
-from issuetracker.worker.writer import outcome_of
+from issuetracker.worker.parse.releasing import MAX_PAGES_AT_ONCE, read_stored, release_some
+from issuetracker.worker.publish.writer import outcome_of
 
 
 def _tally(worker: Worker, advance: Callable[[int], None]) -> Counter[str]:
@@ -36,8 +37,10 @@ async def reparse(worker: Worker, selection: RecordFilter, advance: Callable[[in
     outcomes = _tally(worker, advance)
     await parked.ask_again(worker.db, selection.host, selection.target_type, selection.rule_id)
     seen: set[str] = set()
-    for host, stamp in await parked.outdated(worker.db, [selection.host] if selection.host else None):
-        while pages := await parked.claim_outdated(worker.db, host, stamp, MAX_PAGES_AT_ONCE):
+    for host, rules_fingerprint in await parked.outdated(
+        worker.db, [selection.host] if selection.host else None
+    ):
+        while pages := await parked.claim_outdated(worker.db, host, rules_fingerprint, MAX_PAGES_AT_ONCE):
             seen.update(page.page_id for page in pages)
             await read_stored(worker, pages)
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from issuetracker.extract.fields import selector_faults
-from issuetracker.model.rules import ANY_HOST, Review, Rule, TargetType
+from issuetracker.domain.rules import ANY_HOST, Review, Rule, TargetType
+from issuetracker.extract.rules.matches import selector_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.rule_files import Draft
-from issuetracker.store import generations, rules, samples
 from issuetracker.store.database import Database, Queries
+from issuetracker.store.pages import samples
+from issuetracker.store.rules import generations, rules
 
 
 def _check(rule: Rule) -> None:

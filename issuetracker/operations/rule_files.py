@@ -9,10 +9,8 @@ from typing import Any
 
 import structlog
 
-from issuetracker.extract.field_specs import FieldSpec
-from issuetracker.extract.rule_options import Checks, LinkPatterns
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.rules import (
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.rules import (
     ANY_HOST,
     OPTIONAL_FIELDS,
     REQUIRED_FIELDS,
@@ -22,7 +20,9 @@ from issuetracker.model.rules import (
     compile_pattern,
     normalize_host_pattern,
 )
-from issuetracker.model.text import decode_saved_text, storable_json
+from issuetracker.domain.text import decode_saved_text, storable_json
+from issuetracker.extract.rules.options import Checks, LinkPatterns
+from issuetracker.extract.rules.specs import FieldSpec
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import read_start
 

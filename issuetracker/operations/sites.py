@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.rules import normalize_host_pattern
-from issuetracker.model.sites import SiteSettings
-from issuetracker.model.urls import checked_url, host_of, without_credentials
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.rules import normalize_host_pattern
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.urls import checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
 from issuetracker.settings import Settings
-from issuetracker.store import site_settings, sources
+from issuetracker.store.crawl import site_settings, sources
 from issuetracker.store.database import Database, Row
 
 MAX_SOURCE_ID_DIGITS = 18

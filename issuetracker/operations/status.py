@@ -7,9 +7,10 @@ from typing import Any
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.settings import Settings
-from issuetracker.store import backlog, generations, health, llm_calls, presence
 from issuetracker.store.database import Database, Row
 from issuetracker.store.migrate import applied_versions
+from issuetracker.store.reports import backlog, presence
+from issuetracker.store.rules import generations, health, llm_calls
 
 MAX_ROWS = 20
 MAX_BUS_SECONDS = 8.0

@@ -7,15 +7,15 @@ import orjson
 
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import Outgoing, Topic
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.jobs import Job, Priority
-from issuetracker.model.messages import PageReference, job_message
-from issuetracker.model.pages import RawPage
-from issuetracker.model.settlements import KeptPage
-from issuetracker.model.urls import host_of
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.jobs import Job, Priority
+from issuetracker.domain.messages import PageReference, job_message
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.settlements import KeptPage
+from issuetracker.domain.urls import host_of
 from issuetracker.operations.inputs import BadInput, Input
-from issuetracker.store import raw_pages
 from issuetracker.store.database import Database
+from issuetracker.store.pages import raw_pages
 
 MAX_BATCH = 1000
 MAX_BATCH_BYTES = 16 * 1024 * 1024

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 
-from issuetracker.learn.evidence import Evidence
-from issuetracker.learn.lesson import Lesson
-from issuetracker.learn.validation import assess
-from issuetracker.model.pages import RawPage
-from issuetracker.model.rules import ANY_HOST, Rule, choose_rules, path_matches
-from issuetracker.model.settlements import KeptPage
-from issuetracker.model.urls import host_of, url_id
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.rules import ANY_HOST, Rule, choose_rules, path_matches
+from issuetracker.domain.settlements import KeptPage
+from issuetracker.domain.urls import host_of, url_id
+from issuetracker.learn.samples.sample_set import SampleSet
+from issuetracker.learn.validate.assess import assess
+from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations.errors import OperationError
-from issuetracker.store import raw_pages, rules, samples
 from issuetracker.store.database import Database
-from issuetracker.worker.parsers import CutOff
+from issuetracker.store.pages import raw_pages, samples
+from issuetracker.store.rules import rules
 from issuetracker.worker.pipeline import Pipeline
+from issuetracker.worker.runtime.process_pool import CutOff
 
 _CANDIDATES = 40
 
@@ -50,7 +51,7 @@ async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: S
     host = host_of(pages[0].url)
     in_use = choose_rules((await rules.find_active(db, host)).rules, pages[0].url) if db else {}
     active = in_use.get(rule.target_type)
-    lesson = Lesson(
+    sample_set = SampleSet(
         host,
         rule.target_type,
         tuple(pages),
@@ -58,6 +59,6 @@ async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: S
         time_zone=(await pipeline.sites.of(host)).time_zone,
     )
     try:
-        return await pipeline.learners.run(assess, lesson, rule.selectors)
+        return await pipeline.learners.run(assess, sample_set, rule.selectors)
     except CutOff as error:
         raise OperationError(f"the rule is too costly to run: {error.message}") from None

@@ -10,9 +10,9 @@ from contextlib import suppress
 from ipaddress import ip_address
 from typing import Self
 
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.urls import normalize_host
 from issuetracker.fetch.guard import Guard
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.urls import normalize_host
 
 MAX_TRANSFER_BYTES = 100 * 1024 * 1024
 MAX_TUNNELS = 256

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import orjson
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop
 from issuetracker.fetch.render_client import MAX_REPLY_BYTES
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import Hop
 
 
 def encode_hops(hops: Sequence[Hop], limit: int = MAX_REPLY_BYTES) -> bytes:

@@ -7,9 +7,9 @@ from typing import Self
 
 import orjson
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.urls import checked_url, host_of
 from issuetracker.fetch.credentials import split_credentials
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.urls import checked_url, host_of
 
 _NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from aiohttp import web
 
+from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
+from issuetracker.domain.pages import Hop
+from issuetracker.domain.urls import host_of
 from issuetracker.fetch.addresses import Network
 from issuetracker.fetch.guard import Guard, ip_literal
 from issuetracker.fetch.names import NameResolver
-from issuetracker.model.failures import CATALOGUE, Code, CrawlError
-from issuetracker.model.pages import Hop
-from issuetracker.model.urls import host_of
 from issuetracker.renderer.browsers import Browsers
 from issuetracker.renderer.chromium import BrowserUnavailable
 from issuetracker.renderer.proxy import GuardedProxy

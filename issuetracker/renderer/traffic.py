@@ -9,10 +9,10 @@ from typing import Any
 from playwright.async_api import CDPSession
 from w3lib.encoding import html_to_unicode
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop
+from issuetracker.domain.urls import public_url
 from issuetracker.fetch.statuses import is_binary, kept_headers
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import Hop
-from issuetracker.model.urls import public_url
 from issuetracker.renderer.request import RenderRequest
 
 MAX_DOCUMENT_BYTES = 10 * 1024 * 1024

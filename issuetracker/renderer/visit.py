@@ -11,10 +11,10 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop
+from issuetracker.domain.urls import host_of, origin_of
 from issuetracker.fetch.guard import Guard
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import Hop
-from issuetracker.model.urls import host_of, origin_of
 from issuetracker.renderer.proxy import GuardedProxy
 from issuetracker.renderer.request import RenderRequest
 from issuetracker.renderer.settling import MAX_PATIENCE_SECONDS, Activity, Pulse

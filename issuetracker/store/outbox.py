@@ -15,7 +15,7 @@ _IN_A_REFERENCE = ("id", "url", "target_type", "via", "rule_id", "rule_version")
 
 
 @dataclass(frozen=True, slots=True)
-class Owed:
+class OutboxMessage:
     topic: str
     key: str
     message: bytes
@@ -47,11 +47,13 @@ async def add_records(db: Queries, hosts_by_id: Mapping[str, str]) -> None:
     )
 
 
-async def add_messages(db: Queries, messages: Sequence[Owed]) -> None:
-    await _insert(db, [(owed.topic, owed.key, None, owed.message, owed.fallback) for owed in messages])
+async def add_messages(db: Queries, messages: Sequence[OutboxMessage]) -> None:
+    await _insert(
+        db, [(pending.topic, pending.key, None, pending.message, pending.fallback) for pending in messages]
+    )
 
 
-async def take(db: Queries, limit: int) -> list[Owed] | None:
+async def take(db: Queries, limit: int) -> list[OutboxMessage] | None:
     """Removes the oldest messages; they come back if the transaction fails. None: another relay is at work.
 
     One relay at a time keeps an older version of a record from overtaking a newer one.
@@ -74,4 +76,4 @@ async def take(db: Queries, limit: int) -> list[Owed] | None:
         MAX_BATCH_BYTES,
     )
     # A record that an operator has deleted meanwhile leaves nothing to publish.
-    return [Owed(*row) for row in rows if row[2] is not None]
+    return [OutboxMessage(*row) for row in rows if row[2] is not None]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from issuetracker.store.crawl.hosts import MAX_ROBOTS_AGE_SECONDS
 from issuetracker.store.database import Queries, Row, rows_changed
-from issuetracker.store.hosts import MAX_ROBOTS_AGE_SECONDS
 
 MAX_ROWS_AT_ONCE = 2000
 MAX_AUDIT_SECONDS = 400 * 86400.0

@@ -3,25 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from issuetracker.model.failures import failure_json
-from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
-from issuetracker.model.messages import PageReference
-from issuetracker.model.records import Record
-from issuetracker.model.settlements import Settlement
-from issuetracker.model.urls import host_of, url_id, without_credentials
-from issuetracker.store import (
-    crawls,
-    failures,
-    frontier,
-    outbox,
-    parked,
-    raw_pages,
-    record_writes,
-    seen_urls,
-    sources,
-)
+from issuetracker.domain.failures import failure_json
+from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
+from issuetracker.domain.messages import PageReference
+from issuetracker.domain.records import Record
+from issuetracker.domain.settlements import Settlement
+from issuetracker.domain.urls import host_of, url_id, without_credentials
+from issuetracker.store import outbox
+from issuetracker.store.crawl import crawls, frontier, seen_urls, sources
+from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
-from issuetracker.store.seen_urls import Sighting
+from issuetracker.store.pages import failures, parked, raw_pages
+from issuetracker.store.records import writes as record_writes
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +64,7 @@ async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
     await raw_pages.insert(db, [kept for kept, _ in handed], awaiting=True)
     references = [PageReference(kept.page.url, kept.id, follow) for kept, follow in handed]
     await outbox.add_messages(
-        db, [outbox.Owed("fetched", host_of(r.url), r.to_message()) for r in references]
+        db, [outbox.OutboxMessage("fetched", host_of(r.url), r.to_message()) for r in references]
     )
 
 
@@ -94,17 +87,21 @@ def _url_ids(settlement: Settlement) -> set[str]:
 
 
 async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> tuple[int, tuple[str, ...]]:
-    job, leads = settlement.job, settlement.leads
+    job, discovered = settlement.job, settlement.discovered
     if job and job.crawl_id != DAEMON_CRAWL:
-        return await crawls.follow(db, job.crawl_id, leads, policy.crawl_limit, reuse=policy.reuse_stored)
+        return await crawls.follow(
+            db, job.crawl_id, discovered, policy.crawl_limit, reuse=policy.reuse_stored
+        )
     new_links = 0
-    if leads.items:
-        items, seen = await seen_urls.worth_fetching(db, leads.items, policy.article_revisit)
+    if discovered.items:
+        items, seen = await seen_urls.worth_fetching(db, discovered.items, policy.article_revisit)
         new_links = len(await frontier.enqueue(db, items) - seen)
-    listings = [listing for listing in leads.listings if not listing.modified_at]
-    if archives := [listing for listing in leads.listings if listing.modified_at]:
+    listings = [listing for listing in discovered.listings if not listing.modified_at]
+    if archives := [listing for listing in discovered.listings if listing.modified_at]:
         listings += (await seen_urls.worth_fetching(db, archives, policy.article_revisit))[0]
-    await frontier.enqueue(db, [*listings, *([leads.next_page] if leads.next_page and new_links else [])])
+    await frontier.enqueue(
+        db, [*listings, *([discovered.next_page] if discovered.next_page and new_links else [])]
+    )
     if job and job.source_id and not settlement.retry:
         await _report_to_source(db, job, job.source_id, settlement, new_links)
     return new_links, ()
@@ -114,10 +111,10 @@ async def _report_to_source(
     db: Queries, job: Job, source_id: int, settlement: Settlement, new_links: int
 ) -> None:
     if job.role is Role.SOURCE:
-        error = None if settlement.leads.items or not settlement.error else str(settlement.error)
+        error = None if settlement.discovered.items or not settlement.error else str(settlement.error)
         await sources.note_visit(db, source_id, new_links, error)
-        if settlement.leads.sources:
-            await sources.adopt(db, source_id, settlement.leads.sources)
+        if settlement.discovered.sources:
+            await sources.adopt(db, source_id, settlement.discovered.sources)
     elif new_links:
         await sources.note_deeper_links(db, source_id, new_links)
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from aiohttp import web
 
 from issuetracker.web import sessions
-from issuetracker.web.replies import Refusal
+from issuetracker.web.replies import RequestError
 from issuetracker.web.services import SERVICES
 
 # The name that a request's changes to rules stand under.
@@ -43,14 +43,16 @@ def admit(request: web.Request) -> None:
     token = token_of(request)
     # With a token any name may be used: a rebound page has neither the token nor another name's cookie.
     if not token and not is_loopback(host_name(request)):
-        raise Refusal(
+        raise RequestError(
             403, "FORBIDDEN", "without API_TOKEN, the worker answers only as localhost or 127.0.0.1"
         )
     if _is_cross_site(request):
-        raise Refusal(403, "FORBIDDEN", "another site's page may not call the worker")
+        raise RequestError(403, "FORBIDDEN", "another site's page may not call the worker")
     name = _identify(request, token) if token else ""
     if name is None and request.path not in _OPEN_PATHS and not request.path.startswith("/static/"):
-        raise Refusal(401, "UNAUTHORIZED", "send API_TOKEN as a bearer token", {"WWW-Authenticate": "Bearer"})
+        raise RequestError(
+            401, "UNAUTHORIZED", "send API_TOKEN as a bearer token", {"WWW-Authenticate": "Bearer"}
+        )
     surface = "api" if is_api(request) else "console"
     request[ACTOR] = f"{surface}:{name}" if name else surface
 

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 from aiohttp import web
 from multidict import MultiDict
 
-from issuetracker.model.durations import parse_duration
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.messages import decode_message
-from issuetracker.model.rules import TargetType
-from issuetracker.model.text import storable, storable_json
+from issuetracker.domain.durations import parse_duration
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.messages import decode_message
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.text import storable, storable_json
 from issuetracker.operations.listings import Paging, searching
 from issuetracker.operations.sites import host_pattern_of
-from issuetracker.store.failures import FailureFilter
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.pages.failures import FailureFilter
+from issuetracker.store.records.records import RecordFilter
 from issuetracker.web.replies import invalid
 
 MAX_PAGE_ITEMS = 500

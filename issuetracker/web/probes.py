@@ -9,7 +9,7 @@ from prometheus_client.exposition import choose_encoder
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.store.database import StorageUnavailable
 from issuetracker.store.migrate import applied_versions
-from issuetracker.web.replies import Refusal, json_reply
+from issuetracker.web.replies import RequestError, json_reply
 from issuetracker.web.services import SERVICES, Services, worker_of
 
 MAX_CHECK_SECONDS = 2.0
@@ -37,12 +37,12 @@ class Readiness:
     async def readyz(self, request: web.Request) -> web.Response:
         services = request.app[SERVICES]
         if services.stop.is_set():
-            raise Refusal(503, "NOT_READY", "the worker is stopping")
+            raise RequestError(503, "NOT_READY", "the worker is stopping")
         async with self._one_check:
             if time.monotonic() - self._checked_at >= _FRESH_SECONDS:
                 self._fault, self._checked_at = await _fault(services), time.monotonic()
         if self._fault:
-            raise Refusal(503, "NOT_READY", self._fault)
+            raise RequestError(503, "NOT_READY", self._fault)
         return json_reply({"status": "ready"})
 
 

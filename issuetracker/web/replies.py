@@ -8,16 +8,16 @@ import structlog
 from aiohttp import web
 
 from issuetracker.bus.messages import BusUnavailable
-from issuetracker.model.failures import CATALOGUE, Code, CrawlError
-from issuetracker.model.text import storable
+from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
+from issuetracker.domain.text import storable
 from issuetracker.operations.errors import OperationError
 from issuetracker.store.database import StorageUnavailable
-from issuetracker.store.rules import DuplicateRule, RuleNotFound
+from issuetracker.store.rules.rules import DuplicateRule, RuleNotFound
 
 log = structlog.get_logger()
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     def __init__(
         self, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
     ) -> None:
@@ -34,37 +34,39 @@ def json_reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=orjson.dumps(value), status=status, content_type="application/json")
 
 
-def invalid(message: str) -> Refusal:
-    return Refusal(422, "INVALID_REQUEST", message)
+def invalid(message: str) -> RequestError:
+    return RequestError(422, "INVALID_REQUEST", message)
 
 
-def missing(what: str) -> Refusal:
-    return Refusal(404, "NO_SUCH_RESOURCE", f"there is no {what}")
+def missing(what: str) -> RequestError:
+    return RequestError(404, "NO_SUCH_RESOURCE", f"there is no {what}")
 
 
-def refusal_for(error: Exception, request: web.Request) -> Refusal:
+def refusal_for(error: Exception, request: web.Request) -> RequestError:
     match error:
-        case Refusal():
+        case RequestError():
             return error
         case CrawlError():
             wait = {"Retry-After": str(math.ceil(error.retry_after))} if error.retry_after else None
-            return Refusal(CATALOGUE[error.code].http_status, error.code, error.message, wait)
+            return RequestError(CATALOGUE[error.code].http_status, error.code, error.message, wait)
         case OperationError():
             return invalid(str(error))
         case RuleNotFound():
-            return Refusal(404, "NO_SUCH_RESOURCE", str(error))
+            return RequestError(404, "NO_SUCH_RESOURCE", str(error))
         case DuplicateRule():
-            return Refusal(409, "DUPLICATE_RULE", str(error))
+            return RequestError(409, "DUPLICATE_RULE", str(error))
         case StorageUnavailable() | BusUnavailable():
-            return Refusal(503, Code.STORAGE_ERROR, f"the database or the bus is away: {error}")
+            return RequestError(503, Code.STORAGE_ERROR, f"the database or the bus is away: {error}")
         case web.HTTPRequestEntityTooLarge():
-            return Refusal(413, Code.TOO_LARGE, f"the request is over {request.client_max_size} bytes")
+            return RequestError(413, Code.TOO_LARGE, f"the request is over {request.client_max_size} bytes")
         case web.HTTPMethodNotAllowed():
             allowed = error.headers["Allow"]
-            return Refusal(405, "METHOD_NOT_ALLOWED", f"this address takes {allowed}", {"Allow": allowed})
+            return RequestError(
+                405, "METHOD_NOT_ALLOWED", f"this address takes {allowed}", {"Allow": allowed}
+            )
         case web.HTTPNotFound() | web.HTTPForbidden():
             return missing(f"page at {request.path[:200]}")
         case web.HTTPClientError() | web.RequestPayloadError() | ConnectionError():
-            return Refusal(400, "INVALID_REQUEST", "the request cannot be read")
+            return RequestError(400, "INVALID_REQUEST", "the request cannot be read")
     log.exception("a request failed", method=request.method, path=request.path)
-    return Refusal(500, "INTERNAL_ERROR", "the request failed; the worker's log says why")
+    return RequestError(500, "INTERNAL_ERROR", "the request failed; the worker's log says why")

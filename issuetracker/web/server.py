@@ -22,7 +22,7 @@ from issuetracker.web.console.overview import sample_backlog
 from issuetracker.web.services import Services
 from issuetracker.web.watchdog import watching
 from issuetracker.worker.context import Worker
-from issuetracker.worker.loops import finish_or_cancel, repeat
+from issuetracker.worker.runtime.loops import finish_or_cancel, repeat
 
 MAX_DRAIN_SECONDS = 5.0
 

@@ -8,7 +8,7 @@ from aiohttp import web
 from issuetracker.bus.interface import Bus
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database
-from issuetracker.web.replies import Refusal
+from issuetracker.web.replies import RequestError
 from issuetracker.worker.context import Worker
 
 
@@ -28,7 +28,7 @@ class Services:
 
     def _running(self) -> tuple[Worker, Bus]:
         if self.running is None:
-            raise Refusal(503, "NOT_READY", "the worker is starting, or waiting for its database")
+            raise RequestError(503, "NOT_READY", "the worker is starting, or waiting for its database")
         return self.running
 
 

@@ -4,20 +4,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from issuetracker.model.failures import classify
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import Reading
-from issuetracker.model.rules import TargetType
+from issuetracker.domain.failures import classify
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import Reading
+from issuetracker.domain.rules import TargetType
 from issuetracker.settings import Settings
-from issuetracker.store import presence
 from issuetracker.store.database import Database, StorageUnavailable
+from issuetracker.store.reports import presence
 from issuetracker.store.settlements import FollowPolicy, Settled
-from issuetracker.worker.health import HealthMonitor
-from issuetracker.worker.loops import patiently
 from issuetracker.worker.outcomes import Origin, Policy, after_reading
+from issuetracker.worker.parse.health import HealthMonitor
+from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
-from issuetracker.worker.reader import Result
-from issuetracker.worker.writer import Writer
+from issuetracker.worker.publish.writer import Writer
+from issuetracker.worker.runtime.loops import retry_on_outage
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +29,13 @@ class Worker:
     writer: Writer
     health: HealthMonitor
 
-    async def read(self, page: RawPage) -> Result:
+    async def read(self, page: RawPage) -> ReadResult:
         try:
-            return await patiently(lambda: self.pipeline.reader.read(page))
+            return await retry_on_outage(lambda: self.pipeline.reader.read(page))
         except Exception as error:
-            return Result(Reading(page.target_type or TargetType.PAGE, error=classify(error)), page)
+            return ReadResult(Reading(page.target_type or TargetType.PAGE, error=classify(error)), page)
 
-    async def settle(self, result: Result, origin: Origin) -> Settled:
+    async def settle(self, result: ReadResult, origin: Origin) -> Settled:
         self.health.observe(result)
         return await self.writer.settle(after_reading(result, origin, self.policy))
 

@@ -14,19 +14,20 @@ import structlog
 
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import ReadOptions
 from issuetracker.extract.read import read_page
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import ReadOptions
-from issuetracker.store import backlog, presence, sources
+from issuetracker.store.crawl import sources
+from issuetracker.store.reports import backlog, presence
 from issuetracker.worker.context import Worker
-from issuetracker.worker.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
-from issuetracker.worker.stages.fetching import Fetching, FetchOptions
-from issuetracker.worker.stages.generating import Generating
-from issuetracker.worker.stages.intake import JobIntake, PageIntake
-from issuetracker.worker.stages.model_reading import run_model_reading
-from issuetracker.worker.stages.publishing import publish_all, run_publishing
-from issuetracker.worker.stages.releasing import run_releasing
-from issuetracker.worker.stages.upkeep import tidy
+from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
+from issuetracker.worker.generate.generating import Generating
+from issuetracker.worker.intake import JobIntake, PageIntake
+from issuetracker.worker.parse.model_reading import run_model_reading
+from issuetracker.worker.parse.releasing import run_releasing
+from issuetracker.worker.publish.publishing import publish_all, run_publishing
+from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
+from issuetracker.worker.runtime.upkeep import tidy
 
 REPORT_SECONDS = 5.0
 _SOURCES_AT_ONCE = 200

@@ -5,17 +5,23 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from issuetracker.model.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError, FailureClass, failure_class
-from issuetracker.model.jobs import DAEMON_CRAWL, Job, Role
-from issuetracker.model.messages import PageReference, job_message
-from issuetracker.model.packing import unpacked
-from issuetracker.model.records import Record, Via
-from issuetracker.model.rules import TargetType
-from issuetracker.model.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
-from issuetracker.model.urls import host_of, url_id, without_credentials
-from issuetracker.worker.leads import follows_links, leads_of
-from issuetracker.worker.manners import HostBusy
-from issuetracker.worker.reader import Result
+from issuetracker.domain.failures import (
+    MAX_RETRY_AFTER_SECONDS,
+    Code,
+    CrawlError,
+    FailureClass,
+    failure_class,
+)
+from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
+from issuetracker.domain.messages import PageReference, job_message
+from issuetracker.domain.packing import unpacked
+from issuetracker.domain.records import Record, Via
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
+from issuetracker.domain.urls import host_of, url_id, without_credentials
+from issuetracker.worker.crawl.discovered_links import discover_links, follows_links
+from issuetracker.worker.crawl.politeness import HostBusy
+from issuetracker.worker.parse.reader import ReadResult
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
 
@@ -44,14 +50,16 @@ def backoff(first: float, attempts: int) -> float:
     return min(first * 3.0 ** min(attempts, 20), MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1.0)
 
 
-def wants_model(result: Result) -> bool:
+def wants_model(result: ReadResult) -> bool:
     """A product page that holds text, but that nothing else could read."""
     reading = result.reading
     unread = reading.record is None and reading.error is not None and reading.error.code is Code.NO_RULE
     return unread and reading.target_type is TargetType.PRODUCT and result.page is not None
 
 
-def after_visit(job: Job, result: Result, policy: Policy, robots_sitemaps: Sequence[str] = ()) -> Settlement:
+def after_visit(
+    job: Job, result: ReadResult, policy: Policy, robots_sitemaps: Sequence[str] = ()
+) -> Settlement:
     reading, page, error = result.reading, result.page, result.reading.error
     if result.unchanged:
         return Settlement(job, unchanged=True, validators=job.validators)
@@ -70,7 +78,7 @@ def after_visit(job: Job, result: Result, policy: Policy, robots_sitemaps: Seque
         job,
         kept,
         _storable_record(reading.record, policy),
-        leads=leads_of(job, reading, robots_sitemaps, policy.pagination_limit),
+        discovered=discover_links(job, reading, robots_sitemaps, policy.pagination_limit),
         validators=_validators(job, result),
     )
     if error is None:
@@ -88,7 +96,7 @@ def after_busy(job: Job, busy: HostBusy, policy: Policy) -> Settlement:
     return Settlement(job, retry=Retry(0.0 if busy.host == host_of(job.url) else busy.wait))
 
 
-def after_reading(result: Result, origin: Origin, policy: Policy) -> Settlement:
+def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlement:
     """For a page that a producer sent, or that was stored earlier."""
     reading, page, error = result.reading, result.page, result.reading.error
     assert page is not None
@@ -97,7 +105,7 @@ def after_reading(result: Result, origin: Origin, policy: Policy) -> Settlement:
     if origin.follow_links and reading.target_type is TargetType.LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.
-        settlement = replace(settlement, leads=leads_of(as_job, reading, (), pagination_limit=1))
+        settlement = replace(settlement, discovered=discover_links(as_job, reading, (), pagination_limit=1))
     if error is None:
         return settlement
     if failure_class(error) is FailureClass.NEEDS_RULE:
@@ -119,7 +127,7 @@ def _storable_record(record: Record | None, policy: Policy) -> Record | None:
     return record
 
 
-def _validators(job: Job, result: Result) -> dict[str, str] | None:
+def _validators(job: Job, result: ReadResult) -> dict[str, str] | None:
     """Kept only where a 304 next time would lose nothing."""
     reading, page = result.reading, result.page
     if reading.target_type is TargetType.LIST:
@@ -132,12 +140,14 @@ def _validators(job: Job, result: Result) -> dict[str, str] | None:
     return {name: page.headers[name] for name in ("etag", "last-modified") if name in page.headers} or None
 
 
-def _parking(result: Result, error: CrawlError, follow_links: bool) -> Parking:
+def _parking(result: ReadResult, error: CrawlError, follow_links: bool) -> Parking:
     reading = result.reading
     blank = result.page is not None and not unpacked(result.page).body.strip(b" \t\r\n\x00\xef\xbb\xbf")
     rule_id = reading.rule.id if reading.rule and not blank else None
     model_due_in = 0.0 if wants_model(result) else None
-    return Parking(error, reading.target_type, result.stamp, rule_id, follow_links, blank, model_due_in)
+    return Parking(
+        error, reading.target_type, result.rules_fingerprint, rule_id, follow_links, blank, model_due_in
+    )
 
 
 def dead_job(job: Job, error: CrawlError) -> DeadLetter:

@@ -6,28 +6,29 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from issuetracker.domain.jobs import Job
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.client import FetchConfig, Fetcher
 from issuetracker.fetch.render_client import RenderClient
 from issuetracker.llm.chain import OverBudget
-from issuetracker.model.jobs import Job
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import Rule, TargetType
-from issuetracker.model.sites import SiteSettings
 from issuetracker.settings import Settings
-from issuetracker.store import frontier, parked
+from issuetracker.store.crawl import frontier
+from issuetracker.store.crawl.hosts import SharedHosts
 from issuetracker.store.database import Database
-from issuetracker.store.hosts import SharedHosts
-from issuetracker.store.resolver import Resolver
-from issuetracker.worker.host_book import LocalHosts
-from issuetracker.worker.manners import HostBusy, Manners
-from issuetracker.worker.metrics import Metrics
-from issuetracker.worker.model_access import Model
+from issuetracker.store.pages import parked
+from issuetracker.store.rules.resolver import Resolver
+from issuetracker.worker.crawl.host_state import LocalHosts
+from issuetracker.worker.crawl.page_loader import PageLoader
+from issuetracker.worker.crawl.politeness import HostBusy, Politeness
+from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.generate.model_access import Model
+from issuetracker.worker.generate.rule_generator import RuleGenerator
 from issuetracker.worker.outcomes import wants_model
-from issuetracker.worker.parsers import Parsers
-from issuetracker.worker.reader import Reader, Result, RuleBook
-from issuetracker.worker.sites import Sites
-from issuetracker.worker.tutor import Tutor
-from issuetracker.worker.visitor import Visitor
+from issuetracker.worker.parse.reader import Reader, ReadResult, RuleSources
+from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.process_pool import ProcessPool
 
 MAX_LEARNING_SECONDS = 60.0
 
@@ -45,27 +46,27 @@ class PipelineOptions:
 class Pipeline:
     stop: asyncio.Event
     metrics: Metrics
-    parsers: Parsers
-    learners: Parsers  # Apart from the parsers, so that learning never holds up parsing.
+    parsers: ProcessPool
+    learners: ProcessPool  # Apart from the parsers, so that learning never holds up parsing.
     resolver: Resolver | None
     sites: Sites
-    manners: Manners
+    politeness: Politeness
     reader: Reader
-    visitor: Visitor
+    loader: PageLoader
     model: Model
-    tutor: Tutor
+    generator: RuleGenerator
 
-    async def visit_now(self, job: Job, patience: float = 0.0) -> Result:
+    async def visit_now(self, job: Job, patience: float = 0.0) -> ReadResult:
         """For a caller that has no frontier to wait in. It sits out a host's pause only if that is short."""
         while True:
             try:
-                return await self.visitor.visit(job)
+                return await self.loader.visit(job)
             except HostBusy as busy:
                 if busy.wait > patience or self.stop.is_set():
-                    return Result.failed(busy.as_error(), job.target_type)
+                    return ReadResult.failed(busy.as_error(), job.target_type)
                 await asyncio.sleep(busy.wait)
 
-    async def with_model(self, result: Result) -> Result:
+    async def with_model(self, result: ReadResult) -> ReadResult:
         """Lets the model read a product page that nothing else could, if there is one and it has budget."""
         if wants_model(result) and self.model.usable:
             with suppress(OverBudget):
@@ -89,8 +90,8 @@ async def open_pipeline(
 ) -> AsyncIterator[Pipeline]:
     async with AsyncExitStack() as stack:
         stop, metrics = options.stop, Metrics()
-        parsers = Parsers(settings.parse_processes, settings.parse_timeout, keep_warm=1)
-        learners = Parsers(max(1, settings.parse_processes // 2), MAX_LEARNING_SECONDS)
+        parsers = ProcessPool(settings.parse_processes, settings.parse_timeout, keep_warm=1)
+        learners = ProcessPool(max(1, settings.parse_processes // 2), MAX_LEARNING_SECONDS)
         stack.callback(parsers.close)
         stack.callback(learners.close)
         config = FetchConfig(
@@ -111,14 +112,16 @@ async def open_pipeline(
         if resolver:
             resolver.on_lookup = lambda result: metrics.cache.labels(result).inc()
         sites = Sites(db, options.default_site)
-        manners = Manners(SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop)
+        politeness = Politeness(
+            SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop
+        )
         # `--type page` follows no link.
         reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type is not TargetType.PAGE)
-        reader = Reader(parsers, RuleBook(resolver, options.file_rules), sites, metrics, reading)
+        reader = Reader(parsers, RuleSources(resolver, options.file_rules), sites, metrics, reading)
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
-        visitor = Visitor(fetcher, manners, sites, reader, metrics, renderer, on_switch)
-        tutor = Tutor(model, learners)
+        loader = PageLoader(fetcher, politeness, sites, reader, metrics, renderer, on_switch)
+        generator = RuleGenerator(model, learners)
         yield Pipeline(
-            stop, metrics, parsers, learners, resolver, sites, manners, reader, visitor, model, tutor
+            stop, metrics, parsers, learners, resolver, sites, politeness, reader, loader, model, generator
         )

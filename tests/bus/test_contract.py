@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from structlog.testing import capture_logs
 
-from issuetracker.bus import lane
+from issuetracker.bus import in_flight as in_flight
 from issuetracker.bus.messages import CRAWL_TOPICS, INPUT_TOPICS, MAX_MESSAGE_BYTES, Outgoing, Topic
-from issuetracker.bus.postgres import PostgresBus
+from issuetracker.bus.postgres.bus import PostgresBus
 from tests.support.consuming import (
     Consumer,
     numbered,
@@ -105,7 +105,7 @@ async def test_handlers_run_side_by_side_up_to_the_limit(bus):
 
 
 async def test_large_messages_are_bounded_by_their_bytes(bus, monkeypatch):
-    monkeypatch.setattr(lane, "MAX_HELD_BYTES", 250_000)
+    monkeypatch.setattr(in_flight, "MAX_HELD_BYTES", 250_000)
     release = asyncio.Event()
     await bus.publish([Outgoing(Topic.FETCHED, str(n), bytes([n]) * 100_000) for n in range(12)])
     async with Consumer(bus, lambda _: release.wait(), max_in_flight=100) as consumer:
@@ -174,7 +174,7 @@ async def test_stop_finishes_what_runs_and_leaves_the_rest_to_a_successor(bus):
 
 
 async def test_a_handler_that_outlasts_the_drain_is_cancelled_and_its_message_comes_again(bus, monkeypatch):
-    monkeypatch.setattr(lane, "MAX_DRAIN_SECONDS", 0.1)
+    monkeypatch.setattr(in_flight, "MAX_DRAIN_SECONDS", 0.1)
 
     async def work(delivery):
         if delivery.value == b"2":

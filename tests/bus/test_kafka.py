@@ -11,8 +11,9 @@ import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
-from issuetracker.bus import kafka_reader, lane
-from issuetracker.bus.kafka import KafkaBus
+from issuetracker.bus import in_flight as in_flight
+from issuetracker.bus.kafka import reader as kafka_reader
+from issuetracker.bus.kafka.bus import KafkaBus
 from issuetracker.bus.messages import INPUT_TOPICS, BusUnavailable, Outgoing, Topic
 from tests.support.consuming import (
     Consumer,
@@ -27,7 +28,7 @@ from tests.support.consuming import (
 DOOMED_WORKER = """
 import asyncio, sys
 from issuetracker.bus import kafka_reader
-from issuetracker.bus.kafka import KafkaBus, KafkaConfig
+from issuetracker.bus.kafka.bus import KafkaBus, KafkaConfig
 from issuetracker.bus.messages import Topic
 
 async def hang(delivery):
@@ -150,7 +151,7 @@ async def test_handlers_that_block_for_longer_than_a_session_keep_the_membership
 
 async def test_a_stuck_worker_hands_over_partitions_and_stays_within_its_bounds(bus, monkeypatch):
     monkeypatch.setattr(kafka_reader, "MAX_HANDOVER_SECONDS", 0.1)
-    monkeypatch.setattr(lane, "MAX_HELD_BYTES", 1)
+    monkeypatch.setattr(in_flight, "MAX_HELD_BYTES", 1)
     release = asyncio.Event()
     await bus.publish(numbered(40))
     async with Consumer(bus, lambda _: release.wait()) as stuck:

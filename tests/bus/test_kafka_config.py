@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from issuetracker.bus.kafka_config import KafkaConfig
+from issuetracker.bus.kafka.config import KafkaConfig
 from issuetracker.bus.messages import Topic
 
 

@@ -5,8 +5,10 @@ import gc
 
 import pytest
 
-from issuetracker.bus import kafka_admin, kafka_reader, kafka_writer
-from issuetracker.bus.kafka import KafkaBus
+from issuetracker.bus.kafka import admin as kafka_admin
+from issuetracker.bus.kafka import reader as kafka_reader
+from issuetracker.bus.kafka import writer as kafka_writer
+from issuetracker.bus.kafka.bus import KafkaBus
 from issuetracker.bus.messages import BusUnavailable, Topic
 from tests.support.consuming import (
     Consumer,

@@ -8,7 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from issuetracker.bus.kafka import KafkaBus
+from issuetracker.bus.kafka.bus import KafkaBus
 from issuetracker.bus.messages import BusUnavailable, Topic
 from tests.support.consuming import Consumer, numbered, started_kafka, unique_config, values_of
 from tests.support.kafka_broker import HOST, KafkaBroker

@@ -1,7 +1,7 @@
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from issuetracker.bus.offsets import OffsetTracker
+from issuetracker.bus.kafka.offsets import OffsetTracker
 
 # Offsets have gaps: compaction and transactions leave them.
 STEPS = st.lists(

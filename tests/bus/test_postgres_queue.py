@@ -5,11 +5,11 @@ from datetime import timedelta
 import asyncpg
 import pytest
 
-from issuetracker.bus import postgres_reader
 from issuetracker.bus.messages import BusUnavailable, Topic
-from issuetracker.bus.postgres import PostgresBus
+from issuetracker.bus.postgres import reader as postgres_reader
+from issuetracker.bus.postgres.bus import PostgresBus
+from issuetracker.local_postgres.cluster import private_cluster
 from issuetracker.store import queue
-from issuetracker.store.cluster import private_cluster
 from issuetracker.store.database import Database
 from issuetracker.store.migrate import migrate
 from tests.support.consuming import Consumer, numbered, until, until_lag, values_of

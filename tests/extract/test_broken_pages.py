@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from issuetracker.model.rules import Rule, TargetType
+from issuetracker.domain.rules import Rule, TargetType
 from tests.support.reading import read
 
 CASES = [

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from issuetracker.model.failures import Code
-from issuetracker.model.pages import MAX_PAGE_BYTES
-from issuetracker.model.readings import FieldReading, ReadOptions
-from issuetracker.model.records import Via
-from issuetracker.model.rules import Rule, TargetType
+from issuetracker.domain.failures import Code
+from issuetracker.domain.pages import MAX_PAGE_BYTES
+from issuetracker.domain.readings import FieldReading, ReadOptions
+from issuetracker.domain.records import Via
+from issuetracker.domain.rules import Rule, TargetType
 from tests.support.reading import (
     LIST_RULE,
     PAGE_RULE,

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import pytest
 
-from issuetracker.extract.fields import selector_faults
-from issuetracker.model.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.extract.rules.matches import selector_faults
 from tests.support.reading import read
 
 RULES = [

@@ -4,9 +4,9 @@ from ipaddress import ip_address
 
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.addresses import is_allowed, parse_networks
 from issuetracker.fetch.guard import Guard
-from issuetracker.model.failures import Code
 from tests.support.fetching import failure
 
 NOT_PUBLIC = """

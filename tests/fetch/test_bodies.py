@@ -5,9 +5,9 @@ import zlib
 import brotli
 import pytest
 
-from issuetracker.model.failures import Code
-from issuetracker.model.packing import MAX_MEMBERS, pack, unpack
-from issuetracker.model.pages import MAX_PAGE_BYTES, Packed
+from issuetracker.domain.failures import Code
+from issuetracker.domain.packing import MAX_MEMBERS, pack, unpack
+from issuetracker.domain.pages import MAX_PAGE_BYTES, Packed
 from tests.support.fetching import failure
 from tests.support.wire_server import Last, reply
 

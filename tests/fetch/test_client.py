@@ -4,9 +4,9 @@ from contextlib import asynccontextmanager, nullcontext
 
 import pytest
 
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.sites import SiteSettings
-from issuetracker.model.urls import host_of
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.urls import host_of
 from tests.support.fetching import USER_AGENT, failure, turn_with
 from tests.support.wire_server import Last, never, redirect, reply
 

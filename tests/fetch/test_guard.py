@@ -1,7 +1,7 @@
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.client import FetchConfig, Fetcher
-from issuetracker.model.failures import Code
 from tests.support.dns_server import REFUSED, SERVFAIL, SILENT
 from tests.support.fetching import USER_AGENT, failure, turn_with
 from tests.support.wire_server import Last, redirect, reply

@@ -1,7 +1,7 @@
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.client import MAX_REDIRECTS
-from issuetracker.model.failures import Code
 from tests.support.fetching import failure
 from tests.support.wire_server import redirect, reply
 

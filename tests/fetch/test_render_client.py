@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from issuetracker.domain.failures import Code
+from issuetracker.domain.pages import Hop
+from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.render_client import MAX_REPLY_BYTES, MAX_REPLY_HOPS, RenderClient
-from issuetracker.model.failures import Code
-from issuetracker.model.pages import Hop
-from issuetracker.model.sites import SiteSettings
 from tests.support.dns_server import SERVFAIL
 from tests.support.fetching import USER_AGENT, failure
 from tests.support.wire_server import Last, never, redirect, reply

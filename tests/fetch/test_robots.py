@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.robots import MAX_CRAWL_DELAY_SECONDS, MAX_ROBOTS_BYTES, Robots, fetch_robots
-from issuetracker.model.failures import Code
 from tests.support.fetching import USER_AGENT, failure, turn_with
 from tests.support.wire_server import Last, never, redirect, reply
 

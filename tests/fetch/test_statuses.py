@@ -1,8 +1,8 @@
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.statuses import MAX_RETRY_AFTER_SECONDS
 from issuetracker.fetch.transport import MAX_HEADER_BYTES, MAX_HEADERS
-from issuetracker.model.failures import Code
 from tests.support.fetching import failure
 from tests.support.wire_server import Last, reply
 

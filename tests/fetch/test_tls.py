@@ -4,8 +4,8 @@ import warnings
 import pytest
 import trustme
 
+from issuetracker.domain.failures import Code
 from issuetracker.fetch.tls import tls_context
-from issuetracker.model.failures import Code
 from tests.support.fetching import failure
 from tests.support.wire_server import reply, wire_server
 

@@ -3,8 +3,8 @@
 import pytest
 
 from issuetracker.learn import learner
-from issuetracker.learn.lesson import Proposal
-from tests.support.lessons import headline, learn, lesson_of, page, paragraphs, record_of, sentence
+from issuetracker.learn.samples.sample_set import Proposal
+from tests.support.sample_sets import headline, learn, page, paragraphs, record_of, sample_set_of, sentence
 
 PHOTO_TABLE = (
     '<table align="center"><tr><td><img src="/p.jpg"></td></tr><tr><td><font>{}</font></td></tr></table>'
@@ -30,7 +30,7 @@ def article(n, before="", after="", below="", count=5, name='id="news_text"'):
 
 
 def body_of(samples, unseen):
-    return record_of(learn(lesson_of(samples)), unseen)["main_content"].split("\n")
+    return record_of(learn(sample_set_of(samples)), unseen)["main_content"].split("\n")
 
 
 def links(n):
@@ -105,7 +105,9 @@ def test_a_declared_body_is_believed_over_longer_comments_after_it():
 
 
 def test_a_models_right_selector_passes_where_comments_outweigh_one_sample():
-    lesson = lesson_of([article(0), article(1, below=remarks(1), count=2), article(2)])
-    verdict = learner.judge_reply(lesson, '{"title": {"css": "h2"}, "main_content": {"css": "#news_text"}}')
+    sample_set = sample_set_of([article(0), article(1, below=remarks(1), count=2), article(2)])
+    verdict = learner.judge_reply(
+        sample_set, '{"title": {"css": "h2"}, "main_content": {"css": "#news_text"}}'
+    )
     assert isinstance(verdict, Proposal), verdict
     assert verdict.evidence.scores["main_content"] == 1

@@ -3,10 +3,10 @@ import random
 
 import pytest
 
+from issuetracker.domain.readings import FieldReading, Observation
+from issuetracker.domain.rules import TargetType
 from issuetracker.learn.drift import Health, advance
-from issuetracker.model.readings import FieldReading, Observation
-from issuetracker.model.rules import TargetType
-from tests.support.lessons import learn, lesson_of, list_page, news_page, page, read_with
+from tests.support.sample_sets import learn, list_page, news_page, page, read_with, sample_set_of
 
 
 def good(n, **changes):
@@ -105,7 +105,7 @@ def test_replaying_the_failed_pages_with_success_clears_the_alarm():
 
 
 def test_a_list_page_that_keeps_failing_alarms_until_it_reads_again():
-    proposals = learn(lesson_of([list_page(0)], TargetType.LIST))
+    proposals = learn(sample_set_of([list_page(0)], TargetType.LIST))
     text = "<h1>Latest</h1>" + "".join(
         f'<p><a href="/news/{n}">The ferry is late again, day {n}</a></p>' for n in range(9)
     )
@@ -123,7 +123,7 @@ def test_one_failing_list_among_many_alarms():
 
 
 def test_health_by_field_comes_from_real_readings_and_stays_small():
-    proposals = learn(lesson_of([news_page(n) for n in range(3)]))
+    proposals = learn(sample_set_of([news_page(n) for n in range(3)]))
     health = after([read_with(proposals, news_page(n)).observation for n in range(19)])
     title = health.by_field()["title"]
     assert (health.alarm, title.fill_rate, title.agreement) == (None, 1, 1)

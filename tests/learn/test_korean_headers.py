@@ -2,19 +2,19 @@
 
 import pytest
 
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import TargetType
 from issuetracker.extract.read import read_page
-from issuetracker.learn.consensus import label_pages
-from issuetracker.learn.page_values import wrong_value
-from issuetracker.learn.samples import samples_of
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import TargetType
-from tests.support.lessons import (
+from issuetracker.learn.labels.consensus import label_pages
+from issuetracker.learn.samples.sample import samples_of
+from issuetracker.learn.validate.article_values import wrong_value
+from tests.support.sample_sets import (
     headline,
     learn,
-    lesson_of,
     page,
     paragraphs,
     record_of,
+    sample_set_of,
     sentence,
 )
 
@@ -43,7 +43,7 @@ def generic_record(raw_page):
 def both_readings(*parts, **details):
     """An unseen page's record by the learned rule, and with no rule."""
     *samples, unseen = (article(n, *parts, **details) for n in range(UNSEEN + 1))
-    return record_of(learn(lesson_of(samples)), unseen), generic_record(unseen)
+    return record_of(learn(sample_set_of(samples)), unseen), generic_record(unseen)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_one_sample_titled_only_with_the_sites_name_gives_the_headline():
     sample, unseen = (
         article(n, '<font size="5">{title}</font>', "<title>항구일보</title>") for n in (0, UNSEEN)
     )
-    assert record_of(learn(lesson_of([sample])), unseen)["title"] == TITLE
+    assert record_of(learn(sample_set_of([sample])), unseen)["title"] == TITLE
 
 
 def test_a_label_in_a_cell_of_its_own_tells_the_published_date_from_the_modified():
@@ -99,7 +99,7 @@ def test_a_linked_section_above_the_headline_is_the_category():
 
 
 def test_the_home_link_is_no_category():
-    (labelled,) = label_pages(list(samples_of(lesson_of([article(0, HEADING)]))))
+    (labelled,) = label_pages(list(samples_of(sample_set_of([article(0, HEADING)]))))
     assert wrong_value("category", labelled, ["홈"])
 
 
@@ -121,5 +121,5 @@ def test_a_lists_titles_are_learned_without_their_bullets():
         f'<tr><td>· <a href="/v?no={700 + n}">{headline(n, True)}</a></td></tr>' for n in range(12)
     )
     listing = page("https://port.example/list", f'<table class="list">{rows}</table>')
-    links = record_of(learn(lesson_of([listing], TargetType.LIST)), listing)["links"]
+    links = record_of(learn(sample_set_of([listing], TargetType.LIST)), listing)["links"]
     assert links[0]["title"] == headline(0, True)

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import pytest
 
+from issuetracker.domain.failures import Code
+from issuetracker.domain.rules import Rule, TargetType, path_matches
+from issuetracker.domain.urls import url_id
 from issuetracker.learn import learner
-from issuetracker.learn.evidence import Evidence
-from issuetracker.learn.lesson import Refusal
-from issuetracker.model.failures import Code
-from issuetracker.model.rules import Rule, TargetType, path_matches
-from issuetracker.model.urls import url_id
-from tests.support.lessons import (
+from issuetracker.learn.samples.sample_set import Refusal
+from issuetracker.learn.validate.evidence import Evidence
+from tests.support.sample_sets import (
     FOOTER,
     MENU,
     headline,
     in_tags,
     korean_page,
     learn,
-    lesson_of,
     list_page,
     news_page,
     page,
@@ -25,6 +24,7 @@ from tests.support.lessons import (
     plain_page,
     read_with,
     record_of,
+    sample_set_of,
     sentence,
     table_page,
 )
@@ -35,7 +35,7 @@ def rewritten(raw_page, old, new):
 
 
 def test_every_field_of_an_unseen_page_is_read_by_the_rule_itself():
-    record = record_of(learn(lesson_of([news_page(n) for n in range(4)])), news_page(7))
+    record = record_of(learn(sample_set_of([news_page(n) for n in range(4)])), news_page(7))
     assert record["title"] == headline(7)
     assert record["main_content"].split("\n") == paragraphs(7)
     assert record["summary"] == sentence(("lead", 7)) + ", the paper has learned."
@@ -48,7 +48,7 @@ def test_every_field_of_an_unseen_page_is_read_by_the_rule_itself():
 
 
 def test_selectors_are_short_and_name_no_article():
-    (proposal,) = learn(lesson_of([news_page(n) for n in range(4)]))
+    (proposal,) = learn(sample_set_of([news_page(n) for n in range(4)]))
     specs = [spec for name, spec in proposal.selectors.items() if name != "checks"]
     assert all(
         len(spec["css"]) < 70 and "410" not in spec["css"] and ":nth" not in spec["css"] for spec in specs
@@ -57,14 +57,14 @@ def test_selectors_are_short_and_name_no_article():
 
 
 def test_a_rule_from_several_pages_is_proved_on_an_unseen_one_and_may_be_enabled():
-    (proposal,) = learn(lesson_of([news_page(n) for n in range(4)]))
+    (proposal,) = learn(sample_set_of([news_page(n) for n in range(4)]))
     assert len(proposal.evidence.sample_urls) == 4
     assert len(proposal.evidence.unseen_urls) == 1
     assert proposal.evidence.auto_enable_objections() == []
 
 
 def test_a_rule_from_one_page_stands_says_so_and_is_never_enabled():
-    (proposal,) = learn(lesson_of([news_page(1)]))
+    (proposal,) = learn(sample_set_of([news_page(1)]))
     assert "one page" in " ".join(proposal.evidence.notes)
     assert any("not tested" in why for why in proposal.evidence.auto_enable_objections())
     assert all(text in record_of([proposal], news_page(2))["main_content"] for text in paragraphs(2))
@@ -72,13 +72,13 @@ def test_a_rule_from_one_page_stands_says_so_and_is_never_enabled():
 
 def test_copies_of_one_article_are_one_sample():
     copies = [replace(news_page(1), url=f"https://gazette.example/news/{n}") for n in range(5)]
-    (proposal,) = learn(lesson_of(copies))
+    (proposal,) = learn(sample_set_of(copies))
     assert len(proposal.evidence.sample_urls) == 1
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_a_plain_site_of_near_identical_pages_is_learned_whole(count):
-    record = record_of(learn(lesson_of([plain_page(n) for n in range(count)])), plain_page(9))
+    record = record_of(learn(sample_set_of([plain_page(n) for n in range(count)])), plain_page(9))
     assert record["title"] == "Story number 9"
     assert (
         record["main_content"] == "This is the first sentence of story 9.\nIt ends the same way every time."
@@ -101,7 +101,7 @@ def test_pages_with_few_or_generated_names_are_learned(layout, count):
         body = layout.format(title=headline(n), text=in_tags("p", paragraphs(n, 2 + n % 2)), hash=build_hash)
         return page(f"https://bare.example/{n}", body)
 
-    record = record_of(learn(lesson_of([article(n) for n in range(count)])), article(9, "Zx9Qk"))
+    record = record_of(learn(sample_set_of([article(n) for n in range(count)])), article(9, "Zx9Qk"))
     assert (record["title"], record["main_content"]) == (headline(9), "\n".join(paragraphs(9, 3)))
 
 
@@ -112,20 +112,20 @@ def test_a_body_in_several_containers_is_read_whole():
         body = parts.replace("</div><div", '</div><div class="ad">Advertisement</div><div')
         return page(f"https://parts.example/{n}", f"{MENU}<main><h1>{headline(n)}</h1>{body}</main>{FOOTER}")
 
-    assert record_of(learn(lesson_of([article(1)])), article(2))["main_content"].split("\n") == paragraphs(
-        2, 6
-    )
+    assert record_of(learn(sample_set_of([article(1)])), article(2))["main_content"].split(
+        "\n"
+    ) == paragraphs(2, 6)
 
 
 def test_subheadings_and_lists_that_no_sample_had_are_kept():
     unseen = news_page(8, extra="<h2>What happens next</h2><ul><li>A vote in May</li></ul>")
-    body = record_of(learn(lesson_of([news_page(n) for n in range(3)])), unseen)["main_content"]
+    body = record_of(learn(sample_set_of([news_page(n) for n in range(3)])), unseen)["main_content"]
     assert "What happens next\nA vote in May" in body
 
 
 @pytest.mark.parametrize("count", [1, 4])
 def test_a_korean_body_of_bare_text_loses_its_caption_signature_and_copyright(count):
-    record = record_of(learn(lesson_of([korean_page(n) for n in range(count)])), korean_page(8))
+    record = record_of(learn(sample_set_of([korean_page(n) for n in range(count)])), korean_page(8))
     assert record["title"] == headline(8, korean=True)
     assert record["main_content"].split("\n") == paragraphs(8, korean=True)
     assert record["published_at"] == "2025-03-18T14:05:00+09:00"
@@ -134,7 +134,7 @@ def test_a_korean_body_of_bare_text_loses_its_caption_signature_and_copyright(co
 
 @pytest.mark.parametrize("count", [1, 4])
 def test_a_table_layout_without_names_is_learned(count):
-    record = record_of(learn(lesson_of([table_page(n) for n in range(count)])), table_page(8))
+    record = record_of(learn(sample_set_of([table_page(n) for n in range(count)])), table_page(8))
     assert record["title"] == headline(8, korean=True)
     assert record["main_content"].split("\n") == paragraphs(8, korean=True)
     assert record["published_at"].startswith("2025-03-18T14:05")
@@ -147,9 +147,9 @@ def test_lists_block_pages_and_blank_pages_teach_nothing():
         replace(news_page(5), status=404),
         replace(news_page(6), body=b" "),
     ]
-    (template,) = learner.split_templates(lesson_of([*junk, news_page(1), news_page(2)]))
+    (template,) = learner.split_templates(sample_set_of([*junk, news_page(1), news_page(2)]))
     assert [each.url for each in template.pages] == [news_page(1).url, news_page(2).url]
-    refusal = learner.split_templates(lesson_of(junk))
+    refusal = learner.split_templates(sample_set_of(junk))
     assert isinstance(refusal, Refusal)
     assert len(refusal.reasons) == 4
 
@@ -160,9 +160,9 @@ def feature_page(n, path="features"):
 
 
 def test_two_templates_are_both_read_wherever_they_turn_up():
-    lesson = lesson_of([feature_page(11), *(news_page(n) for n in range(3)), feature_page(12)])
-    assert [len(template.pages) for template in learner.split_templates(lesson)] == [3, 2]
-    proposals = learn(lesson)
+    sample_set = sample_set_of([feature_page(11), *(news_page(n) for n in range(3)), feature_page(12)])
+    assert [len(template.pages) for template in learner.split_templates(sample_set)] == [3, 2]
+    proposals = learn(sample_set)
     for n, unseen in ((8, news_page(8)), (13, feature_page(13, path="sport"))):
         record = record_of(proposals, unseen)
         assert (record["title"], record["main_content"].split("\n")) == (headline(n), paragraphs(n))
@@ -173,7 +173,7 @@ def test_templates_that_clash_get_a_path_pattern_each():
         teaser = f'<aside><div class="story-body"><p>{sentence(("teaser", n))}.</p></div></aside>'
         return rewritten(feature_page(n), "<h2", teaser + "<h2")
 
-    proposals = learn(lesson_of([*(news_page(n) for n in range(3)), clashing(11), clashing(12)]))
+    proposals = learn(sample_set_of([*(news_page(n) for n in range(3)), clashing(11), clashing(12)]))
     assert record_of(proposals, clashing(13))["main_content"].split("\n") == paragraphs(13)
     assert record_of(proposals, news_page(8, path="sport"))["main_content"].split("\n") == paragraphs(8)
     assert len({proposal.path_pattern for proposal in proposals}) == len(proposals)
@@ -181,7 +181,7 @@ def test_templates_that_clash_get_a_path_pattern_each():
 
 def test_a_pattern_keeps_off_list_pages_and_still_covers_other_sections_and_years():
     counters = ("https://gazette.example/", "https://gazette.example/world")
-    (proposal,) = learn(lesson_of([news_page(1), news_page(2)], counter_urls=counters))
+    (proposal,) = learn(sample_set_of([news_page(1), news_page(2)], counter_urls=counters))
     assert not any(path_matches(proposal.path_pattern, url) for url in counters)
     for path in ("/sport/7", "/2031/01/a-long-slug", "/news/123456789"):
         assert path_matches(proposal.path_pattern, "https://gazette.example" + path)
@@ -189,12 +189,12 @@ def test_a_pattern_keeps_off_list_pages_and_still_covers_other_sections_and_year
 
 def test_a_pattern_finds_an_id_in_the_query():
     counters = ("https://port.example/", "https://port.example/list.html?sec=1")
-    (proposal,) = learn(lesson_of([korean_page(1), korean_page(2)], counter_urls=counters))
+    (proposal,) = learn(sample_set_of([korean_page(1), korean_page(2)], counter_urls=counters))
     assert proposal.path_pattern == "[?&]idxno="
 
 
 def test_after_a_redesign_a_rule_fails_aloud_when_its_container_holds_a_menu():
-    proposals = learn(lesson_of([news_page(n) for n in range(3)]))
+    proposals = learn(sample_set_of([news_page(n) for n in range(3)]))
     links = in_tags("p", (f'<a href="/news/{n}">{headline(n)}</a>' for n in range(5)))
     redesigned = rewritten(
         news_page(8, 'div class="copy"'), "<main>", f'<main><div class="story-body">{links}</div>'
@@ -203,9 +203,11 @@ def test_after_a_redesign_a_rule_fails_aloud_when_its_container_holds_a_menu():
 
 
 def test_a_repair_keeps_the_pattern_and_shows_the_difference():
-    (old,) = learn(lesson_of([news_page(n) for n in range(3)]))
+    (old,) = learn(sample_set_of([news_page(n) for n in range(3)]))
     active = Rule("gazette.example", TargetType.PAGE, old.selectors, "^/news/", version=3)
-    (repair,) = learn(lesson_of([news_page(n, 'section class="copy-text"') for n in range(3)], active=active))
+    (repair,) = learn(
+        sample_set_of([news_page(n, 'section class="copy-text"') for n in range(3)], active=active)
+    )
     evidence = repair.evidence
     assert (repair.path_pattern, evidence.active_version) == ("^/news/", 3)
     change = next(change for change in evidence.changes if change.field == "main_content")
@@ -225,7 +227,7 @@ def test_records_from_before_a_redesign_label_the_new_markup():
         url_id(article(n).url): {"title": headline(n), "main_content": "\n".join(paragraphs(n, 2))}
         for n in (1, 2)
     }
-    proposals = learn(lesson_of([article(1), article(2)], earlier=earlier))
+    proposals = learn(sample_set_of([article(1), article(2)], earlier=earlier))
     assert record_of(proposals, article(3))["main_content"].split("\n") == paragraphs(3, 2)
 
 
@@ -234,13 +236,13 @@ def test_a_rule_from_one_page_falls_back_on_the_article_element():
         body = f'<article><h1>{headline(n)}</h1><div class="{name}">{in_tags("p", paragraphs(n))}</div></article>'
         return page(f"https://gazette.example/news/{n}", MENU + body + FOOTER)
 
-    proposals = learn(lesson_of([article(1, "article-body")]))
+    proposals = learn(sample_set_of([article(1, "article-body")]))
     assert record_of(proposals, article(2, "live-text"))["main_content"].split("\n") == paragraphs(2)
 
 
 def test_evidence_stays_small_for_long_pages():
     pages = [news_page(n, extra=in_tags("p", paragraphs(n + 100, 300))) for n in range(12)]
-    (proposal,) = learn(lesson_of(pages))
+    (proposal,) = learn(sample_set_of(pages))
     assert len(json.dumps(proposal.evidence.to_json())) < 20_000
 
 
@@ -249,5 +251,5 @@ def test_a_rule_from_a_news_flash_reads_every_paragraph_of_a_longer_article():
         text = in_tags('div class="story-paragraph"', paragraphs(n, count))
         return page(f"https://wire.example/{n}", f"{MENU}<h1>{headline(n)}</h1><div>{text}</div>{FOOTER}")
 
-    record = record_of(learn(lesson_of([story(0, 1)])), story(8, 4))
+    record = record_of(learn(sample_set_of([story(0, 1)])), story(8, 4))
     assert record["main_content"].split("\n") == paragraphs(8, 4)

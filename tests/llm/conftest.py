@@ -1,8 +1,8 @@
 import pytest
 
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.prompts import Prompt
 from issuetracker.llm.chain import Chain, OverBudget
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.prompts import Prompt
 from tests.support.model_server import ModelServer
 
 SCHEMA = {

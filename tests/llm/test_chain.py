@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.llm.chain import OverBudget
 from issuetracker.llm.providers import ProviderConfig
-from issuetracker.model.failures import Code
 from tests.support.model_server import KEY, PROVIDERS, Answer, Failure, Hang, in_turn
 
 
@@ -122,7 +122,7 @@ def test_a_provider_that_cannot_be_set_up_says_why(asker_of, config, advice):
 
 
 async def test_an_sdk_that_does_not_load_is_dropped_from_the_chain(model, asker_of, monkeypatch):
-    monkeypatch.delitem(sys.modules, "issuetracker.llm.gemini_client", raising=False)
+    monkeypatch.delitem(sys.modules, "issuetracker.llm.clients.gemini", raising=False)
     monkeypatch.setitem(sys.modules, "google.genai", None)
     asker = asker_of(model.config("gemini"), model.config("openai"))
 
@@ -138,7 +138,7 @@ import asyncio, sys, threading
 from unittest.mock import AsyncMock
 from issuetracker.llm.chain import Chain
 from issuetracker.llm.providers import ProviderConfig
-from issuetracker.model.prompts import Prompt
+from issuetracker.domain.prompts import Prompt
 
 def watch(event, arguments):
     if event == "import" and arguments[0] in ("openai", "anthropic", "google.genai"):

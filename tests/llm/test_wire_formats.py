@@ -6,9 +6,9 @@ from time import time
 
 import pytest
 
+from issuetracker.domain.failures import Code
 from issuetracker.llm.chain import Reply
 from issuetracker.llm.providers import DEFAULT_MODELS, ProviderConfig
-from issuetracker.model.failures import Code
 from tests.support.model_server import (
     INPUT_TOKENS,
     KEY,

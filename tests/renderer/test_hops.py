@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 from issuetracker.renderer.traffic import MAX_DOCUMENT_BYTES
 from issuetracker.renderer.visit import MAX_HOPS
 from tests.support import shop_site as shop

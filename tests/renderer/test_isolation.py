@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 from tests.support.fetching import failure
 from tests.support.wire_server import redirect, reply
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 import pytest_asyncio
 
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 from issuetracker.renderer import browsers, settling, visit
 from tests.support.fetching import failure
 from tests.support.rendering import loopback_renderer

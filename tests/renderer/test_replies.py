@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.pages import Hop
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop
 from issuetracker.renderer.replies import encode_hops
 
 HOPS = [Hop("http://shop.test/", 200, {}, "가" * 1000, "나" * 1000)] * 2

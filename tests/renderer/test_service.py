@@ -6,7 +6,7 @@ import pytest
 import pytest_asyncio
 import trustme
 
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 from issuetracker.renderer import service
 from issuetracker.renderer.service import RendererConfig, StartupError, serve
 from tests.support.fetching import failure

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from issuetracker.model.rules import Rule, TargetType
-from issuetracker.store import rules
+from issuetracker.domain.rules import Rule, TargetType
 from issuetracker.store.database import StorageUnavailable
-from issuetracker.store.resolver import Resolver
+from issuetracker.store.rules import rules
+from issuetracker.store.rules.resolver import Resolver
 from tests.support.news_site import PAGE_RULE
 
 

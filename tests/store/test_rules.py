@@ -3,9 +3,9 @@ from dataclasses import replace
 import asyncpg
 import pytest
 
-from issuetracker.model.rules import Rule, TargetType, choose_rules
-from issuetracker.model.urls import normalize_host
-from issuetracker.store import rules
+from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.urls import normalize_host
+from issuetracker.store.rules import rules
 from tests.support.news_site import PAGE_RULE
 
 RULE = Rule("news.example", TargetType.PAGE, PAGE_RULE | {"a_later_field": {"css": "b"}})

@@ -11,7 +11,7 @@ from issuetracker.store.database import Database, StorageUnavailable
 async def stalled(db, monkeypatch):
     monkeypatch.setattr("issuetracker.store.database.MAX_IDLE_TRANSACTION_SECONDS", 1)
     pool = await Database.connect(db.url)
-    await outbox.add_messages(db, [outbox.Owed("dlq", "a.example", b"{}")])
+    await outbox.add_messages(db, [outbox.OutboxMessage("dlq", "a.example", b"{}")])
     yield pool
     await pool.close()
 
@@ -22,13 +22,13 @@ async def take(db):
 
 
 async def test_a_worker_that_stalls_in_a_transaction_loses_its_locks(db, stalled):
-    owed = None
+    pending = None
     with pytest.raises(StorageUnavailable):
         async with asyncio.timeout(30), stalled.transaction() as connection:
             await outbox.take(connection, 10)
-            while (owed := await take(db)) is None:
+            while (pending := await take(db)) is None:
                 await asyncio.sleep(0.1)
-    assert [item.message for item in owed] == [b"{}"]
+    assert [item.message for item in pending] == [b"{}"]
 
 
 async def test_a_worker_that_wakes_up_meets_an_outage_and_goes_on(stalled):

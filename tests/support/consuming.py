@@ -5,7 +5,7 @@ import inspect
 import uuid
 from contextlib import asynccontextmanager
 
-from issuetracker.bus.kafka import KafkaBus, KafkaConfig
+from issuetracker.bus.kafka.bus import KafkaBus, KafkaConfig
 from issuetracker.bus.messages import Outgoing, Topic
 
 MAX_WAIT_SECONDS = 90

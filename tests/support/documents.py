@@ -3,9 +3,9 @@
 import json
 from datetime import UTC, datetime
 
-from issuetracker.extract.metadata import read_metadata
-from issuetracker.extract.tree import parse_document
-from issuetracker.model.pages import RawPage
+from issuetracker.domain.pages import RawPage
+from issuetracker.extract.document.tree import parse_document
+from issuetracker.extract.embedded.metadata import read_metadata
 
 FETCHED_AT = datetime(2026, 3, 9, 3, 0, tzinfo=UTC)
 

@@ -4,8 +4,8 @@ from contextlib import nullcontext
 
 import pytest
 
-from issuetracker.model.failures import CrawlError
-from issuetracker.model.sites import SiteSettings
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.sites import SiteSettings
 
 USER_AGENT = "testbot/1.0 (+https://crawler.example/about)"
 

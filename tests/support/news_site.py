@@ -23,7 +23,7 @@ _OBJECTS = [
     "공원 예산을",
     "방파제 설계를",
 ]
-_MANNERS = ["이달 안에", "내년 봄까지", "만장일치로", "공청회를 거쳐", "예정보다 일찍", "두 차례에 걸쳐"]
+_POLITENESS = ["이달 안에", "내년 봄까지", "만장일치로", "공청회를 거쳐", "예정보다 일찍", "두 차례에 걸쳐"]
 _VERBS = ["확정했다", "검토한다고 밝혔다", "다시 논의했다", "공개할 예정이다", "발표했다", "손보기로 했다"]
 
 
@@ -36,7 +36,7 @@ def paragraphs(number):
     pick = random.Random(number).choice
 
     def sentence():
-        return f"{pick(_SUBJECTS)} {pick(_MANNERS)} {number}호 {pick(_OBJECTS)} {pick(_VERBS)}."
+        return f"{pick(_SUBJECTS)} {pick(_POLITENESS)} {number}호 {pick(_OBJECTS)} {pick(_VERBS)}."
 
     return [" ".join(sentence() for _ in range(3)) for _ in range(4)]
 

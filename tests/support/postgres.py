@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import asyncpg
 
-from issuetracker.store.cluster import private_cluster
+from issuetracker.local_postgres.cluster import private_cluster
 
 
 def run_sql(url, *statements):

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.read import read_page
-from issuetracker.extract.tree import parse_document
-from issuetracker.model.pages import RawPage
-from issuetracker.model.readings import ReadOptions
-from issuetracker.model.rules import Rule, TargetType
 
 URL = "https://post.example/news/ferry"
 FETCHED_AT = datetime(2026, 3, 6, 3, 0, tzinfo=UTC)

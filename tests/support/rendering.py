@@ -3,10 +3,10 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.guard import Guard
 from issuetracker.fetch.names import NameResolver
 from issuetracker.fetch.render_client import RenderClient
-from issuetracker.model.sites import SiteSettings
 from issuetracker.renderer.service import RendererConfig, running
 from tests.support.dns_server import DnsServer, dns_server
 from tests.support.fetching import USER_AGENT

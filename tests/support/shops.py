@@ -2,10 +2,10 @@
 
 import json
 
-from issuetracker.extract.metadata import read_metadata
+from issuetracker.domain.pages import RawPage
+from issuetracker.extract.document.tree import parse_document
+from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.product.read import is_product_page, read_product
-from issuetracker.extract.tree import parse_document
-from issuetracker.model.pages import RawPage
 
 URL = "https://shop.example/p/7"
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from issuetracker.learn.lesson import Lesson
-from issuetracker.model.pages import RawPage
-from issuetracker.model.rules import Rule, TargetType
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations import preview
 from issuetracker.operations.picking import Click, suggest
 from issuetracker.web.console.charts import SPANS, stacked
@@ -75,8 +75,8 @@ def test_a_click_gives_a_selector_that_holds_on_the_other_samples(field, text, e
     ]
     tree = LexborHTMLParser(preview.draw_page(pages[0], None))
     clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
-    lesson = Lesson("a.example", TargetType.PAGE, tuple(pages))
-    best = suggest(lesson, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
+    sample_set = SampleSet("a.example", TargetType.PAGE, tuple(pages))
+    best = suggest(sample_set, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
     assert (best.css, best.matches, best.pages) == (expected, 1, 2)
 
 

@@ -1,6 +1,6 @@
 from issuetracker.operations.listings import Paging, list_records
-from issuetracker.store import records
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.records import records
+from issuetracker.store.records.records import RecordFilter
 
 TITLES = [
     "[단독] “시의회는” 예산을",

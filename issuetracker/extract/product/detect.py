@@ -2,15 +2,15 @@
 
 import re
 
-from issuetracker.extract.gates import notice_failure
-from issuetracker.extract.jsonld import types_of
-from issuetracker.extract.product.availability import BUY, OUT_OF_STOCK, SOLD_OUT
+from issuetracker.domain.urls import path_and_query, same_site
+from issuetracker.extract.embedded.jsonld import types_of
+from issuetracker.extract.product.declared.schema_org import Described
 from issuetracker.extract.product.identity import share_within
-from issuetracker.extract.product.layout import MAX_BUTTON_CHARS, Box
-from issuetracker.extract.product.schema import Described
-from issuetracker.extract.product.shown_price import CONVINCING, ShownPrice
+from issuetracker.extract.product.shown.layout import MAX_BUTTON_CHARS, Box
+from issuetracker.extract.product.shown.price import CONVINCING, ShownPrice
 from issuetracker.extract.product.sources import Sources
-from issuetracker.model.urls import path_and_query, same_site
+from issuetracker.extract.screening.block_pages import notice_failure
+from issuetracker.extract.values.availability import BUY, OUT_OF_STOCK, SOLD_OUT
 
 MAX_BUTTONS = 300
 MAX_BARE_CHARS = 200
@@ -110,24 +110,24 @@ def _is_write_up(described: Described, sources: Sources, is_expected: bool) -> b
 
 
 def _is_listing(sources: Sources) -> bool:
-    price, showcase = sources.shown_price, sources.showcase
+    price, region = sources.shown_price, sources.region
     if sources.shown_code:
         return False
     if (
         price
         and not price.is_labelled
-        and len(showcase.buy_buttons) not in (1, 2)
+        and len(region.buy_buttons) not in (1, 2)
         and _is_one_of_many(price, sources)
     ):
         return True
-    return len(showcase.cards) > 1 and not ((price and _is_a_tag(price)) or _can_order(sources))
+    return len(region.cards) > 1 and not ((price and _is_a_tag(price)) or _can_order(sources))
 
 
 def _is_one_of_many(price: ShownPrice, sources: Sources) -> bool:
     """Whether it heads a column of prices, as in a list whose rows have no links or pictures."""
 
     def style(shown: ShownPrice) -> tuple[str, str]:
-        box = sources.showcase.layout.box_at(shown.start)
+        box = sources.region.layout.box_at(shown.start)
         return box.tag, box.words
 
     rows = (
@@ -145,10 +145,8 @@ def _is_a_tag(price: ShownPrice) -> bool:
 
 def _can_order(sources: Sources) -> bool:
     """Whether the page has a button for ordering here, or says why it has none."""
-    showcase = sources.showcase
-    near = (
-        button for button in showcase.buy_buttons if showcase.distance(button.start) < MAX_BUTTON_DISTANCE
-    )
+    region = sources.region
+    near = (button for button in region.buy_buttons if region.distance(button.start) < MAX_BUTTON_DISTANCE)
     return (
         any(not _leads_off_site(button, sources) for button in near)
         or sources.shown_availability == OUT_OF_STOCK
@@ -163,7 +161,7 @@ def _leads_off_site(button: Box, sources: Sources) -> bool:
 
 def _is_on_sale(sources: Sources) -> bool:
     """The page shows a headline and two of: a price, a way to order, a code, a product's address."""
-    if sources.showcase.headline is None:
+    if sources.region.headline is None:
         return False
     price, code = sources.shown_price, sources.shown_code
     has_price = price is not None and _is_a_tag(price)
@@ -175,10 +173,10 @@ def _is_on_sale(sources: Sources) -> bool:
 
 def _is_priced(sources: Sources) -> bool:
     price = sources.shown_price
-    if price is None or not _is_a_tag(price) or sources.showcase.distance(price.start) > MAX_BUTTON_DISTANCE:
+    if price is None or not _is_a_tag(price) or sources.region.distance(price.start) > MAX_BUTTON_DISTANCE:
         return False
     is_named = price.is_marked or price.is_labelled
-    is_in_headline = price.start < sources.showcase.origin
-    return sources.showcase.headline is not None and (
+    is_in_headline = price.start < sources.region.origin
+    return sources.region.headline is not None and (
         is_named or not (is_in_headline or sources.tags.page_type == "article")
     )

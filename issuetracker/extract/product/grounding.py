@@ -6,13 +6,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from issuetracker.extract.images import image_address
-from issuetracker.extract.product.availability import OUT_OF_STOCK, SOLD_OUT
-from issuetracker.extract.product.currencies import currency_code, mark_pattern
+from issuetracker.domain.records import Product
 from issuetracker.extract.product.merging import FIELDS
-from issuetracker.extract.product.prices import find_numbers, find_prices, plain_text
 from issuetracker.extract.product.sources import Sources
-from issuetracker.model.records import Product
+from issuetracker.extract.values.availability import OUT_OF_STOCK, SOLD_OUT
+from issuetracker.extract.values.currencies import currency_code, mark_pattern
+from issuetracker.extract.values.images import image_address
+from issuetracker.extract.values.money import find_numbers, find_prices, plain_text
 
 MAX_SEARCHED_CHARS = 300_000
 
@@ -50,7 +50,7 @@ class _Holdings:
             *self._sources.identity.titles,
             *descriptions,
             *filter(None, stated),
-            self._sources.showcase.text,
+            self._sources.region.text,
         )
         lines = "\n".join((*parts, *captions, document.visible_text()))[:MAX_SEARCHED_CHARS].split("\n")
         return "\n".join(map(plain_text, lines))
@@ -69,7 +69,7 @@ class _Holdings:
             return True
         money = list(find_prices(self._text, self._currency))
         # A count of reviews or a size is no price, where the page writes its prices as money.
-        numbers = self._sources.showcase.amounts if money else find_numbers(self._text, self._currency)
+        numbers = self._sources.region.amounts if money else find_numbers(self._text, self._currency)
         return any(found.price.amount == amount for found in (*money, *numbers))
 
     def has_currency(self, code: str) -> bool:

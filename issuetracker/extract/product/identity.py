@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from issuetracker.extract.jsonld import decode_entities
-from issuetracker.extract.metadata import Metadata
-from issuetracker.extract.product.currencies import home_currency
-from issuetracker.extract.text import node_text, one_line
-from issuetracker.extract.tree import Document
-from issuetracker.model.text import storable
-from issuetracker.model.urls import host_of, path_and_query, public_url, site_of
+from issuetracker.domain.text import storable
+from issuetracker.domain.urls import host_of, path_and_query, public_url, site_of
+from issuetracker.extract.document.text import node_text, one_line
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.jsonld import decode_entities
+from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.values.currencies import home_currency
 
 MAX_VALUE_CHARS = 500
 MAX_HEADINGS = 3

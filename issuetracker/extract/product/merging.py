@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import fields, replace
 
-from issuetracker.extract.product.prices import Price
-from issuetracker.model.records import Product
+from issuetracker.domain.records import Product
+from issuetracker.extract.values.money import Price
 
 FIELDS = tuple(field.name for field in fields(Product))
 

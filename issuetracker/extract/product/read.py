@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from issuetracker.extract.metadata import Metadata
+from issuetracker.domain.records import Product, Via
+from issuetracker.domain.rules import Selectors
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.product.address_code import address_code
 from issuetracker.extract.product.detect import holds_product, looks_like_a_shop
 from issuetracker.extract.product.merging import is_substantial
-from issuetracker.extract.product.prices import Price
 from issuetracker.extract.product.rule import ProductRule
-from issuetracker.extract.product.shown_details import maker_code, shown_brand, shown_image
-from issuetracker.extract.product.shown_price import CONVINCING
+from issuetracker.extract.product.shown.details import maker_code, shown_brand, shown_image
+from issuetracker.extract.product.shown.price import CONVINCING
 from issuetracker.extract.product.sources import Sources
-from issuetracker.extract.tree import Document
-from issuetracker.model.records import Product, Via
-from issuetracker.model.rules import Selectors
+from issuetracker.extract.values.money import Price
 
 MAX_REDUCTION_DISTANCE = 150  # Characters between a former price and the one that replaces it.
 
@@ -63,14 +63,11 @@ def _completed(ruled: Product, sources: Sources) -> Product:
         image_url=ruled.image_url
         or sources.declared.image_url
         or sources.scripted.image_url
-        or shown_image(sources.showcase, name),
+        or shown_image(sources.region, name),
         price=price.amount if price else None,
         currency=ruled.currency or _currency(price, sources),
         sku=ruled.sku or _sku(sources),
-        brand=ruled.brand
-        or sources.declared.brand
-        or sources.scripted.brand
-        or shown_brand(sources.showcase),
+        brand=ruled.brand or sources.declared.brand or sources.scripted.brand or shown_brand(sources.region),
         availability=ruled.availability
         or sources.declared.availability
         or sources.scripted.availability
@@ -128,7 +125,7 @@ def _sku(sources: Sources) -> str | None:
     # A bare number that the page never shows is a database key. Customers know the code that it labels.
     if (
         stated
-        and (sources.identity.in_address(stated) or stated in sources.showcase.text)
+        and (sources.identity.in_address(stated) or stated in sources.region.text)
         and stated.isdecimal()
     ):
         return stated
@@ -140,5 +137,5 @@ def _sku(sources: Sources) -> str | None:
         or sources.scripted.sku
         or address_code(sources.identity)
         or (described.maker_code if described else None)
-        or maker_code(sources.showcase)
+        or maker_code(sources.region)
     )

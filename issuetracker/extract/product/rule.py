@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from issuetracker.extract.field_specs import FieldSpec, optional_spec
-from issuetracker.extract.fields import Match, each_match
-from issuetracker.extract.product.availability import read_availability
-from issuetracker.extract.product.currencies import currency_code
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.records import Product
+from issuetracker.domain.rules import REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.extract.document.text import node_text
+from issuetracker.extract.lexicon.captions import without_label
 from issuetracker.extract.product.identity import Identity, clean_value
-from issuetracker.extract.product.labels import without_label
-from issuetracker.extract.product.layout import lay_out
 from issuetracker.extract.product.merging import FIELDS, priced
-from issuetracker.extract.product.prices import Price, find_prices, machine_price, parse_price, plain_text
-from issuetracker.extract.product.regions import is_struck, lineage, struck_within
-from issuetracker.extract.text import node_text
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.records import Product
-from issuetracker.model.rules import REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.extract.product.shown.layout import lay_out
+from issuetracker.extract.product.shown.markup import is_struck, lineage, struck_within
+from issuetracker.extract.rules.matches import Match, each_match
+from issuetracker.extract.rules.specs import FieldSpec, optional_spec
+from issuetracker.extract.values.availability import read_availability
+from issuetracker.extract.values.currencies import currency_code
+from issuetracker.extract.values.money import Price, find_prices, machine_price, parse_price, plain_text
 
 MAX_MATCHES = 20
 

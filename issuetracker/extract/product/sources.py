@@ -4,19 +4,19 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
-from issuetracker.extract.metadata import Metadata
+from issuetracker.domain.records import Product
+from issuetracker.extract.document.text import node_text
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.embedded.microdata import Item, read_items
+from issuetracker.extract.product.declared.open_graph import ShopTags
+from issuetracker.extract.product.declared.schema_org import Described, own_product
+from issuetracker.extract.product.declared.script_data import Embedded, embedded_product
 from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value, likeness
-from issuetracker.extract.product.items import Item, read_items
 from issuetracker.extract.product.merging import merge
-from issuetracker.extract.product.open_graph import ShopTags
-from issuetracker.extract.product.schema import Described, own_product
-from issuetracker.extract.product.script_data import Embedded, embedded_product
-from issuetracker.extract.product.showcase import Showcase
-from issuetracker.extract.product.shown_details import shop_code, shown_availability
-from issuetracker.extract.product.shown_price import PLAUSIBLE, ShownPrice, shown_prices
-from issuetracker.extract.text import node_text
-from issuetracker.extract.tree import Document
-from issuetracker.model.records import Product
+from issuetracker.extract.product.shown.details import shop_code, shown_availability
+from issuetracker.extract.product.shown.price import PLAUSIBLE, ShownPrice, shown_prices
+from issuetracker.extract.product.shown.region import ProductRegion
 
 
 class Sources:
@@ -70,15 +70,15 @@ class Sources:
         return self.embedded.product if self.embedded else Product()
 
     @cached_property
-    def showcase(self) -> Showcase:
-        return Showcase(
+    def region(self) -> ProductRegion:
+        return ProductRegion(
             self.identity, self.described.product.name if self.described else None, self.likely_currency
         )
 
     @cached_property
     def shown_prices(self) -> list[ShownPrice]:
         amounts: list[Decimal] = list(filter(None, (self.declared.price, self.scripted.price)))
-        return shown_prices(self.showcase, {*amounts, *(amount / 100 for amount in amounts)})
+        return shown_prices(self.region, {*amounts, *(amount / 100 for amount in amounts)})
 
     @cached_property
     def shown_price(self) -> ShownPrice | None:
@@ -86,13 +86,13 @@ class Sources:
 
     @cached_property
     def shown_name(self) -> str | None:
-        headline = self.showcase.headline
+        headline = self.region.headline
         return clean_value(node_text(headline.node)) if headline else None
 
     @cached_property
     def shown_code(self) -> str | None:
-        return shop_code(self.showcase)
+        return shop_code(self.region)
 
     @cached_property
     def shown_availability(self) -> str | None:
-        return shown_availability(self.showcase)
+        return shown_availability(self.region)

@@ -2,16 +2,18 @@
 
 from aiohttp import web
 
-from issuetracker.model import messages
-from issuetracker.model.jobs import Priority
-from issuetracker.model.urls import url_id
+from issuetracker.domain import messages
+from issuetracker.domain.jobs import Priority
+from issuetracker.domain.urls import url_id
 from issuetracker.operations import listings, sites
 from issuetracker.operations.inputs import BadInput
 from issuetracker.operations.status import status
 from issuetracker.operations.submit import submit
-from issuetracker.store import failures, records, sources
+from issuetracker.store.crawl import sources
 from issuetracker.store.database import Database
-from issuetracker.store.failures import FailureFilter
+from issuetracker.store.pages import failures
+from issuetracker.store.pages.failures import FailureFilter
+from issuetracker.store.records import records
 from issuetracker.web import params
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import invalid, json_reply, missing

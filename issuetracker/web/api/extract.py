@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from issuetracker.model import messages
-from issuetracker.model.failures import Code, CrawlError
-from issuetracker.model.jobs import Job, Priority
-from issuetracker.model.pages import RawPage
+from issuetracker.domain import messages
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.jobs import Job, Priority
+from issuetracker.domain.pages import RawPage
 from issuetracker.operations.extraction import extract_now
-from issuetracker.web.replies import Refusal, json_reply
+from issuetracker.web.replies import RequestError, json_reply
 from issuetracker.web.services import worker_of
 
 MAX_WAITING_CALLS = 256
@@ -27,7 +27,7 @@ class Extraction:
         worker = worker_of(request)
         deadline = asyncio.get_running_loop().time() + worker.settings.extract_timeout
         if not await self._take_place(deadline):
-            raise Refusal(
+            raise RequestError(
                 429, "BUSY", "EXTRACT_CONCURRENCY calls are under way; try again", {"Retry-After": "1"}
             )
         try:

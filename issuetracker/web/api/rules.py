@@ -2,10 +2,11 @@
 
 from aiohttp import web
 
-from issuetracker.model.rules import Review
+from issuetracker.domain.rules import Review
 from issuetracker.operations import listings, review
 from issuetracker.operations.rule_files import read_rule
-from issuetracker.store import parked, rules
+from issuetracker.store.pages import parked
+from issuetracker.store.rules import rules
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.params import ID, path_id

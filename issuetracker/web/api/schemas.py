@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from issuetracker.model.failures import Code
-from issuetracker.model.records import Via
-from issuetracker.model.rules import Review, TargetType
+from issuetracker.domain.failures import Code
+from issuetracker.domain.records import Via
+from issuetracker.domain.rules import Review, TargetType
 
 Schema = dict[str, Any]
 

@@ -5,14 +5,15 @@ from dataclasses import replace
 from aiohttp import web
 from multidict import MultiDict
 
-from issuetracker.learn.lesson import Lesson
-from issuetracker.model.rules import REQUIRED_FIELDS, Rule, TargetType, path_matches
-from issuetracker.model.settlements import KeptPage
-from issuetracker.model.urls import host_of, public_url
+from issuetracker.domain.rules import REQUIRED_FIELDS, Rule, TargetType, path_matches
+from issuetracker.domain.settlements import KeptPage
+from issuetracker.domain.urls import host_of, public_url
+from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations import editing, picking, preview, trials
 from issuetracker.operations.sites import host_pattern_of
-from issuetracker.store import raw_pages, rules
-from issuetracker.store.samples import MAX_SAMPLES
+from issuetracker.store.pages import raw_pages
+from issuetracker.store.pages.samples import MAX_SAMPLES
+from issuetracker.store.rules import rules
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console import rule_form
@@ -92,9 +93,9 @@ async def suggest_selectors(request: web.Request) -> web.Response:
     )
     element = params.number(form, "element") or 0
     click = picking.Click(_shown(form, pages), element, field, excludes, bool(form.get("exact")), scope)
-    lesson = Lesson(host_of(pages[0].page.url), draft.target_type, tuple(kept.page for kept in pages))
+    sample_set = SampleSet(host_of(pages[0].page.url), draft.target_type, tuple(kept.page for kept in pages))
     with within_deadline():
-        return json_reply(await worker_of(request).pipeline.learners.run(picking.suggest, lesson, click))
+        return json_reply(await worker_of(request).pipeline.learners.run(picking.suggest, sample_set, click))
 
 
 @routes.post("/editor/save")

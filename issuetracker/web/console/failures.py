@@ -2,9 +2,9 @@
 
 from aiohttp import web
 
-from issuetracker.model.failures import Code
+from issuetracker.domain.failures import Code
 from issuetracker.operations import listings
-from issuetracker.store import failures
+from issuetracker.store.pages import failures
 from issuetracker.web import params
 from issuetracker.web.console.pages import page, redirect
 from issuetracker.web.console.wording import plural

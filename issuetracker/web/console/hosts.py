@@ -4,16 +4,19 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from issuetracker.domain.rules import TargetType, host_patterns
+from issuetracker.domain.sites import RenderMode
 from issuetracker.learn.drift import Health
-from issuetracker.model.rules import TargetType, host_patterns
-from issuetracker.model.sites import RenderMode
 from issuetracker.operations import listings, review, sites
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.listings import Paging
-from issuetracker.store import failures, generations, host_reports, rules, site_settings
-from issuetracker.store.failures import FailureFilter
-from issuetracker.store.hosts import SharedHosts
-from issuetracker.store.records import RecordFilter
+from issuetracker.store.crawl import site_settings
+from issuetracker.store.crawl.hosts import SharedHosts
+from issuetracker.store.pages import failures
+from issuetracker.store.pages.failures import FailureFilter
+from issuetracker.store.records.records import RecordFilter
+from issuetracker.store.reports import host_reports
+from issuetracker.store.rules import generations, rules
 from issuetracker.web import params
 from issuetracker.web.console.pages import page, redirect
 from issuetracker.web.console.wording import host_path

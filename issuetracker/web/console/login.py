@@ -4,7 +4,7 @@ import re
 
 from aiohttp import web
 
-from issuetracker.model.text import printable
+from issuetracker.domain.text import printable
 from issuetracker.web import access, params, sessions
 from issuetracker.web.console.pages import bare_page, redirect
 

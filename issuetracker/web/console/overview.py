@@ -8,8 +8,9 @@ from aiohttp import web
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.operations import listings
-from issuetracker.store import backlog, generations, health, llm_calls, overview, presence
 from issuetracker.store.database import Database
+from issuetracker.store.reports import backlog, overview, presence
+from issuetracker.store.rules import generations, health, llm_calls
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.charts import SPANS, Span, stacked

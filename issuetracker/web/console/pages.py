@@ -9,14 +9,14 @@ from urllib.parse import quote, unquote, urlencode
 
 from aiohttp import web
 
-from issuetracker.model.text import printable, storable
+from issuetracker.domain.text import printable, storable
 from issuetracker.operations.errors import OperationError
-from issuetracker.store import overview
+from issuetracker.store.reports import overview
 from issuetracker.web import access
 from issuetracker.web.console.wording import FILTERS
-from issuetracker.web.replies import Refusal
+from issuetracker.web.replies import RequestError
 from issuetracker.web.services import db_of
-from issuetracker.worker.parsers import CutOff
+from issuetracker.worker.runtime.process_pool import CutOff
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -86,7 +86,7 @@ async def page(request: web.Request, template: str, /, **values: object) -> web.
     return bare_page(request, template, waiting=await overview.count_proposals(db_of(request)), **values)
 
 
-def refusal_page(request: web.Request, refusal: Refusal) -> web.Response:
+def refusal_page(request: web.Request, refusal: RequestError) -> web.Response:
     if request.headers.get("Accept") == "application/json":  # The console's own script.
         return refusal.as_json()
     if refusal.status == 401:

@@ -2,11 +2,11 @@
 
 from aiohttp import web
 
-from issuetracker.model.rules import TargetType
-from issuetracker.model.urls import host_of
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.urls import host_of
 from issuetracker.operations import listings
 from issuetracker.operations.export import Format, export
-from issuetracker.store import records
+from issuetracker.store.records import records
 from issuetracker.web import params
 from issuetracker.web.console.pages import page
 from issuetracker.web.replies import missing

@@ -4,19 +4,21 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from issuetracker.learn.evidence import Evidence
-from issuetracker.model.rules import Review, Rule, choose_rules
-from issuetracker.model.urls import host_of, public_url
+from issuetracker.domain.rules import Review, Rule, choose_rules
+from issuetracker.domain.urls import host_of, public_url
+from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import listings, preview, review, trials
-from issuetracker.store import overview, parked, raw_pages, rules
-from issuetracker.store import samples as kept_samples
 from issuetracker.store.database import Database
+from issuetracker.store.pages import parked, raw_pages
+from issuetracker.store.pages import samples as kept_samples
+from issuetracker.store.reports import overview
+from issuetracker.store.rules import rules
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
 from issuetracker.web.console.wording import MAX_EXACT_COUNT, roughly
 from issuetracker.web.params import ID, path_id
-from issuetracker.web.replies import Refusal, json_reply, missing, refusal_for
+from issuetracker.web.replies import RequestError, json_reply, missing, refusal_for
 from issuetracker.web.services import db_of, worker_of
 
 # The same origin lets the console reach into the frame. No script runs in there, ours or the page's.
@@ -130,7 +132,7 @@ async def give_verdict(request: web.Request) -> web.Response:
     db, rule_id, actor = db_of(request), path_id(request), request[ACTOR]
     rule, seen = await rules.get(db, rule_id), params.text(await params.form(request), "seen")
     if seen and seen != str(rule.updated_at):
-        raise Refusal(
+        raise RequestError(
             409, "CHANGED", f"rule {rule_id} changed while you were looking, and is {rule.state}; look again"
         )
     name = f"version {rule.version} for {rule.host_pattern}"

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from issuetracker.model.rules import Rule, TargetType
-from issuetracker.model.text import storable_json
+from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.text import storable_json
 from issuetracker.operations.preview import fields_of
 from issuetracker.operations.rule_files import read_rule
 from issuetracker.web import params

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
-from issuetracker.model.durations import format_duration
-from issuetracker.model.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors, TargetType
+from issuetracker.domain.durations import format_duration
+from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors, TargetType
 from issuetracker.operations.preview import fields_of
 
 Entry = TypeVar("Entry", bound=tuple[Any, ...])  # It starts with a field's name.

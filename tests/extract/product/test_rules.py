@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from issuetracker.model.failures import Code, CrawlError
+from issuetracker.domain.failures import Code, CrawlError
 from tests.support.shops import assert_has, jsonld, page, product, read, reading
 
 BODY = """<p id="n">Ash stool</p><p id="p"><del>1.499,00 €</del> <b>1.299,00 €</b></p>

@@ -1,0 +1,54 @@
+"""What reading one page came to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.records import Link, Record
+from issuetracker.domain.rules import Rule, TargetType
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    time_zone: str | None = None  # The site's IANA zone. None infers it from the page and its host.
+    generic: bool = False  # Give a provisional record for a page that waits for a rule.
+    generic_links: bool = False  # As `generic`, for list pages only.
+    guess_parts: bool = True  # Look for an article's later pages even if its rule has no `next_page`.
+    observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
+
+
+@dataclass(frozen=True)
+class FieldReading:
+    """What a rule's own selector gave for one field. Metadata that filled a gap is not counted."""
+
+    length: int  # 0 for a miss. Characters of text, or the number of items.
+    agrees: bool | None = None  # With the page's metadata; None where that is silent.
+    digest: int = 0  # CRC-32 of the value, which shows a selector that reads the same thing on every page.
+
+
+@dataclass(frozen=True)
+class Observation:
+    """How a rule did on one page. Error and block pages give none."""
+
+    page_id: str  # The `url_id` of the page.
+    ok: bool
+    fields: Mapping[str, FieldReading] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A record, a failure, or a needs-a-rule failure together with a provisional record."""
+
+    target_type: TargetType  # As asked for, or as detected.
+    record: Record | None = None
+    error: CrawlError | None = None
+    rule: Rule | None = None  # The rule that was tried, whether or not it read the page.
+    observation: Observation | None = None
+    next_url: str | None = None  # The next page of this list, or of this same article.
+    feeds: tuple[str, ...] = ()  # Feeds that a list or home page announces.
+    sitemaps: tuple[Link, ...] = ()  # The children of a sitemap index.
+    has_refresh: bool = False  # A `<meta>` of the page may send a browser on.
+
+    def __post_init__(self) -> None:
+        if self.error:
+            self.error.__traceback__ = None  # Its frames would keep the page's tree in memory.

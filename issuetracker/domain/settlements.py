@@ -1,0 +1,131 @@
+"""What is to become of one input. A settlement is stored whole or not at all."""
+
+import base64
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Self
+
+import orjson
+
+from issuetracker.domain.failures import CrawlError, failure_json
+from issuetracker.domain.jobs import Job
+from issuetracker.domain.packing import pack
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.records import Record
+from issuetracker.domain.rules import TargetType
+
+MAX_INLINE_ORIGINAL_BYTES = 512 * 1024
+# In place of a fingerprint of the rules: read this parked page again, whatever the rules are.
+READ_AGAIN = -1
+
+
+def new_page_id() -> str:
+    # Time first: neighbours in time are neighbours in the index, and continuations sort in order.
+    return f"{time.time_ns():016x}{os.urandom(8).hex()}"
+
+
+@dataclass(frozen=True, slots=True)
+class KeptPage:
+    """A raw page in `raw_pages`, or on its way there."""
+
+    page: RawPage
+    id: str = field(default_factory=new_page_id)
+    is_stored: bool = False
+
+    @classmethod
+    def new(cls, page: RawPage) -> Self:
+        return cls(_packed_only(page))
+
+
+def _packed_only(page: RawPage) -> RawPage:
+    if page.packed and not page.body and not page.continuations:
+        return page
+    parts = tuple(map(_packed_only, page.continuations))
+    return replace(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
+
+
+@dataclass(frozen=True, slots=True)
+class Parking:
+    error: CrawlError
+    target_type: TargetType
+    rules_fingerprint: int
+    rule_id: int | None = None
+    follow_links: bool = False
+    blank: bool = False
+    model_due_in: float | None = None  # Seconds until a model may read it.
+    attempts: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class DeadLetter:
+    id: str
+    url: str | None
+    host: str | None
+    error: CrawlError
+    topic: str
+    original: bytes  # Publishing this on `topic` tries again.
+    attempts: int = 1
+    received: bytes | None = None  # The message as it came, where `original` only refers to its page.
+
+    def to_message(self, *, inline: bool = True) -> bytes:
+        message = failure_json(self.url, self.error) | {
+            "id": self.id,
+            "topic": self.topic,
+            "attempts": self.attempts,
+            "failed_at": datetime.now(UTC).isoformat(),
+        }
+        for original in (self.received, self.original):
+            if inline and original is not None and len(original) <= MAX_INLINE_ORIGINAL_BYTES:
+                try:
+                    return orjson.dumps(message | {"original": orjson.loads(original)})
+                except (orjson.JSONDecodeError, TypeError):
+                    return orjson.dumps(message | {"original_base64": base64.b64encode(original).decode()})
+        return orjson.dumps(message | {"original_ref": self.id})
+
+
+@dataclass(frozen=True, slots=True)
+class Retry:
+    due_in: float
+    error: CrawlError | None = None  # None: the host was busy, and no attempt is spent.
+
+
+@dataclass(frozen=True, slots=True)
+class DiscoveredLinks:
+    """Where a list page points."""
+
+    items: tuple[Job, ...] = ()
+    listings: tuple[Job, ...] = ()
+    next_page: Job | None = None  # The daemon goes on to it only while it finds new items.
+    sources: tuple[str, ...] = ()  # Feeds and sitemaps that a source announced.
+
+
+@dataclass(frozen=True, slots=True)
+class Settlement:
+    job: Job | None = None  # Finished, unless there is a `retry`.
+    kept: KeptPage | None = None
+    record: Record | None = None
+    parking: Parking | None = None
+    dead_letter: DeadLetter | None = None
+    retry: Retry | None = None
+    hand_off: bool = False  # Another process parses the kept page.
+    unchanged: bool = False  # The server answered 304.
+    validators: Mapping[str, str] | None = None
+    discovered: DiscoveredLinks = DiscoveredLinks()
+
+    @property
+    def url(self) -> str | None:
+        if self.dead_letter:
+            return self.dead_letter.url
+        return self.kept.page.url if self.kept else self.job.url if self.job else None
+
+    @property
+    def page_id(self) -> str | None:
+        return self.kept.id if self.kept else None
+
+    @property
+    def error(self) -> CrawlError | None:
+        cause = self.dead_letter or self.parking or self.retry
+        return cause.error if cause else None

@@ -1,0 +1,163 @@
+"""URLs and hosts, read as a browser reads them."""
+
+import hashlib
+import re
+from functools import cache, lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from ada_url import join_url, normalize_url
+
+from issuetracker.domain.failures import Code, CrawlError
+
+MAX_URL_CHARS = 8192
+
+_TRACKING = re.compile(
+    r"(?:utm_\w*|[fg]bclid|gclid|gclsrc|dclid|[gw]braid|msclkid|yclid|twclid|ttclid|igshid|srsltid|gad_\w+"
+    r"|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok|ocid|cmpid|ref_src|napm|pk_(?:campaign|kwd|source|medium)"
+    r"|mtm_\w+|n_(?:media|query|rank|ad|ad_group|keyword|keyword_id|campaign_type)|phpsessid|jsessionid)"
+    r"(?:=|$)",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(r";jsessionid=[^/?]*", re.IGNORECASE)
+_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_PARTS = re.compile(
+    r"(?P<scheme>https?://)(?:[^/@]*@)?"
+    r"(?P<authority>(?P<host>\[[^\]]+\]|[^/:.]{1,63}(?:\.[^/:.]{1,63})*)\.?(?::\d+)?)"
+    r"(?P<path>/[^?#]*)(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?"
+)
+_IP_LITERAL = re.compile(r"[\d.]+$|.*:")
+
+
+def _invalid(url: str, why: str) -> CrawlError:
+    return CrawlError(Code.INVALID_URL, f"{url[:200]!r} {why}")
+
+
+@lru_cache(maxsize=1024)
+def _parse(url: str, base: str | None = None) -> re.Match[str]:
+    """The parts of the URL as a browser would write it. Splitting it here is faster than asking ada."""
+    try:
+        if "\x00" in url:
+            raise ValueError
+        href = url if len(url) > MAX_URL_CHARS else join_url(base, url) if base else normalize_url(url)
+    except ValueError:
+        raise _invalid(url, "is not a URL; give an absolute http or https address") from None
+    if len(href) > MAX_URL_CHARS:
+        raise _invalid(url, f"is longer than {MAX_URL_CHARS} characters")
+    if not href.startswith(("http:", "https:")):
+        raise _invalid(url, "is not an http or https URL")
+    parts = _PARTS.fullmatch(href)
+    if parts is None or len(parts["host"]) > 253:
+        raise _invalid(url, "has a malformed host name")
+    return parts
+
+
+def checked_url(url: str) -> str:
+    """The URL as a browser would write it, escapes kept. Raises INVALID_URL."""
+    return _parse(url)[0]
+
+
+def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    """Where a link on the page at `base` leads, or None if not to an http(s) address."""
+    if encoding != "utf-8" and not href.isascii():
+        # A browser writes the query, and only the query, in the page's own encoding.
+        address, hash_mark, fragment = href.partition("#")
+        path, question_mark, query = address.partition("?")
+        query = _NON_ASCII.sub(
+            lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query
+        )
+        href = path + question_mark + query + hash_mark + fragment
+    try:
+        return _parse(href, base)[0]
+    except CrawlError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def host_of(url: str) -> str:
+    """The normal form of a URL's host: lower case, IDNA, no port, brackets or trailing dot."""
+    return _parse(url)["host"].strip("[]")
+
+
+def normalize_host(host: str) -> str:
+    """As `host_of`, for a bare host with an optional port. Raises INVALID_URL."""
+    host = host.strip()
+    if host.count(":") > 1 and not host.startswith("["):
+        host = f"[{host}]"
+    try:
+        if re.search(r"[/\\?#@*]", host):
+            raise _invalid(host, "")
+        return host_of(f"http://{host}/")
+    except CrawlError:
+        raise _invalid(host, "is not a host name") from None
+
+
+def without_credentials(url: str) -> str:
+    if "@" not in url:
+        return url
+    parts = _parse(url)
+    return parts["scheme"] + parts[0][parts.start("authority") :]
+
+
+def origin_of(url: str) -> str:
+    parts = _parse(url)
+    return parts["scheme"] + parts["authority"]
+
+
+def path_and_query(url: str) -> str:
+    path, query = _parse(url).group("path", "query")
+    return f"{path}?{query}" if query else path
+
+
+@lru_cache(maxsize=1024)
+def public_url(url: str) -> str:
+    """The address that a record carries: no credentials, fragment or tracking parameters."""
+    parts = _parse(url)
+    parameters = [part for part in (parts["query"] or "").split("&") if part and not _TRACKING.match(part)]
+    query = "?" + "&".join(parameters) if parameters else ""
+    # Single-page sites name the page in the fragment.
+    fragment = parts["fragment"] or ""
+    route = fragment if fragment.startswith(("#!", "#/")) and len(fragment) > 2 else ""
+    path, sessions = _SESSION_IN_PATH.subn("", parts["path"])
+    address = parts["scheme"] + parts["authority"] + path + query + route
+    return normalize_url(address) if sessions else address  # What stood before the session may be "..".
+
+
+def _plain_escape(match: re.Match[str]) -> str:
+    character = chr(int(match[0][1:], 16))
+    return (
+        character
+        if character.isascii() and (character.isalnum() or character in "-._~")
+        else match[0].upper()
+    )
+
+
+@lru_cache(maxsize=1024)
+def url_id(url: str) -> str:
+    """A stable id, shared by spellings of one address: either scheme, any order of parameters."""
+    authority, _, rest = public_url(url).partition("://")[2].partition("/")
+    path, _, query = _ESCAPE.sub(_plain_escape, rest).partition("?")
+    parameters = sorted(query.split("&"), key=lambda part: part.partition("=")[0])
+    spelling = f"{authority.replace('.:', ':').removesuffix('.')}/{path}?{'&'.join(parameters)}"
+    return hashlib.sha256(spelling.encode()).hexdigest()[:32]
+
+
+@cache
+def _suffix_list() -> Any:
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+@lru_cache(maxsize=4096)
+def site_of(host: str) -> str:
+    """The registrable domain, which sibling hosts share: `n.news.example.co.kr` gives `example.co.kr`."""
+    if _IP_LITERAL.match(host):
+        return host
+    return str(_suffix_list().privatesuffix(host) or host)
+
+
+def same_site(url: str, other: str) -> bool:
+    host, other_host = host_of(url), host_of(other)
+    return host == other_host or site_of(host) == site_of(other_host)

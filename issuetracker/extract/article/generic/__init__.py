@@ -1,0 +1,1 @@
+"""An article that has no rule."""

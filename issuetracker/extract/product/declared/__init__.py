@@ -1,0 +1,1 @@
+"""A product as the page declares it to programs."""

@@ -1,0 +1,1 @@
+"""A product as the visible page shows it."""

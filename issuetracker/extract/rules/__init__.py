@@ -1,0 +1,1 @@
+"""Checking a rule, and applying it to a page."""

@@ -1,0 +1,72 @@
+"""Whether a page is an article, a list of articles or a product."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from lxml.html import HtmlElement
+
+from issuetracker.domain.rules import TargetType
+from issuetracker.extract.article.generic.boilerplate import (
+    find_boilerplate,
+    is_notice,
+    suspected_boilerplate,
+)
+from issuetracker.extract.article.generic.lines import HEADINGS, lines_of, totals, width
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.listing.generic import cards_of
+from issuetracker.extract.listing.link_shapes import has_article_address, has_list_address, pattern_of
+from issuetracker.extract.listing.teasers import Teaser, find_teasers
+from issuetracker.extract.product.read import is_product_page
+
+# Widths of running text. A list may open with a sentence or two about itself.
+_A_SENTENCE = 20
+_AN_INTRODUCTION = 100
+_A_STORY = 500
+
+
+def detect_type(document: Document, metadata: Metadata) -> TargetType:
+    if is_product_page(document, metadata):
+        return TargetType.PRODUCT
+    url = document.url
+    is_listed = has_list_address(url)
+    is_addressed = has_article_address(url) and not is_listed
+    # Many sites declare every page an article, so that alone is not enough.
+    is_declared = bool(metadata.meta("article:published_time") or metadata.article.get("datePublished"))
+    if is_declared and is_addressed:
+        return TargetType.PAGE
+    teasers = find_teasers(document)
+    if len(teasers) < 2:
+        return TargetType.PAGE
+    prose = _own_prose(document, teasers)
+    headlines = sum(width(teaser.title) for teaser in teasers if not teaser.aside)
+    if is_listed:
+        enough = max(_A_STORY, 2 * headlines)
+    elif is_declared or not headlines or any(pattern_of(teaser.url) == pattern_of(url) for teaser in teasers):
+        enough = _A_SENTENCE
+    elif is_addressed:
+        enough = min(_AN_INTRODUCTION, max(_A_SENTENCE, headlines))
+    else:
+        enough = min(_A_STORY, max(_AN_INTRODUCTION, headlines))
+    return TargetType.PAGE if prose >= enough else TargetType.LIST
+
+
+def _own_prose(document: Document, teasers: Sequence[Teaser]) -> int:
+    """The width of the longest text that is neither a teaser's summary nor boilerplate."""
+    top = document.root
+    cards = _teaser_cards(teasers)
+    prose = {line: float(line.width) for line in lines_of(top, cards) if line.is_prose}
+    boilerplate = find_boilerplate(top, suspected_boilerplate(top), totals(top, prose), None)
+    texts: Counter[HtmlElement | None] = Counter()
+    for line in lines_of(top, cards | boilerplate):
+        if line.is_prose and line.block.tag not in HEADINGS and not is_notice(line):
+            texts[line.block.getparent()] += line.width
+    return max(texts.values(), default=0)
+
+
+def _teaser_cards(teasers: Sequence[Teaser]) -> set[HtmlElement]:
+    """An article with one link in it is no card. A blog's home page shows several whole posts, though."""
+    parts = {part for card in cards_of(teasers) for part in card}
+    long = {part for part in parts if width(" ".join(part.text_content().split())) > 2 * _A_STORY}
+    posts = {part for part in long if part.xpath("(.//h1 | .//h2 | .//h3)[1]//a[@href]")}
+    return parts - long | (posts if len(posts) > 1 else set())

@@ -1,0 +1,1 @@
+"""Reading and comparing values: dates, money, names, addresses."""

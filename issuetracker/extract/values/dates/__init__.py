@@ -1,0 +1,1 @@
+"""Dates and times, as pages write them in many languages."""

@@ -1,0 +1,1 @@
+"""Where a sample page holds each field, by its own evidence or by a model."""

@@ -1,0 +1,265 @@
+"""Which of a page's text is the article, judged from a teacher, structure, names and the other samples.
+
+The teacher is the generic reader, or the page's record from before a redesign. It is often slightly wrong, so
+it only says where the article is; the rest of the evidence settles each line.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from lxml.html import HtmlElement
+
+from issuetracker.learn.labels.vocabulary import is_named, is_navigation, is_stock_phrase
+from issuetracker.learn.samples.lines import Layout, Line, Tally, key_of
+from issuetracker.learn.samples.sample import Sample
+
+PROSE_SIZE = 60  # A line of this size is a sentence, not a label.
+FLOW_TAGS = frozenset(
+    {"p", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li", "blockquote", "pre", "dl", "dt", "dd"}
+    | {"table", "thead", "tbody", "tr", "td", "th"}
+)
+
+_Family = tuple[object, ...]
+
+
+class TextRole(Enum):
+    BODY = auto()
+    EITHER = auto()  # A standfirst, a quoted post: right with or without it.
+    BOILERPLATE = auto()  # Captions, bylines, buttons.
+    NAVIGATION = auto()  # The site around the article.
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    sample: Sample
+    core: HtmlElement | None  # The tightest element around the article's text.
+    roles: Sequence[TextRole]  # Of each run.
+    repeated: frozenset[str]  # The keys of lines that another sample has too.
+    paragraphs: Sequence[Line]  # The lines in the article's commonest style.
+    body: Tally
+    boilerplate: Tally
+    navigation: Tally
+
+    def junk(self, element: HtmlElement) -> float:
+        return self.boilerplate(element) + self.navigation(element)
+
+
+def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement | None = None) -> Labelled:
+    """`pointed` is an element that is said to hold the article, whatever the teacher thinks."""
+    others = (other.line_keys for other in samples if other is not sample)
+    return sample.once(_label, sample, sample.line_keys & frozenset().union(*others), pointed)
+
+
+def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> Labelled:
+    layout = sample.layout
+    taught = _taught_lines(sample, repeated, pointed)
+    named = _named_boilerplate(sample, taught)
+    titles = {
+        key_of(title) for title in (sample.metadata.title, sample.article and sample.article.title) if title
+    }
+    clear = [line for line in layout.lines if not _is_under(line, named) and line.key not in titles]
+    taught &= set(clear)
+    paragraphs = _paragraphs(clear, taught, repeated)
+    taught.update(paragraphs)
+    core = _core(layout, taught, paragraphs, named, repeated)
+    # Where even the paragraphs recur, as in a series of notices, recurring says nothing.
+    telling = (
+        repeated if _size([p for p in paragraphs if p.key in repeated]) < 0.3 * _size(paragraphs) else ()
+    )
+    roles = [
+        TextRole.NAVIGATION if navigation else TextRole.BOILERPLATE
+        for navigation in _navigation_runs(layout, named)
+    ]
+    inside = range(0) if core is None else layout.span(core)
+    styled, homes = set(paragraphs), {line.block.getparent() for line in paragraphs} | {core}
+    opening = min((p.runs.start for p in paragraphs if p.runs.start in inside), default=0)
+    for line in clear:
+        if line.runs.start not in inside:
+            role = _role_outside(line, line in taught, repeated)
+        elif is_stock_phrase(line.text) or _is_signpost(line):
+            role = TextRole.BOILERPLATE
+        elif line in styled:
+            role = TextRole.BODY
+        elif _is_in_flow(line, homes):
+            role = TextRole.BOILERPLATE if line.is_link and line not in taught else TextRole.EITHER
+            role = TextRole.BODY if line in taught and line.key not in telling else role
+        elif line.key in telling or line.is_link or (line.runs.start < opening and line.size < PROSE_SIZE):
+            role = TextRole.BOILERPLATE
+        else:
+            role = TextRole.BODY if line in taught else TextRole.BOILERPLATE
+        for run in line.runs:
+            if named[run] is None:
+                roles[run] = role
+    body, boilerplate, navigation = (
+        Tally(layout, (size * (role is wanted) for size, role in zip(layout.sizes, roles, strict=True)))
+        for wanted in (TextRole.BODY, TextRole.BOILERPLATE, TextRole.NAVIGATION)
+    )
+    paragraphs = [line for line in paragraphs if line.runs.start in inside]
+    return Labelled(
+        sample, core if body.total else None, roles, repeated, paragraphs, body, boilerplate, navigation
+    )
+
+
+def _size(lines: Sequence[Line] | set[Line]) -> int:
+    return sum(line.size for line in lines)
+
+
+def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
+    return Tally(
+        layout, (layout.sizes[run] * lines.get(line, 0) for line in layout.lines for run in line.runs)
+    )
+
+
+def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> set[Line]:
+    layout = sample.layout
+    taught = set(sample.once(_teachers_lines, sample))
+    if pointed is not None:
+        inside = layout.lines_in(pointed)
+        agreed = taught.intersection(inside)
+        return agreed if _size(agreed) * 3 > _size(inside) else {line for line in inside if not line.is_link}
+    fresh = _size([line for line in taught if line.key not in repeated])
+    if fresh * 10 > _size(taught):
+        return taught
+    # The teacher found nothing, or a notice that is on every page.
+    prose = {
+        line
+        for line in layout.lines
+        if line.key not in repeated
+        and not line.is_link
+        and line.block.tag not in ("h1", "h2")
+        and (line.size >= PROSE_SIZE or line.text.endswith((".", "。")))
+    }
+    return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if taught else 0) else taught
+
+
+def _teachers_lines(sample: Sample) -> set[Line]:
+    earlier = sample.earlier.get("main_content") or ""
+    taught = _lines_of_text(sample.layout, earlier) if earlier else set()
+    if taught and _size(taught) * 2 >= len(earlier):
+        return taught
+    return _lines_of_text(sample.layout, sample.article.main_content if sample.article else "")
+
+
+def _lines_of_text(layout: Layout, text: str) -> set[Line]:
+    keys = [key_of(line) for line in text.split("\n")]
+    whole, exact = "".join(keys), set(keys) - {""}
+    return {
+        line
+        for line in layout.lines
+        if line.key in exact
+        or (len(line.key) >= 25 and (line.key[:40] in whole or line.key[-40:] in whole) and not line.is_link)
+    }
+
+
+def _named_boilerplate(sample: Sample, taught: set[Line]) -> list[HtmlElement | None]:
+    """For each run, the outermost element around it that is named as boilerplate."""
+    layout = sample.layout
+    mass = _tally(layout, {line: 1 for line in taught if line.block.tag != "h1"})
+    groups: dict[_Family, list[HtmlElement]] = defaultdict(list)
+    for element in sample.boilerplate:
+        groups[element.tag, element.get("class") or element.get("id")].append(element)
+    named: list[HtmlElement | None] = [None] * len(layout.sizes)
+    # Whatever its name, what holds half of the article is not boilerplate.
+    accepted = [e for group in groups.values() if sum(map(mass, group)) * 2 <= mass.total for e in group]
+    for element in sorted(accepted, key=lambda element: -len(layout.spans[element])):
+        span = layout.spans[element]
+        if named[span.start] is None:
+            named[span.start : span.stop] = [element] * len(span)
+    return named
+
+
+def _is_under(line: Line, named: Sequence[HtmlElement | None]) -> bool:
+    return all(named[run] is not None for run in line.runs)
+
+
+def _navigation_runs(layout: Layout, named: Sequence[HtmlElement | None]) -> list[bool]:
+    verdicts = {element: element is not None and is_navigation(element) for element in set(named)}
+    return [verdicts[element] for element in named]
+
+
+def family_of(line: Line) -> _Family:
+    parent = line.block.getparent()
+    if parent is None:
+        return (line.block,)
+    if line.block.tag != "p" and not line.block.get("class"):
+        return (
+            (line.block.tag, parent) if line.block.tag == "div" and not line.block.attrib else (line.block,)
+        )
+    return line.block.tag, line.block.get("class"), parent.tag, parent.get("class") or parent
+
+
+def _paragraphs(clear: Sequence[Line], taught: set[Line], repeated: frozenset[str]) -> list[Line]:
+    """The lines in the style that holds most of the article, with any that the teacher missed."""
+    masses: dict[_Family, float] = defaultdict(float)
+    for line in clear:
+        if line in taught:
+            masses[family_of(line)] += line.size * (0.3 if line.key in repeated else 1)
+    if not masses:
+        return []
+    family = max(masses, key=masses.__getitem__)
+    kin = [line for line in clear if family_of(line) == family]
+    parents = {line.block.getparent() for line in kin if line in taught}
+    return [
+        line for line in kin if line in taught or (line.block.getparent() in parents and not line.is_link)
+    ]
+
+
+def _core(
+    layout: Layout,
+    taught: set[Line],
+    paragraphs: Sequence[Line],
+    named: Sequence[HtmlElement | None],
+    repeated: frozenset[str],
+) -> HtmlElement | None:
+    if not paragraphs:
+        return None
+    copies, styled = Counter(line.key for line in taught), set(paragraphs)
+    shares = {
+        line: (0.3 if line.key in repeated and line not in styled else 1) / copies[line.key]
+        for line in taught
+    }
+    article, main = _tally(layout, shares), _tally(layout, dict.fromkeys(paragraphs, 1))
+    rest = _tally(
+        layout, {line: 0.03 if _is_under(line, named) else 0.5 for line in layout.lines if line not in taught}
+    )
+    core = max(layout.spans, key=lambda element: article(element) - rest(element))
+    whole = article(core)
+    while True:
+        inner = max(core, key=main, default=None)
+        if inner is None or main(inner) < 0.97 * main(core) or article(inner) < 0.75 * whole:
+            break
+        core = inner
+    # One paragraph is a short article's container only by chance.
+    paragraph = next((up for up in (core, *core.iterancestors()) if up.tag == "p"), None)
+    if paragraph is not None and len(layout.lines_in(paragraph)) == 1:
+        return paragraph.getparent()
+    return core
+
+
+def _is_signpost(line: Line) -> bool:
+    """A paragraph that is only a link's headline."""
+    return line.block.tag == "p" and line.link_size >= 0.95 * line.size > 25 and "://" not in line.text
+
+
+def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
+    """Whether the line is a heading, list, quotation or table set straight among the paragraphs."""
+    for element in (line.block, *line.block.iterancestors()):
+        if element in homes:
+            return True
+        is_picture = element.tag in ("table", "dl") and element.find(".//img") is not None
+        if is_picture or element.tag not in FLOW_TAGS:
+            return False
+    return False
+
+
+def _role_outside(line: Line, is_taught: bool, repeated: frozenset[str]) -> TextRole:
+    if line.is_link or line.key in repeated:
+        return TextRole.NAVIGATION
+    is_sentence = line.size >= 2 * PROSE_SIZE or line.text.endswith((".", "。"))
+    return (
+        TextRole.EITHER
+        if (is_taught and is_sentence) or is_named(line.block, "summary")
+        else TextRole.BOILERPLATE
+    )

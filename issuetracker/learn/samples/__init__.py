@@ -1,0 +1,1 @@
+"""The pages that a rule is learned from."""

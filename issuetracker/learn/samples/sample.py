@@ -1,0 +1,128 @@
+"""A sample page, parsed once, with what the generic readers make of it."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar, TypeVarTuple, cast
+
+from lxml.html import HtmlElement
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.records import Article, Link, Product
+from issuetracker.domain.urls import url_id
+from issuetracker.extract.article.generic.read import read_generic_article
+from issuetracker.extract.document.tree import parse_document
+from issuetracker.extract.embedded.metadata import read_metadata
+from issuetracker.extract.listing.generic import read_generic_links
+from issuetracker.extract.product.read import read_product
+from issuetracker.extract.product.sources import Sources
+from issuetracker.extract.rules.matches import read_field
+from issuetracker.learn.labels.vocabulary import is_boilerplate
+from issuetracker.learn.samples.lines import Layout
+from issuetracker.learn.samples.sample_set import SampleSet
+
+MAX_SAMPLES = 8
+MAX_SITE_NAME_CHARS = 30
+MAX_ANCHORS = 5000
+
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
+
+
+class Sample:
+    def __init__(self, page: RawPage, time_zone: str | None, earlier: Mapping[str, Any]) -> None:
+        self.page = page
+        self.url = page.url
+        self.time_zone = time_zone
+        self.earlier = earlier  # This page's record from before a redesign, or empty.
+        self.document = parse_document(page)
+        self.metadata = read_metadata(self.document, time_zone)
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, work: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        """Fitting, holding out and validating ask the same questions of a page. The answers go with it."""
+        key = (work, *arguments)
+        if key not in self._results:
+            self._results[key] = work(*arguments)
+        return cast(_T, self._results[key])
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.document.root)
+
+    @cached_property
+    def line_keys(self) -> frozenset[str]:
+        return frozenset(line.key for line in self.layout.lines)
+
+    @cached_property
+    def unlinked_keys(self) -> frozenset[str]:
+        return frozenset(line.key for line in self.layout.lines if not line.is_link)
+
+    @cached_property
+    def boilerplate(self) -> list[HtmlElement]:
+        """The elements with text that are named as boilerplate."""
+        return [element for element, span in self.layout.spans.items() if span and is_boilerplate(element)]
+
+    @cached_property
+    def site_names(self) -> frozenset[str]:
+        """Some pages give their headline as the application's name."""
+        return frozenset(name for name in self.metadata.site_names if len(name) <= MAX_SITE_NAME_CHARS)
+
+    @cached_property
+    def article(self) -> Article | None:
+        return read_generic_article(self.document, self.metadata)
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        found = read_generic_links(self.document)
+        return found.links if found else ()
+
+    @cached_property
+    def anchors(self) -> dict[HtmlElement, str]:
+        """Where each visible link leads."""
+        found = (anchor for anchor in self.document.select("a[href]") if anchor in self.layout.spans)
+        urls = {
+            anchor: self.document.resolve(anchor.get("href", "")) for anchor in islice(found, MAX_ANCHORS)
+        }
+        return {anchor: url for anchor, url in urls.items() if url}
+
+    @cached_property
+    def product_sources(self) -> Sources:
+        return Sources(self.document, self.metadata)
+
+    @cached_property
+    def product(self) -> Product | None:
+        reading = read_product(self.document, self.metadata, None)
+        return reading.product if reading else None
+
+    def values(self, name: str, spec: object) -> list[str]:
+        """What one field's selector reads here. A faulty one reads nothing."""
+        try:
+            return read_field(self.document, name, spec)
+        except CrawlError:
+            return []
+
+
+# The steps of one sample set are separate calls, and each would otherwise parse and read every page again.
+_recent: list[Sample] = []
+
+
+def sample_of(sample_set: SampleSet, page: RawPage) -> Sample:
+    """Raises CrawlError for a page that cannot be parsed."""
+    earlier = sample_set.earlier.get(url_id(page.url), {})
+    for sample in _recent:
+        if (sample.page, sample.time_zone, sample.earlier) == (page, sample_set.time_zone, earlier):
+            return sample
+    sample = Sample(page, sample_set.time_zone, earlier)
+    _recent[:] = [*_recent, sample][-MAX_SAMPLES:]
+    return sample
+
+
+def samples_of(sample_set: SampleSet) -> Iterator[Sample]:
+    """The sample set's first pages, without those that cannot be parsed."""
+    for page in sample_set.pages[:MAX_SAMPLES]:
+        try:
+            yield sample_of(sample_set, page)
+        except CrawlError:
+            continue

@@ -1,0 +1,45 @@
+"""What the learner is given, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from issuetracker.domain.pages import RawPage
+from issuetracker.domain.rules import Rule, Selectors, TargetType
+from issuetracker.learn.validate.evidence import Evidence
+
+if TYPE_CHECKING:
+    from lxml.html import HtmlElement
+
+# The elements of one page that a model says hold each field.
+Pointers = Mapping[str, Sequence["HtmlElement"]]
+
+
+@dataclass(frozen=True, slots=True)
+class SampleSet:
+    """Sample pages of one host and type."""
+
+    host: str
+    target_type: TargetType
+    pages: tuple[RawPage, ...]
+    active: Rule | None = None  # The rule to repair.
+    # Records stored before a redesign, by `url_id`. They label the new markup of the same pages.
+    earlier: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    counter_urls: tuple[str, ...] = ()  # The host's URLs of other types, which a pattern should not match.
+    time_zone: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A rule that passed validation."""
+
+    selectors: Selectors
+    path_pattern: str
+    evidence: Evidence
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """Why there is no rule, in words for both an operator and a model."""
+
+    reasons: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""From labelled elements to selectors."""

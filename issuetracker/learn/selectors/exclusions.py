@@ -1,0 +1,139 @@
+"""The selectors that take boilerplate out of a body's container without touching the article."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+from issuetracker.learn.labels.roles import Labelled
+from issuetracker.learn.labels.vocabulary import (
+    is_clipped,
+    is_stock_phrase,
+    names_boilerplate,
+    stock_phrase_in,
+)
+from issuetracker.learn.samples.lines import key_of, size_of
+from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of, quoted
+
+MAX_EXCLUSIONS = 14
+MAX_CANDIDATES = 150
+MAX_NAME_COST = 6.0
+MAX_LOSS = 0.15  # Of article text, for each unit of boilerplate removed.
+
+MIN_PHRASE_SIZE = 8
+
+# What is named like text may be the article's own on the next page.
+_TEXT_NAME = re.compile(r"body|paragraph|\Wtext\W*$|\Wcontent\W*$|\[align=", re.IGNORECASE)
+_PICTURE_BOXES = ("table", "dl", "center")
+
+_Scope = tuple[Labelled, Sequence[HtmlElement]]
+_Runs = set[tuple[int, int]]  # (Page, run).
+
+
+def choose_exclusions(scopes: Sequence[_Scope], body_css: str) -> tuple[str, ...]:
+    """`scopes` gives each page with the containers that `body_css` finds on it."""
+    costs: dict[str, float] = {}
+    for page, containers in scopes:
+        for container in containers:
+            for name in _candidates(page, container):
+                costs[name.css] = name.cost
+            if "," not in body_css:
+                costs |= {f"{body_css} > {child}": 8 for child in _bare_children(page, container)}
+    reach = {}
+    for css in sorted(costs, key=costs.__getitem__)[:MAX_CANDIDATES]:
+        if runs := _junk_removed(scopes, css):
+            reach[css] = runs
+    chosen: list[str] = []
+    removed: _Runs = set()
+
+    def worth(css: str) -> float:
+        size = sum(scopes[page][0].sample.layout.sizes[run] for page, run in reach[css] - removed)
+        return size / (4 + costs[css])
+
+    while reach and len(chosen) < MAX_EXCLUSIONS and worth(best := max(reach, key=worth)) > 0:
+        chosen.append(best)
+        removed |= reach[best]
+    for css in list(chosen):
+        if reach[css] <= set().union(*(reach[other] for other in chosen if other != css)):
+            chosen.remove(css)
+    return tuple(chosen)
+
+
+def _is_junk(page: Labelled, element: HtmlElement) -> bool:
+    junk = page.junk(element)
+    return junk > 0 and page.body(element) <= MAX_LOSS * junk
+
+
+def _bare_children(page: Labelled, container: HtmlElement) -> Iterator[str]:
+    """Other articles' headlines, set as lines among the text, and this one's own."""
+    if sum(_is_junk(page, link) for link in container.iterchildren("a")) > 1:
+        yield "a"
+    title = key_of(page.sample.article.title) if page.sample.article else None
+    for heading in islice(container.iterchildren("h2", "h3", "h4"), 1):
+        if key_of(heading.text_content()) == title:
+            yield f"{heading.tag!s}:first-of-type"
+
+
+def _candidates(page: Labelled, container: HtmlElement) -> Iterator[Name]:
+    waiting = [(container, 0)]
+    while waiting:
+        element, depth_in_junk = waiting.pop()
+        if not page.junk(element) or depth_in_junk > 2:
+            continue
+        is_junk = _is_junk(page, element)
+        waiting += [(child, depth_in_junk + is_junk) for child in element]
+        if not is_junk:
+            continue
+        yield from _by_content(page, element)
+        for name in names_of(element)[:5]:
+            if names_boilerplate(name.css):
+                yield Name(name.cost - (2.5 if name.css == element.tag else 1.5), name.css)
+            elif (
+                name.cost <= MAX_NAME_COST
+                and not name.css.startswith(("[rel=", "a[rel="))
+                and not is_plain_tag(name.css)
+                and not _TEXT_NAME.search(name.css)
+            ):
+                yield name
+
+
+def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
+    """For boilerplate that has no name of its own."""
+    if is_clipped(element):
+        yield Name(3, '[style*="clip"]')
+    if element.tag in _PICTURE_BOXES and element.find(".//img") is not None:
+        yield Name(4, f"{element.tag!s}:has(img)")
+    elif element.tag == "div" and element.find("img") is not None:
+        yield Name(7, "div:has(> img)")
+    elif element.tag != "p" and _is_stock_box(page, element):
+        yield from (name for name in names_of(element) if "[style=" in name.css)
+    path = [element, *islice(element.iterancestors(), 2)]
+    tags = [str(each.tag) for each in reversed(path)]
+    if tags[0] == "p" and "a" in tags and {"strong", "b"}.intersection(tags):
+        yield Name(6, "p > " + " > ".join(f"{tag}:only-child" for tag in tags[1:]))
+    lines = page.sample.layout.lines_in(element) if element.tag == "p" else []
+    phrase = stock_phrase_in(lines[0].text) if len(lines) == 1 else None
+    if phrase and size_of(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():
+        yield Name(12, f"p:contains({quoted(phrase)})")
+
+
+def _is_stock_box(page: Labelled, element: HtmlElement) -> bool:
+    """The site's own markup, which unlike a writer's keeps its inline style from page to page."""
+    lines = page.sample.layout.lines_in(element) if element.get("style") else []
+    return bool(lines) and (is_stock_phrase(lines[0].text) or lines[0].key in page.repeated)
+
+
+def _junk_removed(scopes: Sequence[_Scope], css: str) -> _Runs:
+    """The runs that the selector would remove, or none if that would cost article text."""
+    runs: _Runs = set()
+    lost = junk = 0.0
+    for index, (page, containers) in enumerate(scopes):
+        inside = set(containers)
+        for element in page.sample.document.select(css):
+            if element in inside or any(up in inside for up in element.iterancestors()):
+                lost += page.body(element)
+                junk += page.junk(element)
+                if page.junk(element):
+                    runs.update((index, run) for run in page.sample.layout.span(element))
+    return runs if lost <= MAX_LOSS * junk else set()

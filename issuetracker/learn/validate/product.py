@@ -1,0 +1,42 @@
+"""Judging what a product rule reads against what the page itself says of its product."""
+
+from collections.abc import Sequence
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.rules import REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.learn.samples.lines import key_of
+from issuetracker.learn.samples.sample import Sample
+from issuetracker.learn.selectors.product import PRODUCT_FIELDS, expected_values, read_ruled, same_value
+from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote
+
+MAX_VALUE_CHARS = {"name": 300, "sku": 64, "brand": 100}
+
+
+def judge_products(samples: Sequence[Sample], selectors: Selectors) -> list[PageResult]:
+    return [_judge(sample, selectors) for sample in samples]
+
+
+def _judge(sample: Sample, selectors: Selectors) -> PageResult:
+    try:
+        values = read_ruled(sample, selectors)
+    except CrawlError as error:
+        return PageResult(error=error.message)
+    if values.keys().isdisjoint(REQUIRED_FIELDS[TargetType.PRODUCT]):
+        return PageResult(error="the selectors found no name, image_url or price")
+    verdicts = {name: _judge_value(sample, name, values[name]) for name in PRODUCT_FIELDS if name in values}
+    return PageResult({name: [value] for name, value in values.items()}, verdicts)
+
+
+def _judge_value(sample: Sample, name: str, value: str) -> Verdict:
+    if len(value) > MAX_VALUE_CHARS.get(name, len(value)):
+        return Verdict(0, f"gives {len(value)} characters, far too many")
+    if name == "name" and key_of(value) in sample.site_names:
+        return Verdict(0, f"gives the shop's name, {quote(value)}")
+    expected = expected_values(sample).get(name)
+    if expected is None:
+        return Verdict(0.7)
+    if same_value(name, value, expected):
+        return Verdict(1)
+    if name == "image_url":  # A product has many pictures.
+        return Verdict(0.6)
+    return Verdict(0, f"gives {quote(value)}, but the page says {quote(expected)}")

@@ -1,0 +1,1 @@
+"""The private PostgreSQL that runs when there is no DATABASE_URL."""

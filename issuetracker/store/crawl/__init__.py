@@ -1,0 +1,1 @@
+"""What waits to be fetched, and what is known of each host."""

@@ -1,0 +1,1 @@
+"""Raw pages, and those that are parked or have failed."""

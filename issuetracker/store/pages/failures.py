@@ -1,0 +1,103 @@
+"""Dead letters: inputs that we have given up on, kept so that an operator can retry them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from issuetracker.domain.failures import Code
+from issuetracker.domain.settlements import DeadLetter
+from issuetracker.store import outbox
+from issuetracker.store.database import Queries, Row, columns
+
+_SELECTED = """($1::text IS NULL OR code = $1) AND ($2::text IS NULL OR host = $2)
+               AND ($3::text[] IS NULL OR id = ANY ($3)) AND ($4::timestamptz IS NULL OR failed_at >= $4)"""
+
+
+@dataclass(frozen=True, slots=True)
+class FailureFilter:
+    code: Code | None = None
+    host: str | None = None
+    ids: Sequence[str] | None = None
+    since: datetime | None = None
+
+    def arguments(self) -> tuple[object, ...]:
+        return self.code, self.host, self.ids, self.since
+
+
+async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> None:
+    """Each with the id of its raw page, if it has one."""
+    latest = {letter.id: (letter, page_id) for letter, page_id in letters}
+    rows = [
+        (key, f.url, f.host, f.error.code, f.error.message, f.attempts, page_id, f.topic, f.original)
+        for key, (f, page_id) in sorted(latest.items())
+    ]
+    if not rows:
+        return
+    await db.execute(
+        """INSERT INTO failures (id, url, host, code, message, attempts, page_id, topic, original)
+           SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::text[],
+                                $8::text[], $9::bytea[])
+           ON CONFLICT (id) DO UPDATE SET (code, message, attempts, page_id, topic, original, failed_at)
+             = (excluded.code, excluded.message, excluded.attempts, excluded.page_id, excluded.topic,
+                excluded.original, now())""",
+        *columns(rows),
+    )
+    pending = [
+        outbox.OutboxMessage("dlq", f.host or "", f.to_message(), f.to_message(inline=False))
+        for f, _ in letters
+    ]
+    await outbox.add_messages(db, pending)
+
+
+async def clear(db: Queries, url_ids: Sequence[str]) -> None:
+    if url_ids:
+        await db.execute("DELETE FROM failures WHERE id = ANY ($1)", url_ids)
+
+
+async def summary(db: Queries, selection: FailureFilter, limit: int | None = None) -> list[Row]:
+    return await db.fetch(
+        f"""SELECT code, host, count(*) AS pages, max(failed_at) AS last_failed_at FROM failures
+            WHERE {_SELECTED} GROUP BY code, host ORDER BY pages DESC, code, host LIMIT $5""",
+        *selection.arguments(),
+        limit,
+    )
+
+
+async def count_by_code(db: Queries, selection: FailureFilter) -> dict[str, int]:
+    rows = await db.fetch(
+        f"SELECT code, count(*) FROM failures WHERE {_SELECTED} GROUP BY 1 ORDER BY 2 DESC",
+        *selection.arguments(),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def newest(
+    db: Queries, selection: FailureFilter, limit: int | None, before: tuple[datetime, str] | None = None
+) -> list[Row]:
+    return await db.fetch(
+        f"""SELECT id, url, host, code, message, attempts, failed_at FROM failures
+            WHERE {_SELECTED} AND ($6::timestamptz IS NULL OR (failed_at, id) < ($6, $7))
+            ORDER BY failed_at DESC, id DESC LIMIT $5""",
+        *selection.arguments(),
+        limit,
+        *(before or (None, None)),
+    )
+
+
+async def retry(db: Queries, selection: FailureFilter) -> int:
+    """Hands the original messages back to the bus, through the outbox."""
+    count: int = await db.fetchval(
+        f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING *), held AS (
+                UPDATE raw_pages SET state = 'awaiting', stored_at = now()
+                WHERE id IN (SELECT page_id FROM taken WHERE topic = 'fetched')
+            ), owed AS (
+                INSERT INTO outbox (topic, key, message) SELECT topic, coalesce(host, ''), original FROM taken)
+            SELECT count(*), pg_notify('{outbox.OUTBOX_CHANNEL}', '') FROM taken""",
+        *selection.arguments(),
+    )
+    return count
+
+
+async def original(db: Queries, failure_id: str) -> bytes | None:
+    message: bytes | None = await db.fetchval("SELECT original FROM failures WHERE id = $1", failure_id)
+    return message

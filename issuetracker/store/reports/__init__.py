@@ -1,0 +1,1 @@
+"""Counts and summaries for `status` and the console."""

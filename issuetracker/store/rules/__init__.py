@@ -1,0 +1,1 @@
+"""Rules, their health, and the writing of new ones."""

@@ -1,0 +1,177 @@
+"""Which host and type gets a rule written next, and by whom: one worker at a time, across all workers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, TargetType
+from issuetracker.store.database import Queries, Row
+
+LEASE_SECONDS = 40.0
+ENOUGH_SAMPLES = 5
+
+# A rule awaits review, and no rule has been enabled over its head since.
+_PENDING = """SELECT FROM parsing_rules p
+              WHERE p.review = 'pending' AND (p.host_pattern, p.target_type) = (g.host, g.target_type)
+                AND NOT EXISTS (SELECT FROM parsing_rules e WHERE e.enabled AND e.created_at > p.created_at
+                                AND (e.host_pattern, e.target_type, e.path_pattern)
+                                  = (p.host_pattern, p.target_type, p.path_pattern))"""
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    host: str
+    target_type: TargetType
+    lease: UUID
+    requested: bool
+    repair_rule_id: int | None
+    setbacks: int
+    use_model: bool
+    use_heuristic: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimPolicy:
+    model_ready: bool
+    cooldown: float
+    sample_wait: float
+    hosts: Sequence[str] | None = None
+
+
+async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> list[Generation]:
+    rows = await db.fetch(
+        f"""WITH open AS (
+                SELECT host, target_type, wanted_at,
+                       $2 AND (requested OR model_after <= now()
+                               AND NOT EXISTS ({_PENDING} AND source_name <> '{HEURISTIC_SOURCE}')) AS use_model,
+                       requested OR heuristic_after <= now() AND NOT EXISTS ({_PENDING}) AS use_heuristic,
+                       attempted_at
+                FROM generations g
+                WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND leased_until < now()
+                  AND ($5::text[] IS NULL OR host = ANY ($5))
+                  AND (requested OR coalesce(withdrawn_at + make_interval(secs => $3) <= now(), true) AND (
+                      wanted_at + make_interval(secs => $4) <= now() OR EXISTS (
+                          SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)
+                          OFFSET {ENOUGH_SAMPLES - 1})))
+            ), chosen AS (SELECT * FROM open WHERE use_model OR use_heuristic ORDER BY wanted_at LIMIT $6)
+            UPDATE generations g SET lease = $1, leased_until = now() + make_interval(secs => $7)
+            FROM chosen c WHERE (g.host, g.target_type) = (c.host, c.target_type)
+                -- Checked again once the row is ours: another worker may have claimed or finished it meanwhile.
+                AND g.leased_until < now() AND g.attempted_at IS NOT DISTINCT FROM c.attempted_at
+            RETURNING g.host, g.target_type, lease, requested, repair_rule_id, setbacks, use_model, use_heuristic""",
+        lease,
+        policy.model_ready,
+        policy.cooldown,
+        policy.sample_wait,
+        policy.hosts,
+        limit,
+        LEASE_SECONDS,
+    )
+    return [Generation(row[0], TargetType(row[1]), *row[2:]) for row in rows]
+
+
+async def renew(db: Queries, leases: Sequence[UUID]) -> None:
+    await db.execute(
+        """UPDATE generations SET leased_until = now() + make_interval(secs => $2)
+           WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND lease = ANY ($1)""",
+        leases,
+        LEASE_SECONDS,
+    )
+
+
+async def hold(db: Queries, generation: Generation) -> bool:
+    """Locks the row for this transaction. False if the lease has passed to another worker."""
+    return bool(
+        await db.fetchval(
+            "SELECT true FROM generations WHERE (host, target_type, lease) = ($1, $2, $3) FOR UPDATE",
+            generation.host,
+            generation.target_type,
+            generation.lease,
+        )
+    )
+
+
+async def finish(
+    db: Queries,
+    generation: Generation,
+    reason: str | None,
+    *,
+    model_wait: float | None = None,
+    heuristic_wait: float | None = None,
+) -> None:
+    """Ends the attempt. `reason` says what went wrong, and each wait holds that pointer back."""
+    await db.execute(
+        """UPDATE generations SET lease = NULL, leased_until = '-infinity', attempted_at = now(), reason = $4,
+               requested = requested AND NOT $7, setbacks = CASE WHEN $4::text IS NULL THEN 0 ELSE setbacks + 1 END,
+               model_after = coalesce(now() + make_interval(secs => $5), model_after),
+               heuristic_after = coalesce(now() + make_interval(secs => $6), heuristic_after)
+           WHERE (host, target_type, lease) = ($1, $2, $3)""",
+        generation.host,
+        generation.target_type,
+        generation.lease,
+        reason,
+        model_wait,
+        heuristic_wait,
+        generation.requested,
+    )
+
+
+async def abandon(db: Queries, generation: Generation) -> None:
+    await db.execute(
+        """UPDATE generations SET lease = NULL, leased_until = '-infinity'
+           WHERE (host, target_type, lease) = ($1, $2, $3)""",
+        generation.host,
+        generation.target_type,
+        generation.lease,
+    )
+
+
+async def settle_want(db: Queries, generation: Generation) -> None:
+    """Stops wanting a rule if no page waits for one. Hold the row first, or a page parked now is missed."""
+    await db.execute(
+        """UPDATE generations g SET wanted = false WHERE (host, target_type) = ($1, $2) AND NOT EXISTS (
+               SELECT FROM parked_pages WHERE (host, target_type) = ($1, $2) AND code = 'NO_RULE')""",
+        generation.host,
+        generation.target_type,
+    )
+
+
+async def supersede_proposals(db: Queries, generation: Generation) -> None:
+    """Removes the proposals that a new one replaces. That is no operator's verdict, so no cool-down follows."""
+    key = generation.host, generation.target_type
+    await db.execute(
+        f"""DELETE FROM parsing_rules WHERE (host_pattern, target_type) = ($1, $2) AND review = 'pending'
+            AND source_name IN ('{LLM_SOURCE}', '{HEURISTIC_SOURCE}')""",
+        *key,
+    )
+    await db.execute("UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type) = ($1, $2)", *key)
+
+
+async def waive_cooldown(db: Queries, host: str, target_type: TargetType) -> None:
+    """Ends the cool-down that this transaction started."""
+    await db.execute(
+        "UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type, withdrawn_at) = ($1, $2, now())",
+        host,
+        target_type,
+    )
+
+
+async def request(db: Queries, host: str, target_type: TargetType) -> None:
+    await db.execute(
+        """INSERT INTO generations (host, target_type, requested) VALUES ($1, $2, true)
+           ON CONFLICT (host, target_type) DO UPDATE SET requested = true, withdrawn_at = NULL, setbacks = 0,
+               model_after = '-infinity', heuristic_after = '-infinity'""",
+        host,
+        target_type,
+    )
+
+
+async def setbacks(db: Queries, host: str | None = None, limit: int | None = None) -> list[Row]:
+    """The hosts whose last attempt fell short, and why."""
+    return await db.fetch(
+        """SELECT host, target_type, attempted_at, reason FROM generations
+           WHERE reason IS NOT NULL AND ($1::text IS NULL AND (wanted OR repair_rule_id IS NOT NULL) OR host = $1)
+           ORDER BY attempted_at DESC LIMIT $2""",
+        host,
+        limit,
+    )

@@ -1,0 +1,94 @@
+"""A host's enabled rules, through a bounded cache that notifications keep fresh."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+
+import structlog
+
+from issuetracker.domain.rules import compile_pattern
+from issuetracker.domain.urls import normalize_host
+from issuetracker.store.database import Database, StorageUnavailable
+from issuetracker.store.rules import rules
+from issuetracker.store.rules.rules import HostRules
+
+RULES_CHANNEL = "issuetracker_rules"
+MAX_CACHED_HOSTS = 10_000
+MAX_LOOKUP_SECONDS = 5.0
+
+log = structlog.get_logger()
+
+
+class Resolver:
+    def __init__(
+        self,
+        db: Database,
+        hit_ttl: float = 300.0,
+        miss_ttl: float = 30.0,
+        *,
+        capacity: int = MAX_CACHED_HOSTS,
+        timeout: float = MAX_LOOKUP_SECONDS,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._db = db
+        self._hit_ttl, self._miss_ttl = hit_ttl, miss_ttl
+        self._capacity, self._timeout, self._clock = capacity, timeout, clock
+        self._cache: OrderedDict[str, tuple[float, HostRules]] = OrderedDict()
+        self._lookups: dict[str, asyncio.Task[HostRules]] = {}
+        self.on_lookup: Callable[[str], object] = lambda _: None  # Told "hit" or "miss", of the cache.
+        db.listen(RULES_CHANNEL, self.invalidate)
+
+    async def rules_for(self, host: str) -> HostRules:
+        """Raises StorageUnavailable, which is never cached."""
+        if host not in self._cache:
+            host = normalize_host(host)
+        cached = self._cache.get(host)
+        if cached and cached[0] > self._clock():
+            self.on_lookup("hit")
+            self._cache.move_to_end(host)
+            return cached[1]
+        self.on_lookup("miss")
+        if host not in self._lookups:
+            self._lookups[host] = asyncio.create_task(self._look_up(host))
+            # Its error counts as seen even if everyone who waited for it was cancelled.
+            self._lookups[host].add_done_callback(lambda task: task.cancelled() or task.exception())
+        return await asyncio.shield(self._lookups[host])
+
+    def invalidate(self, host_pattern: str | None = None) -> None:
+        """Forgets the hosts that a pattern covers, or with none, all."""
+        for entries in (self._cache, self._lookups):
+            if host_pattern is None:
+                entries.clear()
+            elif host_pattern.startswith("*"):
+                for host in [host for host in entries if host.endswith(host_pattern[1:])]:
+                    del entries[host]
+            else:
+                entries.pop(host_pattern, None)
+
+    async def _look_up(self, host: str) -> HostRules:
+        try:
+            async with asyncio.timeout(self._timeout):
+                found = await rules.find_active(self._db, host)
+        except TimeoutError:
+            raise StorageUnavailable(f"looking up the rules of {host} took over {self._timeout:g}s") from None
+        finally:
+            # An invalidation during the query took us off the list, and our answer may be stale.
+            current = self._lookups.get(host) is asyncio.current_task()
+            if current:
+                del self._lookups[host]
+        _report_broken_patterns(found)
+        if current:
+            self._cache[host] = (self._clock() + (self._hit_ttl if found.rules else self._miss_ttl), found)
+            self._cache.move_to_end(host)
+            if len(self._cache) > self._capacity:
+                self._cache.popitem(last=False)
+        return found
+
+
+def _report_broken_patterns(found: HostRules) -> None:
+    for rule in found.rules:
+        try:
+            compile_pattern(rule.path_pattern)
+        except ValueError as error:
+            log.error("a rule is ignored: its path_pattern is broken", rule_id=rule.id, cause=str(error))

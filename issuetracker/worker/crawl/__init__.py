@@ -1,0 +1,1 @@
+"""From a waiting URL to a page."""

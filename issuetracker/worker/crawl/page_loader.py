@@ -1,0 +1,143 @@
+"""From a URL to a reading: a plain fetch, the browser where that falls short, and an article's later pages."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+import structlog
+
+from issuetracker.domain.failures import CATALOGUE, CrawlError, FailureClass, failure_class
+from issuetracker.domain.jobs import Job, Role
+from issuetracker.domain.packing import unpacked
+from issuetracker.domain.pages import MAX_ARTICLE_PARTS, RawPage
+from issuetracker.domain.readings import Reading
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.sites import RenderMode
+from issuetracker.domain.urls import host_of, path_and_query, url_id
+from issuetracker.fetch.client import Fetcher
+from issuetracker.fetch.render_client import RenderClient
+from issuetracker.worker.crawl.politeness import Politeness
+from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.parse.reader import Reader, ReadResult
+from issuetracker.worker.runtime.metrics import Metrics
+
+PAGES_TO_SWITCH = 3  # In a row that needed the browser, before a host goes to it first.
+PLAIN_RETRY_SECONDS = 3600.0
+
+_FEED_ADDRESS = re.compile(r"\.(xml|gz|rss|atom|rdf)\b|\b(rss|feeds?|atom|sitemap)", re.IGNORECASE)
+
+log = structlog.get_logger()
+
+
+def _is_listing(job: Job) -> bool:
+    return job.role in (Role.SOURCE, Role.LISTING)
+
+
+@dataclass(frozen=True, slots=True)
+class PageLoader:
+    fetcher: Fetcher
+    politeness: Politeness
+    sites: Sites
+    reader: Reader
+    metrics: Metrics
+    renderer: RenderClient | None = None
+    on_switch: Callable[[str], Awaitable[None]] | None = None  # A host now goes to the browser first.
+
+    async def visit(self, job: Job, *, read: bool = True) -> ReadResult:
+        """Raises HostBusy. Without `read`, a page that was fetched plainly comes back unread."""
+        try:
+            return await self._visit(job, read)
+        except CrawlError as error:
+            return ReadResult.failed(error, job.target_type)
+
+    async def _visit(self, job: Job, read: bool) -> ReadResult:
+        host = host_of(job.url)
+        site = await self.sites.of(host)
+        # The renderer would go around the site's proxy, so only the operator may send such a site there.
+        mode = RenderMode.NEVER if site.proxy and site.render is RenderMode.AUTO else site.render
+        if self.renderer is None or mode is RenderMode.NEVER:
+            return await self._plainly(job, read)
+        state = await self.politeness.state(host)
+        switched = state.render_streak >= PAGES_TO_SWITCH and state.plain_tried_ago < PLAIN_RETRY_SECONDS
+        if (mode is RenderMode.ALWAYS or switched) and not _FEED_ADDRESS.search(path_and_query(job.url)):
+            return await self._in_browser(self.renderer, job)
+        # Only a reading can tell that a page is a shell.
+        result = await self._plainly(job, read=True)
+        error = result.reading.error
+        if error and CATALOGUE[error.code].escalates:
+            log.info("escalating to the renderer", url=job.url, cause=str(error))
+            result = await self._in_browser(self.renderer, job)
+            if _has_content(result.reading):
+                await self._needed_browser(host)
+        elif (
+            state.render_streak
+            and _has_content(result.reading)
+            and result.reading.target_type is not TargetType.LIST
+        ):
+            await self.politeness.note_plain_fetch(host, needed_browser=False)
+        return result
+
+    async def _needed_browser(self, host: str) -> None:
+        if await self.politeness.note_plain_fetch(host, needed_browser=True) == PAGES_TO_SWITCH:
+            log.info("host switched to the browser", host=host)
+            if self.on_switch:
+                await self.on_switch(host)
+
+    async def _plainly(self, job: Job, read: bool) -> ReadResult:
+        try:
+            result = await self._first_part(job, read)
+        except CrawlError as error:
+            return ReadResult.failed(error, job.target_type)
+        result = await self._with_later_parts(result)
+        if not (result.reading.error and result.page):
+            return result
+        try:
+            return replace(result, page=unpacked(result.page))
+        except CrawlError as error:  # A body that cannot be opened is not kept.
+            return ReadResult.failed(error, job.target_type)
+
+    async def _first_part(self, job: Job, read: bool) -> ReadResult:
+        unread = Reading(job.target_type or TargetType.PAGE)
+        chain = self.fetcher.chain(job.url, self.politeness.turn, job.validators, keep_packed=read)
+        while True:
+            with self.metrics.stage_seconds.labels("fetch").time():
+                page = await self.fetcher.follow(chain)
+            if page.status == 304 and job.validators:
+                return ReadResult(unread, unchanged=True)
+            page = replace(page, target_type=job.target_type, context=job.context)
+            if not read:
+                return ReadResult(unread, page)
+            result = await self.reader.read(page, generic_links=_is_listing(job))
+            # The parser has opened the page anyway, so few pages need to be opened here as well.
+            if not ((result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page)):
+                return result
+
+    async def _with_later_parts(self, result: ReadResult) -> ReadResult:
+        while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:
+            page, next_url = result.page, result.reading.next_url
+            parts = (page, *page.continuations)
+            if len(parts) >= MAX_ARTICLE_PARTS or url_id(next_url) in {url_id(part.url) for part in parts}:
+                break
+            try:
+                part = await self.fetcher.fetch(next_url, self.politeness.turn)
+            except CrawlError as error:
+                if failure_class(error) is FailureClass.TRANSIENT:
+                    raise  # The whole article is tried again, so that half of one is not stored.
+                break
+            if part.packed:  # It has proved whole, and thirty parts unpacked could fill the memory.
+                part = replace(part, body=b"")
+            result = await self.reader.read(replace(page, continuations=(*page.continuations, part)))
+        return result
+
+    async def _in_browser(self, renderer: RenderClient, job: Job) -> ReadResult:
+        async with self.politeness.turn(job.url) as site:
+            with self.metrics.stage_seconds.labels("render").time():
+                hops = await renderer.render(job.url, site, self.fetcher.config.user_agent)
+        request = RawPage(job.url, b"", target_type=job.target_type, context=job.context)
+        return await self.reader.read_hops(hops, request, generic_links=_is_listing(job))
+
+
+def _has_content(reading: Reading) -> bool:
+    if reading.error:
+        return failure_class(reading.error) is FailureClass.NEEDS_RULE
+    return reading.record is not None

@@ -1,0 +1,188 @@
+"""What every request waits for: robots.txt, the host's delay, and the end of its pause."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import structlog
+
+from issuetracker.domain.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError
+from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.urls import host_of, origin_of
+from issuetracker.fetch.client import Fetcher
+from issuetracker.fetch.robots import Robots, fetch_robots
+from issuetracker.store.crawl.hosts import HostState
+from issuetracker.worker.crawl.host_state import HostStates
+from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.runtime.loops import rest, retry_on_outage
+
+T = TypeVar("T")
+
+FAILURES_TO_PAUSE = 5
+FIRST_PAUSE_SECONDS = 5.0
+MAX_PAUSE_SECONDS = 15 * 60.0
+MAX_REMEMBERED_HOSTS = 2000
+
+_HOST_FAULTS = (Code.UPSTREAM_ERROR, Code.RATE_LIMITED, Code.RESOLVER_UNAVAILABLE)
+_STATE_SECONDS = 2.0
+_ROBOTS_SECONDS = 600.0
+_RECHECK_SECONDS = 5.0  # The operator may shorten a long delay.
+
+log = structlog.get_logger()
+
+
+class HostBusy(Exception):
+    """No request was made. That is no failure of the page's."""
+
+    def __init__(self, host: str, wait: float, last_error: str | None = None) -> None:
+        super().__init__(f"{host} is paused for {wait:.0f}s more, after: {last_error or 'a stop'}")
+        self.host, self.wait = host, wait
+        self._last_error = last_error or ""
+
+    def as_error(self) -> CrawlError:
+        """For a caller that cannot wait."""
+        code = next((code for code in _HOST_FAULTS if self._last_error.startswith(code)), Code.UPSTREAM_ERROR)
+        return CrawlError(code, str(self), self.wait)
+
+
+def pause_after(error: CrawlError, failures: int) -> float:
+    """When a pause ends, the next request is the probe: one more failure starts a longer pause."""
+    if error.retry_after is not None:
+        return min(error.retry_after, MAX_RETRY_AFTER_SECONDS)
+    excess = failures - (1 if error.code is Code.RATE_LIMITED else FAILURES_TO_PAUSE)
+    return min(FIRST_PAUSE_SECONDS * 2.0 ** min(excess, 20), MAX_PAUSE_SECONDS) if excess >= 0 else 0.0
+
+
+def _remember(cache: OrderedDict[str, tuple[float, T]], key: str, value: T) -> T:
+    cache[key] = (time.monotonic(), value)
+    cache.move_to_end(key)
+    if len(cache) > MAX_REMEMBERED_HOSTS:
+        cache.popitem(last=False)
+    return value
+
+
+class Politeness:
+    def __init__(
+        self, book: HostStates, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
+    ) -> None:
+        self._hosts, self._sites, self._fetcher = book, sites, fetcher
+        self._delay, self._stop = delay, stop
+        self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
+        self._asked: set[str] = set()
+        self._loading_states = asyncio.Lock()
+        self._robots: OrderedDict[str, tuple[float, Robots]] = OrderedDict()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.waiting = 0  # Requests that wait for their host's turn.
+
+    @asynccontextmanager
+    async def turn(self, url: str) -> AsyncIterator[SiteSettings]:
+        robots = await self.robots(url)
+        if not robots.allows(url):
+            raise CrawlError(Code.ROBOTS_DISALLOWED, f"{origin_of(url)}/robots.txt does not allow this URL")
+        async with self._paced(url, robots.delay or 0.0) as site:
+            yield site
+
+    async def delay_of(self, host: str) -> float:
+        site = await self._sites.of(host)
+        return self._delay if site.delay is None else site.delay
+
+    async def robots(self, url: str) -> Robots:
+        origin = origin_of(url)
+        if robots := self._known_robots(origin):
+            return robots
+        async with self._locks.setdefault(origin, asyncio.Lock()):
+            if robots := self._known_robots(origin):
+                return robots
+            if (text := await self._hosts.robots(origin)) is None:
+                text = await fetch_robots(self._fetcher, origin, self._paced)
+                await self._hosts.keep_robots(origin, text)
+            return _remember(self._robots, origin, Robots(text, self._fetcher.config.user_agent))
+
+    async def state(self, host: str) -> HostState:
+        """One query serves every host that was asked about since the last."""
+        self._asked.add(host)
+        if state := self._known_state(host):
+            return state
+        async with self._loading_states:
+            if state := self._known_state(host):
+                return state
+            hosts, self._asked = [*self._asked | {host}], set()
+            states = await self._hosts.states(hosts)
+            for name, state in states.items():
+                _remember(self._states, name, state)
+            return states[host]
+
+    async def note_plain_fetch(self, host: str, *, needed_browser: bool) -> int:
+        streak = await self._hosts.note_plain_fetch(host, needed_browser=needed_browser)
+        await self._forget_state(host)
+        return streak
+
+    async def _forget_state(self, host: str) -> None:
+        async with self._loading_states:  # A query under way may bring back what it was before.
+            self._states.pop(host, None)
+
+    def _known_state(self, host: str) -> HostState | None:
+        loaded, state = self._states.get(host, (0.0, None))
+        is_fresh = state and not state.paused_for and time.monotonic() - loaded < _STATE_SECONDS
+        return state if is_fresh else None
+
+    def _known_robots(self, origin: str) -> Robots | None:
+        loaded, robots = self._robots.get(origin, (0.0, None))
+        return robots if time.monotonic() - loaded < _ROBOTS_SECONDS else None
+
+    @asynccontextmanager
+    async def _paced(self, url: str, least_delay: float = 0.0) -> AsyncIterator[SiteSettings]:
+        """One request at a time, and the delay runs from the end of one to the start of the next."""
+        host = host_of(url)
+        site, lock = await self._sites.of(host), self._locks.setdefault(host, asyncio.Lock())
+        await self._idly(lock.acquire())
+        try:
+            state, delay = await self._wait(host, least_delay)
+            try:
+                yield site
+            except CrawlError as error:
+                await self._note(host, state, error)
+                raise
+            else:
+                await self._note(host, state, None)
+            finally:
+                if delay:
+                    await asyncio.shield(retry_on_outage(lambda: self._hosts.end_request(host, delay)))
+        finally:
+            lock.release()
+
+    async def _idly(self, wait: Awaitable[object]) -> None:
+        self.waiting += 1
+        try:
+            await wait
+        finally:
+            self.waiting -= 1
+
+    async def _wait(self, host: str, least_delay: float) -> tuple[HostState, float]:
+        while True:
+            state, delay = await self.state(host), max(least_delay, await self.delay_of(host))
+            if state.paused_for:
+                raise HostBusy(host, state.paused_for, state.last_error)
+            wait = await self._hosts.begin_request(host, delay) if delay else 0.0
+            if not wait:
+                return state, delay
+            await self._idly(rest(min(wait, _RECHECK_SECONDS), self._stop))
+            if self._stop.is_set():
+                raise HostBusy(host, 0.0)
+
+    async def _note(self, host: str, state: HostState, error: CrawlError | None) -> None:
+        if error and error.code in _HOST_FAULTS:
+            failures = (await self._hosts.state(host)).failures + 1
+            pause = pause_after(error, failures)
+            await self._hosts.note_failure(host, str(error), pause)
+            if pause:
+                log.warning("host paused", host=host, seconds=round(pause), cause=str(error))
+        elif state.failures:
+            await self._hosts.note_recovery(host)
+        else:
+            return
+        await self._forget_state(host)

@@ -1,0 +1,1 @@
+"""Writing rules in the background."""

@@ -1,0 +1,181 @@
+"""The model behind its budget: in the audit table for all workers, or counted for one run without it."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import structlog
+from pydantic import SecretStr
+
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.readings import Reading
+from issuetracker.domain.rules import TargetType
+from issuetracker.domain.text import storable
+from issuetracker.domain.urls import host_of, url_id
+from issuetracker.extract.product.llm_reading import product_prompt, read_product_reply
+from issuetracker.llm.chain import CallReport, Chain, OverBudget
+from issuetracker.llm.providers import ProviderConfig
+from issuetracker.settings import Settings
+from issuetracker.store.database import Database
+from issuetracker.store.rules import llm_calls
+from issuetracker.worker.parse.reader import ReadResult
+from issuetracker.worker.runtime.loops import retry_on_outage
+from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.process_pool import ProcessPool
+
+log = structlog.get_logger()
+
+
+def provider_configs(settings: Settings) -> list[ProviderConfig]:
+    """LLM_MODEL, LLM_API_KEY and LLM_BASE_URL belong to the first provider."""
+    configs: list[ProviderConfig] = []
+    for name in settings.llm_provider:
+        key: SecretStr | None = getattr(settings, f"{name}_api_key")
+        config = ProviderConfig(name, None, timeout=settings.llm_timeout)
+        if not configs:
+            key = settings.llm_api_key or key
+            config = replace(config, model=settings.llm_model, base_url=settings.llm_base_url)
+        configs.append(replace(config, api_key=key.get_secret_value() if key else None))
+    return configs
+
+
+@dataclass(slots=True)
+class Account:
+    """The calls that are made for one purpose and host. It is the chain's ledger."""
+
+    model: "Model"
+    purpose: str
+    host: str
+    providers: dict[int, str] = field(default_factory=dict)  # By call id, oldest first.
+
+    async def begin(self, provider: str, model: str) -> int:
+        call_id = await self.model.book(self, provider, model)
+        self.providers[call_id] = provider
+        return call_id
+
+    async def end(self, call_id: int, report: CallReport) -> None:
+        await self.model.close_call(call_id, self.providers[call_id], report)
+
+
+class Model:
+    def __init__(self, settings: Settings, db: Database | None, metrics: Metrics) -> None:
+        self._settings, self._db, self._metrics = settings, db, metrics
+        self._chain = Chain(provider_configs(settings) if settings.llm_enabled else [])
+        self._calls_by_host: Counter[str] = Counter()
+        self._replies: dict[bytes, str] = {}
+        self._reported: set[str] = set()
+        self.tokens = 0
+
+    @property
+    def usable(self) -> bool:
+        return self._chain.usable
+
+    @property
+    def calls(self) -> int:
+        """Made by this process."""
+        return self._calls_by_host.total()
+
+    def report_problems(self) -> None:
+        """Logs each reason why there is no model, once."""
+        for problem in self._chain.problems:
+            if problem not in self._reported:
+                self._reported.add(problem)
+                log.warning(
+                    "a model provider cannot be used; hosts with rules are not affected", cause=problem
+                )
+
+    async def ready(self) -> bool:
+        if not self._chain.ready or (self._db and await llm_calls.is_paused(self._db)):
+            return False
+        return (
+            await llm_calls.calls_today(self._db) if self._db else self.calls
+        ) < self._settings.llm_daily_limit
+
+    async def ask(self, prompt: Prompt, account: Account) -> str:
+        """Raises CrawlError or OverBudget."""
+        try:
+            return storable((await self._chain.ask(prompt, account)).text)
+        finally:
+            self.report_problems()
+
+    async def book(self, account: Account, provider: str, model: str) -> int:
+        limit, host_limit = self._settings.llm_daily_limit, self._settings.llm_host_daily_limit
+        booking: int | str = self.calls
+        if self._db:
+            booking = await llm_calls.book(
+                self._db,
+                provider=provider,
+                model=model,
+                purpose=account.purpose,
+                host=account.host,
+                daily_limit=limit,
+                host_limit=host_limit,
+            )
+        elif self.calls >= limit or self._calls_by_host[account.host] >= host_limit:
+            booking = f"a run makes at most {limit} model calls, and {host_limit} for one host"
+        if isinstance(booking, str):
+            raise OverBudget(booking)
+        self._calls_by_host[account.host] += 1
+        return booking
+
+    async def close_call(self, call_id: int, provider: str, report: CallReport) -> None:
+        tokens = report.input_tokens, report.output_tokens
+        self.tokens += sum(tokens)
+        self._metrics.llm_calls.labels(provider, report.outcome).inc()
+        self._metrics.llm_tokens.labels(provider, "input").inc(report.input_tokens)
+        self._metrics.llm_tokens.labels(provider, "output").inc(report.output_tokens)
+        self._metrics.stage_seconds.labels("model").observe(report.seconds)
+        if self._db:
+            detail = storable(report.detail)
+            # The answer is paid for, so it waits out an outage.
+            await retry_on_outage(
+                partial(llm_calls.close, self._db, call_id, report.outcome, detail, tokens, report.seconds)
+            )
+
+    async def note_invalid(self, account: Account, reason: str) -> None:
+        """The last answer failed validation."""
+        if self._db and account.providers:
+            await retry_on_outage(
+                partial(llm_calls.note_invalid, self._db, [*account.providers][-1], storable(reason))
+            )
+
+    async def read_product(self, result: ReadResult, parsers: ProcessPool) -> ReadResult:
+        """The model's reading of a product page. Raises OverBudget."""
+        page = result.page
+        assert page is not None
+        account = Account(self, "read", host_of(page.url))
+        try:
+            prompt = await parsers.run(product_prompt, page)
+            reply = await self._ask_once(url_id(page.url), prompt, account)
+            try:
+                record = await parsers.run(read_product_reply, page, reply)
+            except CrawlError as error:
+                await self.note_invalid(account, str(error))
+                raise
+        except CrawlError as error:
+            return replace(result, reading=Reading(TargetType.PRODUCT, error=error))
+        return replace(result, reading=Reading(TargetType.PRODUCT, record))
+
+    async def _ask_once(self, page_id: str, prompt: Prompt, account: Account) -> str:
+        digest = hashlib.sha256(f"{page_id} {prompt.user}".encode()).digest()
+        reply = await llm_calls.remembered_reply(self._db, digest) if self._db else self._replies.get(digest)
+        if reply is None:
+            try:
+                reply = await self.ask(prompt, account)
+            except CrawlError as error:
+                if error.code is Code.LLM_INVALID_RESPONSE:
+                    await self._remember(digest, "")
+                raise
+            await self._remember(digest, reply)
+        return reply
+
+    async def _remember(self, digest: bytes, reply: str) -> None:
+        if self._db:
+            await retry_on_outage(partial(llm_calls.remember_reply, self._db, digest, reply))
+        else:
+            self._replies[digest] = reply
+
+    async def close(self) -> None:
+        await self._chain.close()

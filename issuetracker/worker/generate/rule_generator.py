@@ -1,0 +1,121 @@
+"""Takes sample pages through the learner, and makes the model calls between its steps."""
+
+from dataclasses import dataclass, field
+
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Rule
+from issuetracker.learn import learner
+from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
+from issuetracker.llm.chain import OverBudget
+from issuetracker.worker.generate.model_access import Account, Model
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+
+MAX_CALLS_A_TEMPLATE = 3
+MAX_TEMPLATES = 4
+
+
+@dataclass(slots=True)
+class GenerationResult:
+    """What came of a sample set."""
+
+    sample_set: SampleSet
+    source_name: str = HEURISTIC_SOURCE
+    proposals: list[Proposal] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)  # For whatever fell short.
+    call_ids: list[int] = field(default_factory=list)
+    model_refused: bool = False  # It answered, and no answer passed.
+    model_away: CrawlError | OverBudget | None = None
+
+    def rule(self, proposal: Proposal) -> Rule:
+        pointer = "the model" if self.source_name == LLM_SOURCE else "the model-free proposer"
+        count = len(proposal.evidence.samples)
+        purpose = (
+            f"Repair of version {self.sample_set.active.version}" if self.sample_set.active else "Written"
+        )
+        return Rule(
+            self.sample_set.host,
+            self.sample_set.target_type,
+            proposal.selectors,
+            proposal.path_pattern,
+            enabled=False,
+            source_name=self.source_name,
+            description=f"{purpose} by {pointer} from {count} page{'' if count == 1 else 's'}",
+        )
+
+
+class RuleGenerator:
+    def __init__(self, model: Model, learners: ProcessPool) -> None:
+        self._model, self._learners = model, learners
+
+    async def generate(
+        self, sample_set: SampleSet, *, use_model: bool, use_heuristic: bool = True
+    ) -> GenerationResult:
+        """The model's proposals, or if it gives none, the model-free ones."""
+        generated = GenerationResult(sample_set)
+        try:
+            templates = await self._learners.run(learner.split_templates, sample_set)
+            if isinstance(templates, Refusal):
+                generated.reasons += templates.reasons
+                return generated
+            templates = templates[:MAX_TEMPLATES]
+            proposals = await self._with_model(templates, generated) if use_model else []
+            if proposals:
+                generated.source_name = LLM_SOURCE
+            elif use_heuristic:
+                proposals = await self._without_model(templates, generated)
+            if proposals:
+                generated.proposals = await self._learners.run(learner.combine, sample_set, proposals)
+        except (CutOff, RuntimeError) as error:
+            # A check that breaks does not approve.
+            generated.reasons.append(f"the learner failed: {error}")
+            generated.model_refused = bool(generated.call_ids)
+        return generated
+
+    async def _without_model(self, templates: list[SampleSet], generated: GenerationResult) -> list[Proposal]:
+        proposals = []
+        for template in templates:
+            verdict = await self._learners.run(learner.propose, template)
+            if isinstance(verdict, Refusal):
+                generated.reasons += [f"without a model: {reason}" for reason in verdict.reasons]
+            else:
+                proposals.append(verdict)
+        return proposals
+
+    async def _with_model(self, templates: list[SampleSet], generated: GenerationResult) -> list[Proposal]:
+        account, proposals = Account(self._model, "rule", generated.sample_set.host), []
+        try:
+            for template in templates:
+                if proposal := await self._ask_about(template, account, generated):
+                    proposals.append(proposal)
+            generated.model_refused = not proposals
+        except (CrawlError, OverBudget) as error:
+            if isinstance(error, CutOff):
+                raise
+            generated.model_away = error
+            generated.reasons.append(f"the model gave no answer: {error}")
+        finally:
+            generated.call_ids = list(account.providers)
+        return proposals
+
+    async def _ask_about(
+        self, template: SampleSet, account: Account, generated: GenerationResult
+    ) -> Proposal | None:
+        reasons: tuple[str, ...] = ()
+        calls_before = len(account.providers)
+        while len(account.providers) - calls_before < MAX_CALLS_A_TEMPLATE:
+            prompt = await self._learners.run(learner.prompt_for, template, reasons)
+            try:
+                reply = await self._model.ask(prompt, account)
+            except CrawlError as error:
+                if error.code is not Code.LLM_INVALID_RESPONSE:
+                    raise
+                # Truncated or refused: the same page would fare the same again.
+                reasons = (error.message,)
+                break
+            verdict = await self._learners.run(learner.judge_reply, template, reply)
+            if isinstance(verdict, Proposal):
+                return verdict
+            reasons = verdict.reasons
+            await self._model.note_invalid(account, "; ".join(reasons))
+        generated.reasons += [f"the model's answer: {reason}" for reason in reasons]
+        return None

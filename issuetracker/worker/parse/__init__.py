@@ -1,0 +1,1 @@
+"""From a page to a reading, and the health of the rules."""

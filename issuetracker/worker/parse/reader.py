@@ -1,0 +1,106 @@
+"""Reading a page with the rules that apply to it now."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import Hop, RawPage
+from issuetracker.domain.readings import Reading, ReadOptions
+from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.settlements import READ_AGAIN
+from issuetracker.domain.urls import host_of
+from issuetracker.extract.screening.hops import judge_hops
+from issuetracker.store.rules.resolver import Resolver
+from issuetracker.store.rules.rules import HostRules
+from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.parse.page_batches import PageBatches
+from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+
+
+@dataclass(frozen=True, slots=True)
+class ReadResult:
+    """How far we got with one URL."""
+
+    reading: Reading
+    page: RawPage | None = None  # It may still be packed.
+    rules_fingerprint: int = 0  # Of the host's rules when it was read.
+    unchanged: bool = False  # The server answered 304.
+
+    @classmethod
+    def failed(cls, error: CrawlError, target_type: TargetType | None = None) -> "ReadResult":
+        return cls(Reading(target_type or TargetType.PAGE, error=error))
+
+
+@dataclass(frozen=True, slots=True)
+class RuleSources:
+    """The rules of a file, which come first, and those of the table."""
+
+    resolver: Resolver | None = None
+    from_file: Sequence[Rule] = ()
+
+    async def stored(self, host: str) -> HostRules:
+        return await self.resolver.rules_for(host) if self.resolver else HostRules()
+
+
+def _in_one_form(page: RawPage) -> RawPage:
+    if not page.continuations and not (page.body and page.packed):
+        return page
+    parts = tuple(map(_in_one_form, page.continuations))
+    return replace(page, packed=None if page.body else page.packed, continuations=parts)
+
+
+class Reader:
+    def __init__(
+        self, parsers: ProcessPool, rules: RuleSources, sites: Sites, metrics: Metrics, options: ReadOptions
+    ) -> None:
+        self._parsers, self._rules, self._sites = parsers, rules, sites
+        self._batches = PageBatches(parsers)
+        self._timer = metrics.stage_seconds.labels("parse")
+        self._defaults = options
+        self.has_file_rules = bool(rules.from_file)
+
+    async def read(self, page: RawPage, *, generic_links: bool = False) -> ReadResult:
+        host = host_of(page.url)
+        stored = await self._rules.stored(host)
+        rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
+        options = await self._options(host, generic_links, rules.values())
+        try:
+            with self._timer.time():
+                reading = await self._batches.read(_in_one_form(page), rules, options)
+        except CutOff as error:
+            rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
+            reading = _cut_off(page, rule, error)
+        by_file = reading.rule is not None and reading.rule.id is None
+        return ReadResult(reading, page, READ_AGAIN if by_file else stored.rules_fingerprint)
+
+    async def read_hops(
+        self, hops: Sequence[Hop], request: RawPage, *, generic_links: bool = False
+    ) -> ReadResult:
+        hosts = [host_of(url) for url in (request.url, *(hop.url for hop in hops))]
+        stored = {host: await self._rules.stored(host) for host in hosts}
+        rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
+        options = await self._options(hosts[-1], generic_links, rules)
+        with self._timer.time():
+            page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
+        return ReadResult(reading, page, stored[host_of(page.url)].rules_fingerprint if page else 0)
+
+    def is_busy(self) -> bool:
+        return self._batches.is_busy()
+
+    def close(self) -> None:
+        self._batches.close()
+
+    async def _options(self, host: str, generic_links: bool, rules: Iterable[Rule]) -> ReadOptions:
+        zone, defaults = (await self._sites.of(host)).time_zone, self._defaults
+        observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
+        return ReadOptions(zone, defaults.generic, generic_links, defaults.guess_parts, observe)
+
+
+def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
+    """With a rule, its selectors may be to blame, so the page is kept for a better one."""
+    if rule is None:
+        failure = CrawlError(Code.TOO_LARGE, f"the page could not be read: {error.message}")
+        return Reading(page.target_type or TargetType.PAGE, error=failure)
+    failure = CrawlError(Code.PARSE_FAILURE, f"the rule is too costly for this page: {error.message}")
+    return Reading(rule.target_type, error=failure, rule=rule)

@@ -1,0 +1,1 @@
+"""Storing outcomes, and relaying them to the bus."""

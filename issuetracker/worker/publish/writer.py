@@ -1,0 +1,142 @@
+"""Gathers settlements into batches, and commits each batch in one transaction."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+
+import structlog
+
+from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
+from issuetracker.domain.settlements import KeptPage, Settlement
+from issuetracker.store import settlements
+from issuetracker.store.database import Database
+from issuetracker.store.settlements import FollowPolicy, Settled
+from issuetracker.worker.outcomes import dead_job, dead_page
+from issuetracker.worker.runtime.loops import finish_or_cancel, retry_on_outage
+from issuetracker.worker.runtime.metrics import Metrics
+
+MAX_BATCH = 128
+MAX_WAITING = 256
+# A commit costs about as much as twenty pages in it. So while the parsers are busy, their pages are gathered,
+# for this long at most. An idle worker commits at once.
+MAX_GATHERING_SECONDS = 0.5
+_POLL_SECONDS = 0.02
+
+log = structlog.get_logger()
+
+_Entry = tuple[Settlement, asyncio.Future[Settled]]
+
+
+class Writer:
+    def __init__(
+        self, db: Database, policy: FollowPolicy, metrics: Metrics, more_coming: Callable[[], bool]
+    ) -> None:
+        self._db, self._policy, self._metrics = db, policy, metrics
+        self._more_coming = more_coming
+        self._waiting: list[_Entry] = []
+        self._room = asyncio.Semaphore(MAX_WAITING)
+        self._task: asyncio.Task[None] | None = None
+        self.on_settled: Callable[[Sequence[Settled]], object] = lambda _: None
+
+    async def submit(self, settlement: Settlement) -> asyncio.Future[Settled]:
+        """Waits only for room. The future is done once the settlement is durable."""
+        await self._room.acquire()
+        future: asyncio.Future[Settled] = asyncio.get_running_loop().create_future()
+        self._waiting.append((settlement, future))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._drain())
+        return future
+
+    async def settle(self, settlement: Settlement) -> Settled:
+        return await (await self.submit(settlement))
+
+    async def close(self) -> None:
+        await finish_or_cancel([self._task] if self._task else [], 3.0)
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            await self._gather()
+            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            try:
+                with self._metrics.stage_seconds.labels("store").time():
+                    await self._commit(batch)
+            finally:
+                for _ in batch:
+                    self._room.release()
+
+    async def _gather(self) -> None:
+        deadline = time.monotonic() + MAX_GATHERING_SECONDS
+        while self._more_coming() and len(self._waiting) < MAX_BATCH and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _commit(self, batch: list[_Entry]) -> None:
+        try:
+            results = await self._write([settlement for settlement, _ in batch])
+        except Exception as error:
+            if len(batch) > 1:
+                # One row that PostgreSQL refuses must not take its neighbours with it.
+                await self._commit(batch[: len(batch) // 2])
+                await self._commit(batch[len(batch) // 2 :])
+            else:
+                await self._give_up(*batch[0], error)
+            return
+        self._announce(batch, results)
+
+    async def _write(self, batch: list[Settlement]) -> list[Settled]:
+        return await retry_on_outage(lambda: settlements.write(self._db, batch, self._policy))
+
+    async def _give_up(
+        self, settlement: Settlement, future: asyncio.Future[Settled], cause: Exception
+    ) -> None:
+        error = CrawlError(Code.STORAGE_ERROR, f"the database refused it: {type(cause).__name__}: {cause}")
+        try:
+            self._announce([(settlement, future)], await self._write([_dead(settlement, error)]))
+        except Exception:
+            # The input stays uncommitted, and comes again.
+            if not future.done():
+                future.set_exception(cause)
+
+    def _announce(self, batch: list[_Entry], results: list[Settled]) -> None:
+        for (_, future), result in zip(batch, results, strict=True):
+            if not future.done():
+                future.set_result(result)
+            self._count(result)
+        self.on_settled(results)
+
+    def _count(self, result: Settled) -> None:
+        settlement, error = result.settlement, result.settlement.error
+        outcome, via = outcome_of(result), result.record.via.value if result.record else "none"
+        self._metrics.pages.labels(outcome, via).inc()
+        self._metrics.activity[outcome, error.code if error else via] += 1
+        if error:
+            handling = CATALOGUE[error.code]
+            self._metrics.failures.labels(error.code, handling.failure_class, handling.metric_label).inc()
+            log.log(
+                handling.log_level,
+                f"page {outcome}",
+                url=settlement.url,
+                code=error.code.value,
+                cause=error.message,
+            )
+
+
+def _dead(settlement: Settlement, error: CrawlError) -> Settlement:
+    job, kept = settlement.job, settlement.kept
+    if job:
+        return Settlement(job, dead_letter=dead_job(job, error))
+    if isinstance(kept, KeptPage):
+        return Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error))
+    raise error
+
+
+def outcome_of(result: Settled) -> str:
+    settlement = result.settlement
+    if settlement.retry:
+        return "retried" if settlement.retry.error else "deferred"
+    if settlement.dead_letter:
+        return "failed"
+    if settlement.parking:
+        return "parked"
+    if settlement.hand_off:
+        return "handed_off"
+    return "stored" if result.changed else "unchanged"

@@ -1,0 +1,1 @@
+"""What every stage runs on: loops, processes, metrics and upkeep."""

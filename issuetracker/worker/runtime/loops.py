@@ -1,0 +1,110 @@
+"""Running a step again and again, through outages, until the worker stops."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Collection, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import structlog
+
+from issuetracker.bus.messages import BusUnavailable
+from issuetracker.store.database import StorageUnavailable
+
+T = TypeVar("T")
+
+OUTAGES = (StorageUnavailable, BusUnavailable)
+_OUTAGE_LOG_SECONDS = 30.0
+
+log = structlog.get_logger()
+_last_logged: dict[type, float] = {}
+
+
+def note_outage(error: Exception) -> None:
+    """Every loop meets the same outage, so it is logged now and then, not by each."""
+    now = time.monotonic()
+    if now - _last_logged.get(type(error), -_OUTAGE_LOG_SECONDS) >= _OUTAGE_LOG_SECONDS:
+        _last_logged[type(error)] = now
+        service = "the database" if isinstance(error, StorageUnavailable) else "the bus"
+        log.warning(f"waiting for {service}", cause=str(error))
+
+
+async def rest(seconds: float, *events: asyncio.Event) -> None:
+    """Sleeps, but no longer than until one of the events is set."""
+    if seconds <= 0 or any(event.is_set() for event in events):
+        return await asyncio.sleep(0)
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, timeout=min(seconds, 1e8), return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
+
+
+async def retry_on_outage(action: Callable[[], Awaitable[T]]) -> T:
+    """Our own outage pauses the work. It is no fault of the page's, and spends none of its retries."""
+    wait = 0.05
+    while True:
+        try:
+            return await action()
+        except OUTAGES as error:
+            if wait > 0.1:  # A deadlock is over at the next try, and is no outage.
+                note_outage(error)
+        await asyncio.sleep(wait)
+        wait = min(wait * 2, 2.0)
+
+
+async def repeat(
+    step: Callable[[], Awaitable[float]], stop: asyncio.Event, wake: asyncio.Event | None = None
+) -> None:
+    """Each step returns the seconds until the next, which `wake` cuts short."""
+    wake = wake or asyncio.Event()
+    while not stop.is_set():
+        wake.clear()
+        try:
+            await rest(await step(), stop, wake)
+        except OUTAGES as error:
+            note_outage(error)
+            await rest(1.0, stop)
+        except Exception:
+            log.exception("a step failed, and will be tried again", step=getattr(step, "__qualname__", step))
+            await rest(5.0, stop)
+
+
+async def finish_or_cancel(tasks: Collection[asyncio.Task[Any]], seconds: float) -> None:
+    if tasks:
+        _, late = await asyncio.wait(tasks, timeout=seconds)
+        for task in late:
+            task.cancel()
+        if late:
+            await asyncio.wait(late, timeout=3.0)
+
+
+class Background:
+    """Tasks that run side by side. A failure in one is logged and harms no other."""
+
+    def __init__(self, on_done: Callable[[], object] = lambda: None) -> None:
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._on_done = on_done
+
+    def __len__(self) -> int:
+        return len(self._tasks)
+
+    def start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._done)
+
+    async def drain(self, seconds: float) -> None:
+        await finish_or_cancel(set(self._tasks), seconds)
+
+    def _done(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        self._on_done()
+        try:
+            with suppress(asyncio.CancelledError):
+                task.result()
+        except OUTAGES as error:
+            note_outage(error)
+        except Exception:
+            log.exception("a background task failed")

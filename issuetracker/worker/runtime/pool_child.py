@@ -1,0 +1,76 @@
+"""The far end of the parser pool: runs the calls that arrive on standard input, one after another."""
+
+import os
+import pickle
+import resource
+import signal
+import struct
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import BinaryIO
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.worker.runtime.tuning import tune_heap
+
+FRAME = struct.Struct("!I")
+MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
+# Freed memory seldom goes back to the system, so a process that a huge page has swollen retires.
+MAX_RESIDENT_BYTES = 250 * 1024**2
+# After this long the calls that are done are answered, and the rest are left for the worker to send again.
+_BATCH_SECONDS = 0.5
+
+
+def _swollen() -> bool:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > MAX_RESIDENT_BYTES
+    with open("/proc/self/statm", "rb", buffering=0) as statm:  # noqa: PTH123
+        return int(statm.read().split()[1]) * resource.getpagesize() > MAX_RESIDENT_BYTES
+
+
+def _attempt(
+    function: Callable[..., object], arguments: tuple[object, ...]
+) -> tuple[object, Exception | None]:
+    try:
+        return function(*arguments), None
+    except CrawlError as failure:
+        return None, failure
+    except Exception as failure:
+        return None, RuntimeError(f"{function.__name__} raised {type(failure).__name__}: {failure}")
+
+
+def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    while True:
+        calls, seconds = pickle.load(requests)
+        outcomes, started = [], time.process_time()
+        for function, arguments in calls:
+            # The signal's default action ends the process, even inside C code that Python cannot interrupt.
+            # It counts CPU time, so a busy machine costs no page its deadline.
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            outcomes.append(_attempt(function, arguments))
+            if time.process_time() - started > _BATCH_SECONDS:
+                break
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        retiring = _swollen()
+        reply = pickle.dumps((outcomes, retiring), pickle.HIGHEST_PROTOCOL)
+        replies.write(FRAME.pack(len(reply)) + reply)
+        replies.flush()
+        if retiring:
+            return
+
+
+def main() -> None:
+    # The worker decides when we stop, by closing our input.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_ADDRESS_SPACE_BYTES, MAX_ADDRESS_SPACE_BYTES))
+    tune_heap()
+    with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
+        _serve(os.fdopen(0, "rb", closefd=False), os.fdopen(0, "wb", closefd=False))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

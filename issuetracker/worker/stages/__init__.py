@@ -1,1 +1,0 @@
-"""The stages of the daemon. Each runs until the worker stops, and any may run in any number of workers."""

@@ -1,0 +1,83 @@
+import asyncio
+import os
+import re
+import signal
+import time
+
+import pytest
+
+from issuetracker.worker.parse import page_batches
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+from tests.support.news_site import PAGE_RULE, article
+
+
+@pytest.fixture
+async def parsers():
+    pool = ProcessPool(1, deadline=0.5)
+    yield pool
+    pool.close()
+
+
+async def test_endless_work_inside_c_code_is_cut_off_and_harms_only_itself(parsers):
+    endless, neighbour = await asyncio.gather(
+        parsers.run(re.findall, "(a+)+b", "a" * 60), parsers.run(len, "abc"), return_exceptions=True
+    )
+    assert isinstance(endless, CutOff) and neighbour == 3
+
+
+async def test_a_parser_that_was_killed_from_outside_costs_no_page(parsers):
+    first = await parsers.run(os.getpid)
+    os.kill(first, signal.SIGKILL)
+    assert await parsers.run(os.getpid) not in (first, os.getpid())
+
+
+class Work(str):
+    """Stands in for a page: the parser evaluates it. It travels as plain text."""
+
+    packed, body, continuations = None, b"", ()
+
+    def __reduce__(self):
+        return str, (str(self),)
+
+
+def read_together(parsers, monkeypatch, *expressions):
+    monkeypatch.setattr(page_batches, "read_page", eval)
+    batches = page_batches.PageBatches(parsers)
+    return [asyncio.create_task(batches.read(Work(text), {}, {})) for text in expressions]
+
+
+async def test_a_page_that_hangs_or_raises_in_a_batch_harms_only_itself(parsers, monkeypatch):
+    endless = "__import__('re').findall('(a+)+b', 'a' * 60)"
+    reads = read_together(parsers, monkeypatch, "1", endless, "2", "1 / 0", "3")
+    first, cut_off, second, raised, third = await asyncio.gather(*reads, return_exceptions=True)
+    assert (first, second, third) == (1, 2, 3)
+    assert isinstance(cut_off, CutOff) and "ZeroDivisionError" in str(raised)
+
+
+async def test_slow_pages_hold_back_no_page_that_was_read_before_them(parsers, monkeypatch):
+    # Spins for 0.3 s of CPU time, and tells when it ended.
+    slow = (
+        "(lambda t, end: any(t.process_time() > end for _ in iter(int, 1)) and t.monotonic())"
+        "(__import__('time'), __import__('time').process_time() + 0.3)"
+    )
+    quick, *others = read_together(parsers, monkeypatch, "'quick'", slow, slow, slow, "'last'")
+    assert await quick == "quick"
+    answered = time.monotonic()
+    *ended, last = await asyncio.gather(*others)
+    assert answered < ended[-1] and ended == sorted(ended) and last == "last"
+
+
+def test_a_costly_selector_fails_its_own_page_and_no_other(product):
+    costly = {"title": {"css": "h1"}, "main_content": {"css": "i:has(~ i ~ i ~ i ~ i ~ u)"}}
+    rules = [
+        {"host_pattern": "costly.example", "selectors": costly},
+        {"host_pattern": "news.example", "selectors": PAGE_RULE},
+    ]
+    pages = [
+        {"url": "https://costly.example/1", "html": "<h1>제목</h1>" + "<i>글</i>" * 30_000},
+        {"url": "https://news.example/1", "html": article(1)},
+    ]
+    files = product.write("pages.jsonl", pages), "--rule", product.write("rules.json", rules)
+    failed, read = product.run("extract", *files, expect=1, PARSE_TIMEOUT="2s").lines
+    assert failed["error"]["code"] == "PARSE_FAILURE" and "too costly" in failed["error"]["message"]
+    assert read["via"] == "rule"
