@@ -14,7 +14,8 @@ from benchmarks import replay
 from benchmarks.memory import megabytes_by_process
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.extract.read import read_page
 from tests.support.postgres import PrivateServer, fresh_database
 from tests.support.product import Product, wait_for
@@ -24,7 +25,7 @@ _BODY = re.compile(rb"(?<=<body)[^>]*>(.*)</body>", re.DOTALL | re.IGNORECASE)
 
 def page_size(pages: list[bytes]) -> None:
     """The larger page is the same one with its body repeated."""
-    rules = {TargetType.PAGE: Rule("*", TargetType.PAGE, replay.RULE)}
+    rules = {PAGE: Rule("*", PAGE, replay.RULE)}
     bodies = [(page, found) for page in pages if (found := _BODY.search(page))]
     for tenfold in (False, True):
         sized = [
@@ -33,7 +34,7 @@ def page_size(pages: list[bytes]) -> None:
             + page[body.end(1) :]
             for page, body in bodies
         ]
-        raw = [RawPage("https://news.example/1", page, target_type=TargetType.PAGE) for page in sized]
+        raw = [RawPage("https://news.example/1", page, target_type=PAGE) for page in sized]
         rounds = []
         for _ in range(3):
             started = time.process_time()

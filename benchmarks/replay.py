@@ -14,7 +14,8 @@ from pathlib import Path
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.extract.read import read_page
 
 HOSTS = [f"127.0.0.{number}" for number in range(1, 51)]
@@ -50,8 +51,8 @@ def load_pages(corpus: Path) -> list[bytes]:
 
 def readable(pages: list[bytes]) -> list[bytes]:
     """Those that RULE gives a record for, for a run that waits for every record."""
-    rules = {TargetType.PAGE: Rule("*", TargetType.PAGE, RULE)}
-    raw = (RawPage("https://news.example/1", page, target_type=TargetType.PAGE) for page in pages)
+    rules = {PAGE: Rule("*", PAGE, RULE)}
+    raw = (RawPage("https://news.example/1", page, target_type=PAGE) for page in pages)
     return [page.body for page in raw if not read_page(page, rules, ReadOptions()).error]
 
 

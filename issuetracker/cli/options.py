@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from issuetracker.domain.durations import parse_duration
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import type_name
 
 
 def group(description: str, *, needs_command: bool = True) -> typer.Typer:
@@ -21,9 +21,9 @@ def group(description: str, *, needs_command: bool = True) -> typer.Typer:
     )
 
 
-def _target_type(name: str) -> TargetType:
+def _target_type(name: str) -> str:
     try:
-        return TargetType.parse(name)
+        return type_name(name)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
 
@@ -64,7 +64,7 @@ Urls = Annotated[
     list[str] | None, typer.Option("--url", metavar="URL", help="An HTML file's address; one for each.")
 ]
 Type = Annotated[
-    TargetType | None,
+    str | None,
     typer.Option("--type", parser=_target_type, metavar="page|list|product", help="The kind of page."),
 ]
 RuleFile = Annotated[

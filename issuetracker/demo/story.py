@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from issuetracker.demo.sites import ILBO, POST, SHOP, DemoSites
 from issuetracker.domain.jobs import Job
-from issuetracker.domain.rules import Review, Rule, TargetType
+from issuetracker.domain.record_types import LIST, PAGE
+from issuetracker.domain.rules import Review, Rule
 from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import review
 from issuetracker.operations.errors import OperationError
@@ -41,7 +42,7 @@ class Story:
         await self._read_a_product()
         self.tell("\n6. A second site is added by its feed. Its proposal is left for you.")
         await self._add_source(self.sites.url(POST, "/feed.xml"))
-        return await self._proposal(POST, TargetType.PAGE)
+        return await self._proposal(POST, PAGE)
 
     async def take_back(self, source_name: str) -> None:
         self.tell("\n7. Plain SQL takes every generated rule back at once. The records stay.")
@@ -52,11 +53,11 @@ class Story:
     async def _meet_a_new_site(self) -> None:
         self.tell("\n1. The operator adds a Korean news site that nobody has written a scraper for.")
         await self._add_source(self.sites.url(ILBO, "/news/list"))
-        proposal = await self._proposal(ILBO, TargetType.PAGE)
+        proposal = await self._proposal(ILBO, PAGE)
         self.tell("\n2. The operator likes what it reads, and enables it. The parked pages are read.")
         await review.enable(self.worker.db, proposal.id or 0, _ACTOR)
         self._show_record((await self._articles(self.sites.published))[0])
-        await review.enable(self.worker.db, (await self._pending(ILBO, TargetType.LIST)).id or 0, _ACTOR)
+        await review.enable(self.worker.db, (await self._pending(ILBO, LIST)).id or 0, _ACTOR)
 
     async def _read_later_pages(self) -> None:
         self.tell("\n3. The site publishes more. The rule reads it at parser speed.")
@@ -71,7 +72,7 @@ class Story:
         self.sites.redesigned, self.sites.published = True, len(self.sites.korean)
         alarms = await self._until("the alarm", lambda: health.alarms(self.worker.db))
         self.tell(f"   Alarm: {alarms[0]['alarm']}.")
-        repair = await self._proposal(ILBO, TargetType.PAGE)
+        repair = await self._proposal(ILBO, PAGE)
         await review.enable(self.worker.db, repair.id or 0, _ACTOR)
         stored = await self._articles(self.sites.published)
         self.tell(
@@ -88,14 +89,14 @@ class Story:
         await add_sources(self.worker.db, self.worker.settings, [url], every=None)
         self.tell(f"   $ issuetracker sources add {url}")
 
-    async def _pending(self, host: str, target_type: TargetType) -> Rule:
+    async def _pending(self, host: str, target_type: str) -> Rule:
         async def found() -> list[Rule]:
             pending = await rules.list_rules(self.worker.db, host_pattern=host, review=Review.PENDING)
-            return [rule for rule in pending if rule.target_type is target_type]
+            return [rule for rule in pending if rule.target_type == target_type]
 
         return (await self._until(f"a {target_type} rule for {host}", found))[0]
 
-    async def _proposal(self, host: str, target_type: TargetType) -> Rule:
+    async def _proposal(self, host: str, target_type: str) -> Rule:
         rule = await self._pending(host, target_type)
         waiting = await parked.count_covered(self.worker.db, rule)
         self.tell(
@@ -112,7 +113,7 @@ class Story:
         return rule
 
     async def _articles(self, count: int) -> list[dict[str, Any]]:
-        return await self._records(RecordFilter(ILBO, TargetType.PAGE), count)
+        return await self._records(RecordFilter(ILBO, PAGE), count)
 
     async def _records(self, selection: RecordFilter, count: int) -> list[dict[str, Any]]:
         async def found() -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ import hashlib
 import re
 
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.records import Article, Product, Record
+from issuetracker.domain.records import Article, Record
 from issuetracker.domain.urls import same_site, url_id
 
 _LEAST_SHARED = 0.7
@@ -36,14 +36,3 @@ def _shingles(text: str) -> set[tuple[str, ...]]:
 def bodies_alike(body: str, other: str) -> bool:
     ours, theirs = _shingles(body), _shingles(other)
     return len(ours & theirs) >= _LEAST_SHARED * max(len(ours), len(theirs))
-
-
-def title_of(record: Record) -> str | None:
-    content = record.content
-    return (
-        content.title
-        if isinstance(content, Article)
-        else content.name
-        if isinstance(content, Product)
-        else None
-    )

@@ -6,8 +6,6 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from issuetracker.domain.rules import TargetType
-
 DAEMON_CRAWL = 0
 
 
@@ -34,7 +32,7 @@ class Role(StrEnum):
 class Job:
     url: str
     priority: Priority = Priority.NORMAL
-    target_type: TargetType | None = None
+    target_type: str | None = None
     context: Mapping[str, Any] | None = None
     role: Role = Role.GIVEN
     depth: int = 0  # Listing pages between this one and the starting point.

@@ -11,7 +11,7 @@ import orjson
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import type_name
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.domain.urls import MAX_URL_CHARS, checked_url
 
@@ -69,9 +69,9 @@ def _url(message: Message) -> str:
     return checked_url(url)
 
 
-def _target_type(message: Message) -> TargetType | None:
+def _target_type(message: Message) -> str | None:
     try:
-        return None if message.get("target_type") in (None, "") else TargetType.parse(message["target_type"])
+        return None if message.get("target_type") in (None, "") else type_name(message["target_type"])
     except ValueError as error:
         raise _invalid(f"`target_type`: {error}") from None
 

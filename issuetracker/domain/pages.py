@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from issuetracker.domain.rules import TargetType
-
 MAX_PAGE_BYTES = 20 * 1024 * 1024
 MAX_ARTICLE_PARTS = 30
 
@@ -28,7 +26,7 @@ class RawPage:
     headers: Mapping[str, str] = field(default_factory=dict)  # Names in lower case.
     # The body was text before it reached us, so it is UTF-8 whatever the page declares.
     is_text: bool = False
-    target_type: TargetType | None = None  # What was asked for; None leaves it to detection.
+    target_type: str | None = None  # What was asked for; None leaves it to detection.
     context: Mapping[str, Any] | None = None  # The input's `metadata`.
     packed: Packed | None = None
     continuations: tuple["RawPage", ...] = ()  # The later pages of a multi-page article.

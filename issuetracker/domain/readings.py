@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.records import Link, Record
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.rules import Rule
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class ReadOptions:
     generic_links: bool = False  # As `generic`, for list pages only.
     guess_parts: bool = True  # Look for an article's later pages even if its rule has no `next_page`.
     observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
+    types: RecordTypes = field(default_factory=dict)  # A user's, and built-in ones that a schema extends.
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Observation:
 class Reading:
     """A record, a failure, or a needs-a-rule failure together with a provisional record."""
 
-    target_type: TargetType  # As asked for, or as detected.
+    target_type: str  # As asked for, or as detected.
     record: Record | None = None
     error: CrawlError | None = None
     rule: Rule | None = None  # The rule that was tried, whether or not it read the page.

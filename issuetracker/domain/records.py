@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.urls import public_url, url_id
 
 
@@ -19,6 +19,22 @@ class Via(StrEnum):
     STRUCTURED = "structured"
     GENERIC = "generic"
     LLM = "llm"
+
+
+class RelativeDate(str):
+    """A date in a user's field that the page gave as "3 hours ago", so that it moves with each fetch."""
+
+
+def _user_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {"fields": dict(fields)} if fields else {}
+
+
+def _without_relative_dates(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_relative_dates(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_relative_dates(item) for item in value]
+    return "" if isinstance(value, RelativeDate) else value
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,7 @@ class Article:
     from_metadata: tuple[str, ...] = ()  # The fields that the page's metadata filled, not the rule.
     # The page said "3 hours ago", so `published_at` moves with each fetch.
     date_is_relative: bool = False
+    fields: Mapping[str, Any] = field(default_factory=dict)  # The user's own, where `parse_page` gave it.
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +69,7 @@ class Article:
             "language": self.language,
             "metadata": dict(self.metadata),
             "from_metadata": list(self.from_metadata),
+            **_user_fields(self.fields),
         }
 
 
@@ -63,9 +81,10 @@ class Link:
     title: str | None = None
     snippet: str | None = None
     modified_at: datetime | None = None  # From a feed or sitemap. It tells us to fetch an edited article.
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)  # The user's own.
 
     def to_json(self) -> dict[str, Any]:
-        return {"url": self.url, "title": self.title, "snippet": self.snippet}
+        return {"url": self.url, "title": self.title, "snippet": self.snippet, **_user_fields(self.fields)}
 
 
 @dataclass(frozen=True)
@@ -98,8 +117,19 @@ class Product:
         }
 
 
-Content = Article | LinkList | Product
-_TARGET_TYPES = {Article: TargetType.PAGE, LinkList: TargetType.LIST, Product: TargetType.PRODUCT}
+@dataclass(frozen=True)
+class UserContent:
+    """Stands for a record of a user's type, whose values are all in the record's `fields`."""
+
+    type_name: str
+    title: str | None = None  # What lists and searches show of it.
+
+    def to_json(self) -> dict[str, Any]:
+        return {}
+
+
+Content = Article | LinkList | Product | UserContent
+_TARGET_TYPES = {Article: PAGE, LinkList: LIST, Product: PRODUCT}
 
 
 @dataclass(frozen=True)
@@ -112,24 +142,33 @@ class Record:
     rule_id: int | None = None
     rule_version: int | None = None
     context: Mapping[str, Any] | None = None
+    fields: Mapping[str, Any] = field(default_factory=dict)  # The user's own, as JSON holds them.
 
     @classmethod
     def of(cls, url: str, via: Via, content: Content, fetched_at: datetime, **details: Any) -> "Record":
         return cls(url_id(url), public_url(url), via, content, fetched_at, **details)
 
     @property
-    def target_type(self) -> TargetType:
-        return _TARGET_TYPES[type(self.content)]
+    def target_type(self) -> str:
+        content = self.content
+        return content.type_name if isinstance(content, UserContent) else _TARGET_TYPES[type(content)]
+
+    @property
+    def title(self) -> str | None:
+        if isinstance(self.content, LinkList):
+            return None
+        return self.content.name if isinstance(self.content, Product) else self.content.title
 
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
             "url": self.url,
-            "target_type": self.target_type.value,
+            "target_type": self.target_type,
             "via": self.via.value,
             "rule_id": self.rule_id,
             "rule_version": self.rule_version,
             **self.content.to_json(),
+            **_user_fields(self.fields),
             "fetched_at": self.fetched_at.isoformat(),
             "context": None if self.context is None else dict(self.context),
         }
@@ -141,4 +180,10 @@ class Record:
             del fields["metadata"]  # It often echoes the request's URL or the time.
             if self.content.date_is_relative:
                 del fields["published_at"]
+        elif isinstance(self.content, LinkList) and any(link.fields for link in self.content.links):
+            fields = _without_relative_dates(fields)
+        elif isinstance(self.content, UserContent):
+            fields["target_type"] = self.target_type
+        if self.fields:
+            fields["fields"] = _without_relative_dates(dict(self.fields))
         return hashlib.sha256(orjson.dumps([self.via, fields])).digest()[:16]

@@ -21,33 +21,6 @@ ANY_HOST = "*"
 Selectors = Mapping[str, Any]
 
 
-class TargetType(StrEnum):
-    PAGE = "page"
-    LIST = "list"
-    PRODUCT = "product"
-
-    @classmethod
-    def parse(cls, name: object) -> "TargetType":
-        spelling = str(name).strip().lower()
-        try:
-            return cls("page" if spelling == "article" else spelling)
-        except ValueError:
-            raise ValueError(f"{str(name)[:50]!r} is not a target type; use page, list or product") from None
-
-
-# A product rule needs any one of its required fields; the others need all of theirs.
-REQUIRED_FIELDS = {
-    TargetType.PAGE: ("title", "main_content"),
-    TargetType.LIST: ("item_container", "item_link"),
-    TargetType.PRODUCT: ("name", "image_url", "price"),
-}
-OPTIONAL_FIELDS = {
-    TargetType.PAGE: ("summary", "author", "published_at", "category", "tags", "images"),
-    TargetType.LIST: ("item_title", "item_snippet"),
-    TargetType.PRODUCT: ("currency", "sku", "brand", "availability"),
-}
-
-
 class Review(StrEnum):
     PENDING = "pending"
     APPROVED = "approved"
@@ -59,7 +32,7 @@ class Rule:
     """A row of `parsing_rules`, or a rule from a file, which has no id."""
 
     host_pattern: str
-    target_type: TargetType
+    target_type: str
     selectors: Selectors
     path_pattern: str = ""
     version: int = 1
@@ -94,7 +67,7 @@ class Rule:
             "source_name": self.source_name,
             "host_pattern": self.host_pattern,
             "path_pattern": self.path_pattern,
-            "target_type": self.target_type.value,
+            "target_type": self.target_type,
             "version": self.version,
             "enabled": self.enabled,
             "description": self.description,
@@ -103,7 +76,7 @@ class Rule:
 
 
 # The rule of each type that applies to one URL.
-ActiveRules = Mapping[TargetType, Rule]
+ActiveRules = Mapping[str, Rule]
 
 
 def normalize_host_pattern(pattern: str) -> str:
@@ -137,7 +110,7 @@ def path_matches(pattern: str, url: str) -> bool:
     return bool(expression.search(path) or ("%" in path and expression.search(unquote(path))))
 
 
-def choose_rules(rules: Collection[Rule], url: str) -> dict[TargetType, Rule]:
+def choose_rules(rules: Collection[Rule], url: str) -> dict[str, Rule]:
     """The winner of each type: the most specific host, then the longest pattern, then the highest version."""
     if not rules:
         return {}
@@ -151,7 +124,7 @@ def choose_rules(rules: Collection[Rule], url: str) -> dict[TargetType, Rule]:
             -(rule.id or 0),
         ),
     )
-    chosen: dict[TargetType, Rule] = {}
+    chosen: dict[str, Rule] = {}
     for rule in candidates:
         try:
             if rule.target_type not in chosen and path_matches(rule.path_pattern, url):

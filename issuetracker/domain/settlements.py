@@ -15,7 +15,6 @@ from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import pack
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Record
-from issuetracker.domain.rules import TargetType
 
 MAX_INLINE_ORIGINAL_BYTES = 512 * 1024
 # In place of a fingerprint of the rules: read this parked page again, whatever the rules are.
@@ -50,7 +49,7 @@ def _packed_only(page: RawPage) -> RawPage:
 @dataclass(frozen=True, slots=True)
 class Parking:
     error: CrawlError
-    target_type: TargetType
+    target_type: str
     rules_fingerprint: int
     rule_id: int | None = None
     follow_links: bool = False

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
+from issuetracker.domain.built_in_types import LIST_TYPE, PRODUCT_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.readings import Observation, Reading, ReadOptions
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.records import Content, Record, Via
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, TargetType
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.extract.article.parts import join_parts, rule_part
 from issuetracker.extract.article.rule import apply_rule, complete_article, require_fields, run_checks
@@ -22,15 +24,15 @@ from issuetracker.extract.screening.list_signs import is_list, is_only_links, ma
 
 
 def attempt(
-    document: Document, metadata: Metadata, target_type: TargetType, rule: Rule | None, options: ReadOptions
+    document: Document, metadata: Metadata, target_type: str, rule: Rule | None, options: ReadOptions
 ) -> Reading:
     """Where a page rule turns out to have matched a list, the failed reading's type says so."""
     try:
-        if target_type is TargetType.PRODUCT:
+        if target_type == PRODUCT:
             return _product(document, metadata, rule)
         if rule is None:
             return Reading(target_type, error=_no_rule(document, target_type))
-        if target_type is TargetType.PAGE:
+        if target_type == PAGE:
             return _article(document, metadata, rule, options)
         return _list(document, rule)
     except CrawlError as error:
@@ -44,7 +46,7 @@ def record_of(document: Document, via: Via, content: Content, rule: Rule | None 
     return Record.of(page.url, via, content, page.fetched_at, context=page.context, **used)
 
 
-def _no_rule(document: Document, target_type: TargetType) -> CrawlError:
+def _no_rule(document: Document, target_type: str) -> CrawlError:
     return CrawlError(
         Code.NO_RULE, f"no enabled {target_type} rule covers this page of {host_of(document.url)}"
     )
@@ -57,32 +59,32 @@ def _article(document: Document, metadata: Metadata, rule: Rule, options: ReadOp
     try:
         require_fields(document, found)
         if notice := misread_notice(document, found.values["title"], found.values["main_content"]):
-            return Reading(TargetType.PAGE, error=notice, rule=rule)
+            return Reading(PAGE, error=notice, rule=rule)
         spec = found.specs["main_content"]
         if may_be_list(document, spec, found.body):
             if is_list(document, metadata):
                 error = CrawlError(Code.NO_EXTRACTABLE_CONTENT, "this is a list of links, not an article")
-                return Reading(TargetType.LIST, error=error, rule=rule)
+                return Reading(LIST, error=error, rule=rule)
             if is_only_links(found.body):
                 raise CrawlError(Code.PARSE_FAILURE, f"{spec} gave only links")
         run_checks(found, rule.selectors, metadata)
     except CrawlError as error:
-        return Reading(TargetType.PAGE, error=error, rule=rule, observation=replace(observation, ok=False))
+        return Reading(PAGE, error=error, rule=rule, observation=replace(observation, ok=False))
     article = complete_article(found.values, metadata, found.date_is_relative)
     next_url = None
     if options.guess_parts or not is_blank(rule.selectors.get("next_page")):
         article, next_url = join_parts(document, article, partial(rule_part, rule.selectors), rule.selectors)
     record = record_of(document, Via.RULE, article, rule)
-    return Reading(TargetType.PAGE, record, rule=rule, observation=observation, next_url=next_url)
+    return Reading(PAGE, record, rule=rule, observation=observation, next_url=next_url)
 
 
 def _list(document: Document, rule: Rule) -> Reading:
     found = read_links(document, rule.selectors)
     if notice := misread_notice(document, "".join(document.texts("h1")[:1])) and notice_failure(document):
-        return Reading(TargetType.LIST, error=notice, rule=rule)
-    optional = [name for name in OPTIONAL_FIELDS[TargetType.LIST] if not is_blank(rule.selectors.get(name))]
+        return Reading(LIST, error=notice, rule=rule)
+    optional = [name for name in LIST_TYPE.optional_names if not is_blank(rule.selectors.get(name))]
     return Reading(
-        TargetType.LIST,
+        LIST,
         record_of(document, Via.RULE, found, rule),
         rule=rule,
         observation=Observation(url_id(document.url), True, list_fields(found, optional)),
@@ -97,15 +99,13 @@ def _product(document: Document, metadata: Metadata, rule: Rule | None) -> Readi
         and found.product.price is None
         and (notice := misread_notice(document, found.product.name or ""))
     ):
-        return Reading(TargetType.PRODUCT, error=notice, rule=rule)
+        return Reading(PRODUCT, error=notice, rule=rule)
     own = found.from_rule if found else {}
     record = record_of(document, found.via, found.product, rule if own else None) if found else None
     is_settled = found is not None and found.via is not Via.GENERIC
     if rule is None:
-        return Reading(
-            TargetType.PRODUCT, record, None if is_settled else _no_rule(document, TargetType.PRODUCT)
-        )
-    names = REQUIRED_FIELDS[TargetType.PRODUCT] + OPTIONAL_FIELDS[TargetType.PRODUCT]
+        return Reading(PRODUCT, record, None if is_settled else _no_rule(document, PRODUCT))
+    names = PRODUCT_TYPE.required_names + PRODUCT_TYPE.optional_names
     fields = {name: field_reading(own.get(name)) for name in names if not is_blank(rule.selectors.get(name))}
     observation = Observation(url_id(document.url), found is not None and found.via is Via.RULE, fields)
     misses = ", ".join(str(parse_spec(name, rule.selectors[name])) for name in fields if name not in own)
@@ -114,4 +114,4 @@ def _product(document: Document, metadata: Metadata, rule: Rule | None) -> Readi
         if is_settled
         else CrawlError(Code.PARSE_FAILURE, f"the rule found no product; it missed {misses}")
     )
-    return Reading(TargetType.PRODUCT, record, error, rule, observation)
+    return Reading(PRODUCT, record, error, rule, observation)

@@ -5,8 +5,8 @@ from functools import partial
 
 from issuetracker.domain.failures import Code
 from issuetracker.domain.readings import Reading, ReadOptions
+from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.records import Article, Via
-from issuetracker.domain.rules import TargetType
 from issuetracker.extract.article.generic.read import read_generic_article
 from issuetracker.extract.article.parts import Part, join_parts
 from issuetracker.extract.article.rule import complete_article
@@ -27,13 +27,13 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     """A block page's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
     stopped = block_page_failure(document)
     is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
-    if is_shell and failed.target_type is TargetType.PAGE and (article := _declared_article(metadata)):
-        return Reading(TargetType.PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
+    if is_shell and failed.target_type == PAGE and (article := _declared_article(metadata)):
+        return Reading(PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
     if stopped and not (is_shell and failed.record):
         return Reading(failed.target_type, error=stopped, rule=failed.rule)
-    if failed.target_type is TargetType.PAGE:
+    if failed.target_type == PAGE:
         return _with_article(document, metadata, failed, options)
-    if failed.target_type is TargetType.LIST:
+    if failed.target_type == LIST:
         links = read_generic_links(document) if options.generic or options.generic_links else None
         record = record_of(document, Via.GENERIC, links) if links else None
         return replace(failed, record=record, next_url=next_list_page(document, {}))

@@ -12,7 +12,7 @@ from statistics import median
 from typing import Any, Self
 
 from issuetracker.domain.readings import FieldReading, Observation
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST
 
 MAX_WINDOW_PAGES = 16
 MAX_HISTORY_PAGES = 200  # Older pages fade, so that the usual rates follow the site.
@@ -144,11 +144,9 @@ def _pack(name: str, reading: FieldReading) -> list[Any]:
     return [reading.length] if reading.agrees is None else [reading.length, reading.agrees]
 
 
-def advance(
-    health: Health, observations: Sequence[Observation], target_type: TargetType | None = None
-) -> Health:
+def advance(health: Health, observations: Sequence[Observation], target_type: str | None = None) -> Health:
     """The health after these pages, oldest first. Without the rule's type, a list is known by its fields."""
-    is_list = target_type is TargetType.LIST or any(
+    is_list = target_type == LIST or any(
         "item_link" in page.fields for page in (*health.window, *observations)
     )
     for start in range(0, len(observations), PAGES_TO_CLEAR):

@@ -7,9 +7,10 @@ around a model call; and last `combine`.
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.prompts import Prompt
-from issuetracker.domain.rules import REQUIRED_FIELDS, TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.llm_reply import find_json
 from issuetracker.learn.labels.outline import outline_of
@@ -28,10 +29,10 @@ __all__ = ["combine", "judge_reply", "prompt_for", "propose", "split_templates"]
 MAX_HOLD_OUT_TRIES = 3
 
 _Selectors = dict[str, Any]
-_FITTERS: dict[TargetType, Callable[[Sequence[Sample], Pointers | None], _Selectors]] = {
-    TargetType.PAGE: fit_page_rule,
-    TargetType.LIST: fit_list_rule,
-    TargetType.PRODUCT: fit_product_rule,
+_FITTERS: dict[str, Callable[[Sequence[Sample], Pointers | None], _Selectors]] = {
+    PAGE: fit_page_rule,
+    LIST: fit_list_rule,
+    PRODUCT: fit_product_rule,
 }
 
 
@@ -59,12 +60,12 @@ def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
 def _learn(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal:
     kind, samples = template.target_type, list(samples_of(template))
     whole = _FITTERS[kind](samples, pointers) if samples else {}
-    missing = [name for name in REQUIRED_FIELDS[kind] if name not in whole]
-    if missing and (kind is not TargetType.PRODUCT or not whole):
+    missing = [name for name in BUILT_IN_TYPES[kind].required_names if name not in whole]
+    if missing and (kind != PRODUCT or not whole):
         source = "the elements pointed at" if pointers else "the sample pages"
         return Refusal((f"no selector for {' or '.join(missing)} could be drawn from {source}",))
     selectors, seen = _hold_out(kind, samples, pointers, whole)
-    if kind is TargetType.PAGE:
+    if kind == PAGE:
         selectors = with_optional_fields(selectors, seen, pointers)
     unseen = [sample.url for sample in samples if sample not in seen]
     notes = [] if unseen or len(samples) == 1 else ["every sample was needed to learn it, so none was unseen"]
@@ -72,7 +73,7 @@ def _learn(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal
 
 
 def _hold_out(
-    kind: TargetType, samples: Sequence[Sample], pointers: Pointers | None, whole: _Selectors
+    kind: str, samples: Sequence[Sample], pointers: Pointers | None, whole: _Selectors
 ) -> tuple[_Selectors, Sequence[Sample]]:
     """A rule and the samples that it was learned from.
 
@@ -87,9 +88,9 @@ def _hold_out(
     return whole, samples
 
 
-def _values(kind: TargetType, sample: Sample, selectors: _Selectors) -> object:
-    if kind is not TargetType.LIST:
-        return [sample.values(name, selectors.get(name)) for name in REQUIRED_FIELDS[kind]]
+def _values(kind: str, sample: Sample, selectors: _Selectors) -> object:
+    if kind != LIST:
+        return [sample.values(name, selectors.get(name)) for name in BUILT_IN_TYPES[kind].required_names]
     try:
         return [link.url for link in read_links(sample.document, selectors).links]
     except CrawlError:

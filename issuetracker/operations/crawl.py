@@ -14,7 +14,8 @@ import structlog
 
 from issuetracker.domain.failures import failure_json
 from issuetracker.domain.jobs import Job, Role
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import LIST
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.operations.inputs import BadInput, job_for
@@ -49,7 +50,7 @@ Line = dict[str, Any]
 @dataclass(frozen=True, slots=True)
 class CrawlRequest:
     urls: Iterable[str]
-    target_type: TargetType | None = None
+    target_type: str | None = None
     rules: Sequence[Rule] = ()
     limit: int | None = None
     restart: bool = False  # Forget an interrupted run of this same crawl.
@@ -198,7 +199,7 @@ class _Run:
 
     def _print(self, line: Line, given: bool) -> None:
         """An article that two links lead to is printed once."""
-        if "id" in line and self._request.target_type in (None, TargetType.LIST):
+        if "id" in line and self._request.target_type in (None, LIST):
             if line["id"] in self._printed and not given:
                 return
             self._printed.add(line["id"])

@@ -9,20 +9,21 @@ from typing import Any
 
 import orjson
 
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES, PAGE_TYPE, PRODUCT_TYPE
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.store.database import Database
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
 
 _COMMON = ("id", "url", "target_type", "via", "rule_id", "rule_version")
 _FIELDS = {
-    TargetType.PAGE: (
-        *REQUIRED_FIELDS[TargetType.PAGE],
-        *OPTIONAL_FIELDS[TargetType.PAGE],
+    PAGE: (
+        *PAGE_TYPE.required_names,
+        *PAGE_TYPE.optional_names,
         *("language", "metadata", "from_metadata"),
     ),
-    TargetType.LIST: ("links",),
-    TargetType.PRODUCT: (*REQUIRED_FIELDS[TargetType.PRODUCT], *OPTIONAL_FIELDS[TargetType.PRODUCT]),
+    LIST: ("links",),
+    PRODUCT: PRODUCT_TYPE.names,
 }
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON lets these stand raw, but terminals obey some and line splitters break on others.
@@ -67,7 +68,7 @@ def _csv_row(cells: Iterable[str]) -> bytes:
 
 async def export(db: Database, selection: RecordFilter, form: Format) -> AsyncIterator[bytes]:
     """One piece for each record, after the header of a CSV."""
-    kinds = [selection.target_type] if selection.target_type else list(TargetType)
+    kinds = [selection.target_type] if selection.target_type else list(BUILT_IN_TYPES)
     columns = [*_COMMON, *(name for kind in kinds for name in _FIELDS[kind]), "fetched_at", "context"]
     if form is Format.CSV:
         yield _csv_row(columns)

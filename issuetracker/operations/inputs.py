@@ -13,7 +13,6 @@ from issuetracker.domain import messages
 from issuetracker.domain.failures import Code, CrawlError, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
-from issuetracker.domain.rules import TargetType
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import MAX_URL_CHARS, checked_url, host_of
 from issuetracker.operations.errors import OperationError
@@ -41,7 +40,7 @@ class BadInput:
 Input = Job | RawPage | BadInput
 
 
-def job_for(url: str, target_type: TargetType | None) -> Job | BadInput:
+def job_for(url: str, target_type: str | None) -> Job | BadInput:
     try:
         return Job(checked_url(url), target_type=target_type)
     except CrawlError as error:
@@ -72,7 +71,7 @@ def _is_url(name: str) -> bool:
 
 
 def read_inputs(
-    names: Sequence[str], urls: Sequence[str], target_type: TargetType | None, *, need_address: bool = False
+    names: Sequence[str], urls: Sequence[str], target_type: str | None, *, need_address: bool = False
 ) -> Iterator[Input]:
     """`urls` are the addresses of the HTML files, in order. A missing file is refused before any is read."""
     files = [name for name in names if not _is_url(name)]
@@ -91,7 +90,7 @@ def read_inputs(
     return _inputs(names, urls, target_type)
 
 
-def _inputs(names: Sequence[str], urls: Sequence[str], target_type: TargetType | None) -> Iterator[Input]:
+def _inputs(names: Sequence[str], urls: Sequence[str], target_type: str | None) -> Iterator[Input]:
     addresses = iter(urls)
     for name in names:
         if _is_url(name):
@@ -102,7 +101,7 @@ def _inputs(names: Sequence[str], urls: Sequence[str], target_type: TargetType |
             yield _saved_page(Path(name), next(addresses, None), urls[0] if urls else None, target_type)
 
 
-def _raw_content(path: Path, target_type: TargetType | None) -> Iterator[RawPage | BadInput]:
+def _raw_content(path: Path, target_type: str | None) -> Iterator[RawPage | BadInput]:
     for number, line in numbered_lines(path, messages.MAX_MESSAGE_BYTES):
         message: messages.Message = {}
         try:
@@ -115,7 +114,7 @@ def _raw_content(path: Path, target_type: TargetType | None) -> Iterator[RawPage
             yield replace(page, target_type=target_type or page.target_type)
 
 
-def _saved_page(path: Path, url: str | None, neighbour: str | None, target_type: TargetType | None) -> Input:
+def _saved_page(path: Path, url: str | None, neighbour: str | None, target_type: str | None) -> Input:
     body = read_start(path, MAX_PAGE_BYTES + 1)
     try:
         if len(body) > MAX_PAGE_BYTES:

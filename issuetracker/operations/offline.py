@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 import structlog
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import host_of, without_credentials
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations.inputs import BadInput, Input
@@ -100,7 +101,7 @@ async def learn(
     pipeline: Pipeline, inputs: Iterable[Input], advance: Callable[[], None]
 ) -> tuple[list[Rule], bool]:
     """The rules, and whether every page and host served. The log says what fell short."""
-    pages: dict[tuple[str, TargetType], list[RawPage]] = defaultdict(list)
+    pages: dict[tuple[str, str], list[RawPage]] = defaultdict(list)
     complete = True
     async for result in gather_pages(pipeline, inputs):
         if isinstance(result, BadInput):
@@ -112,10 +113,10 @@ async def learn(
             samples = pages[host_of(result.page.url), result.reading.target_type]
             samples += [result.page][: 2 * MAX_SAMPLES - len(samples)]
 
-    async def generate(key: tuple[str, TargetType]) -> list[Rule]:
+    async def generate(key: tuple[str, str]) -> list[Rule]:
         host, target_type = key
         others = [
-            page.url for kind in TargetType if kind is not target_type for page in pages.get((host, kind), ())
+            page.url for kind in BUILT_IN_TYPES if kind != target_type for page in pages.get((host, kind), ())
         ]
         zone = (await pipeline.sites.of(host)).time_zone
         sample_set = SampleSet(
@@ -128,7 +129,7 @@ async def learn(
         generated = await pipeline.generator.generate(sample_set, use_model=pipeline.model.usable)
         if generated.reasons:
             event = "writing a rule fell short" if generated.proposals else "no rule could be learned"
-            log.warning(event, host=host, target_type=target_type.value, cause="; ".join(generated.reasons))
+            log.warning(event, host=host, target_type=target_type, cause="; ".join(generated.reasons))
         return [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
 
     rules: list[Rule] = []

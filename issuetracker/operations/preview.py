@@ -12,9 +12,11 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Rule, Selectors, TargetType
+from issuetracker.domain.record_types import LIST
+from issuetracker.domain.rules import Rule, Selectors
 from issuetracker.extract.article.rule import MAX_DATE_TRIES
 from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS
 from issuetracker.extract.document.tree import Document, parse_document
@@ -45,8 +47,8 @@ class Marks:
     excluded: list[int] = field(default_factory=list)
 
 
-def fields_of(kind: TargetType) -> tuple[str, ...]:
-    return (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind])
+def fields_of(kind: str) -> tuple[str, ...]:
+    return BUILT_IN_TYPES[kind].names
 
 
 def element_numbers(document: Document) -> dict[int, int]:
@@ -81,7 +83,7 @@ def draw_page(page: RawPage, rule: Rule | None) -> str:
     return "".join(pieces)
 
 
-def _marks(document: Document, kind: TargetType, selectors: Selectors) -> Marks:
+def _marks(document: Document, kind: str, selectors: Selectors) -> Marks:
     specs = {}
     for name in fields_of(kind):
         with suppress(CrawlError):  # A selector that is half typed marks nothing.
@@ -93,7 +95,7 @@ def _marks(document: Document, kind: TargetType, selectors: Selectors) -> Marks:
         for node in items if name == "item_container" else _read_nodes(document, spec, items):
             marks.fields.setdefault(numbers[node.mem_id], name)
         marks.excluded += [numbers[node.mem_id] for node in _left_out(document, spec, numbers)]
-    if kind is TargetType.LIST and not specs:
+    if kind == LIST and not specs:
         for node in _links_by_pattern(document, selectors):
             marks.fields[numbers[node.mem_id]] = "item_link"
     return marks

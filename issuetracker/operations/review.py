@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from issuetracker.domain.rules import ANY_HOST, Review, Rule, TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.rules import ANY_HOST, Review, Rule
 from issuetracker.extract.rules.matches import selector_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.rule_files import Draft
@@ -114,11 +115,11 @@ async def roll_back(db: Database, rule_id: int, actor: str) -> tuple[Rule, Rule]
         return await rules.update(connection, replace(current, enabled=False)), previous
 
 
-async def regenerate(db: Database, host: str, target_type: TargetType | None) -> list[TargetType]:
+async def regenerate(db: Database, host: str, target_type: str | None) -> list[str]:
     """Asks for new proposals, whatever cool-down is running. Returns the types that have pages to learn from."""
     kinds = [
         kind
-        for kind in ([target_type] if target_type else TargetType)
+        for kind in ([target_type] if target_type else BUILT_IN_TYPES)
         if await samples.recent(db, host, kind, 1)
     ]
     if not kinds or host.startswith("*"):

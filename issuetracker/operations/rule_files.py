@@ -9,17 +9,10 @@ from typing import Any
 
 import structlog
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import (
-    ANY_HOST,
-    OPTIONAL_FIELDS,
-    REQUIRED_FIELDS,
-    Review,
-    Rule,
-    TargetType,
-    compile_pattern,
-    normalize_host_pattern,
-)
+from issuetracker.domain.record_types import LIST, type_name
+from issuetracker.domain.rules import ANY_HOST, Review, Rule, compile_pattern, normalize_host_pattern
 from issuetracker.domain.text import decode_saved_text, storable_json
 from issuetracker.extract.rules.options import Checks, LinkPatterns
 from issuetracker.extract.rules.specs import FieldSpec
@@ -31,7 +24,7 @@ MAX_PATH_PATTERN_BYTES = 2000
 STARTER_RULES = Path(__file__).parents[1] / "starter_rules.json"
 
 _FIELD_NAMES = {
-    *chain(*REQUIRED_FIELDS.values(), *OPTIONAL_FIELDS.values()),
+    *chain(*(record_type.names for record_type in BUILT_IN_TYPES.values())),
     *("next_page", "checks", "link_patterns"),
 }
 _OPTION_NAMES = {
@@ -49,7 +42,7 @@ class Draft:
     has_version: bool
 
 
-def read_rule_file(path: Path, target_type: TargetType | None = None, host: str | None = None) -> list[Draft]:
+def read_rule_file(path: Path, target_type: str | None = None, host: str | None = None) -> list[Draft]:
     """`target_type` and `host` serve the rules that name none."""
     data = read_start(path, MAX_FILE_BYTES + 1)
     try:
@@ -68,14 +61,14 @@ def read_rule_file(path: Path, target_type: TargetType | None = None, host: str 
     return drafts
 
 
-def rules_to_apply(path: Path | None, target_type: TargetType | None) -> list[Rule]:
+def rules_to_apply(path: Path | None, target_type: str | None) -> list[Rule]:
     """For `--rule`. A disabled rule is applied only if the file has no enabled version of it."""
     rules = [draft.rule for draft in read_rule_file(path, target_type)] if path else []
     enabled = {(rule.host_pattern, rule.path_pattern, rule.target_type) for rule in rules if rule.enabled}
     return [r for r in rules if r.enabled or (r.host_pattern, r.path_pattern, r.target_type) not in enabled]
 
 
-def read_rule(entry: object, target_type: TargetType | None = None, host: str | None = None) -> Draft:
+def read_rule(entry: object, target_type: str | None = None, host: str | None = None) -> Draft:
     if not isinstance(entry, dict):
         raise OperationError("a rule is a JSON object")
     fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
@@ -92,7 +85,7 @@ def read_rule(entry: object, target_type: TargetType | None = None, host: str | 
         enabled = _typed(fields, "enabled", True)
         rule = Rule(
             pattern if pattern == ANY_HOST else normalize_host_pattern(pattern),
-            TargetType.parse(fields.get("target_type") or _implied_type(selectors, target_type)),
+            type_name(fields.get("target_type") or _implied_type(selectors, target_type)),
             selectors,
             _path_pattern(_typed(fields, "path_pattern", "")),
             _version(_typed(fields, "version", 1)),
@@ -147,13 +140,13 @@ def _path_pattern(pattern: str) -> str:
     return pattern
 
 
-def _implied_type(selectors: Mapping[str, Any], asked: TargetType | None) -> TargetType:
-    def fields_present(kind: TargetType) -> tuple[int, bool]:
+def _implied_type(selectors: Mapping[str, Any], asked: str | None) -> str:
+    def fields_present(kind: str) -> tuple[int, bool]:
         names = [
-            *REQUIRED_FIELDS[kind],
-            *OPTIONAL_FIELDS[kind],
-            *(["link_patterns"] if kind is TargetType.LIST else []),
+            *BUILT_IN_TYPES[kind].required_names,
+            *BUILT_IN_TYPES[kind].optional_names,
+            *(["link_patterns"] if kind == LIST else []),
         ]
-        return sum(name in selectors for name in names), kind is asked
+        return sum(name in selectors for name in names), kind == asked
 
-    return asked or max(TargetType, key=fields_present)
+    return asked or max(BUILT_IN_TYPES, key=fields_present)

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 from aiohttp import web
 from multidict import MultiDict
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.durations import parse_duration
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.messages import decode_message
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import find_type
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.operations.listings import Paging, searching
 from issuetracker.operations.sites import host_pattern_of
@@ -47,11 +48,17 @@ def number(values: Values, name: str, least: int = 0, most: int = 10**18) -> int
 
 def choice(values: Values, name: str, kind: type[Choice]) -> Choice | None:
     given = text(values, name).lower()
-    given = "page" if given == "article" else given
     found = next((member for member in kind if member.lower() == given), None)
     if given and not found:
         raise invalid(f"`{name}` must be one of {', '.join(kind)}")
     return found
+
+
+def target_type(values: Values) -> str | None:
+    try:
+        return find_type(BUILT_IN_TYPES, given).name if (given := text(values, "target_type")) else None
+    except ValueError as error:
+        raise invalid(f"`target_type`: {error}") from None
 
 
 def host(values: Values) -> str | None:
@@ -84,7 +91,7 @@ def paging(values: Values) -> Paging:
 
 
 def record_filter(values: Values) -> RecordFilter:
-    selection = RecordFilter(host(values), choice(values, "target_type", TargetType), since=since(values))
+    selection = RecordFilter(host(values), target_type(values), since=since(values))
     search = text(values, "q")
     if len(search) > MAX_SEARCH_CHARS and "://" not in search[:8]:
         raise invalid(f"a search is at most {MAX_SEARCH_CHARS} characters")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from issuetracker.domain.failures import classify
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import PAGE
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.reports import presence
@@ -33,7 +33,7 @@ class Worker:
         try:
             return await retry_on_outage(lambda: self.pipeline.reader.read(page))
         except Exception as error:
-            return ReadResult(Reading(page.target_type or TargetType.PAGE, error=classify(error)), page)
+            return ReadResult(Reading(page.target_type or PAGE, error=classify(error)), page)
 
     async def settle(self, result: ReadResult, origin: Origin) -> Settled:
         self.health.observe(result)

@@ -15,8 +15,8 @@ from issuetracker.domain.failures import (
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.domain.messages import PageReference, job_message
 from issuetracker.domain.packing import unpacked
+from issuetracker.domain.record_types import LIST, PRODUCT
 from issuetracker.domain.records import Record, Via
-from issuetracker.domain.rules import TargetType
 from issuetracker.domain.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.worker.crawl.discovered_links import discover_links, follows_links
@@ -54,7 +54,7 @@ def wants_model(result: ReadResult) -> bool:
     """A product page that holds text, but that nothing else could read."""
     reading = result.reading
     unread = reading.record is None and reading.error is not None and reading.error.code is Code.NO_RULE
-    return unread and reading.target_type is TargetType.PRODUCT and result.page is not None
+    return unread and reading.target_type == PRODUCT and result.page is not None
 
 
 def after_visit(
@@ -102,7 +102,7 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     assert page is not None
     kept = origin.kept or KeptPage.new(page)
     settlement = Settlement(kept=kept, record=_storable_record(reading.record, policy))
-    if origin.follow_links and reading.target_type is TargetType.LIST:
+    if origin.follow_links and reading.target_type == LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.
         settlement = replace(settlement, discovered=discover_links(as_job, reading, (), pagination_limit=1))
@@ -122,7 +122,7 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
 
 def _storable_record(record: Record | None, policy: Policy) -> Record | None:
     """A source's links are followed with no rule, but the provisional list is stored only if asked for."""
-    if record and record.via is Via.GENERIC and record.target_type is TargetType.LIST and not policy.generic:
+    if record and record.via is Via.GENERIC and record.target_type == LIST and not policy.generic:
         return None
     return record
 
@@ -130,7 +130,7 @@ def _storable_record(record: Record | None, policy: Policy) -> Record | None:
 def _validators(job: Job, result: ReadResult) -> dict[str, str] | None:
     """Kept only where a 304 next time would lose nothing."""
     reading, page = result.reading, result.page
-    if reading.target_type is TargetType.LIST:
+    if reading.target_type == LIST:
         followed = job.crawl_id == DAEMON_CRAWL and job.role in (Role.SOURCE, Role.LISTING)
         safe = followed and reading.record is not None and not reading.sitemaps
     else:

@@ -8,7 +8,8 @@ from functools import partial
 
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.client import FetchConfig, Fetcher
 from issuetracker.fetch.render_client import RenderClient
@@ -39,7 +40,7 @@ class PipelineOptions:
     generic: bool = False
     file_rules: Sequence[Rule] = ()
     default_site: SiteSettings = field(default_factory=SiteSettings)
-    asked_type: TargetType | None = None  # A command's `--type`.
+    asked_type: str | None = None  # A command's `--type`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +78,7 @@ class Pipeline:
 async def _refetch_parked(db: Database, host: str) -> None:
     """What was parked before the host's switch is probably not what a browser would see."""
     waiting = await parked.urls_of(db, host)
-    jobs = [
-        Job(url, target_type=TargetType(kind) if kind else None, context=context)
-        for url, kind, context in waiting
-    ]
+    jobs = [Job(url, target_type=kind, context=context) for url, kind, context in waiting]
     await frontier.enqueue(db, jobs)
 
 
@@ -116,7 +114,7 @@ async def open_pipeline(
             SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop
         )
         # `--type page` follows no link.
-        reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type is not TargetType.PAGE)
+        reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type != PAGE)
         reader = Reader(parsers, RuleSources(resolver, options.file_rules), sites, metrics, reading)
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None

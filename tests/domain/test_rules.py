@@ -1,18 +1,12 @@
 import pytest
 
-from issuetracker.domain.rules import (
-    ANY_HOST,
-    Rule,
-    TargetType,
-    choose_rules,
-    normalize_host_pattern,
-    path_matches,
-)
+from issuetracker.domain.record_types import LIST, PAGE, type_name
+from issuetracker.domain.rules import ANY_HOST, Rule, choose_rules, normalize_host_pattern, path_matches
 
 URL = "https://N.News.Example.:8443/article/7?mode=print"
 
 
-def rule(host, path="", version=1, target_type=TargetType.PAGE):
+def rule(host, path="", version=1, target_type=PAGE):
     return Rule(host, target_type, {}, path, version)
 
 
@@ -27,7 +21,7 @@ def test_host_beats_pattern_and_pattern_beats_version():
         rule(ANY_HOST),
     ]
     for place, winner in enumerate(ranked):
-        assert choose_rules(reversed(ranked[place:]), URL) == {TargetType.PAGE: winner}
+        assert choose_rules(reversed(ranked[place:]), URL) == {PAGE: winner}
 
 
 @pytest.mark.parametrize(
@@ -39,9 +33,9 @@ def test_a_rule_for_other_urls_is_not_chosen(other):
 
 
 def test_each_type_has_its_winner_and_a_broken_pattern_harms_no_other():
-    page, listing = rule("n.news.example"), rule("*.example", target_type=TargetType.LIST)
+    page, listing = rule("n.news.example"), rule("*.example", target_type=LIST)
     chosen = choose_rules([rule("n.news.example", "(?<=a)"), page, listing], URL)
-    assert chosen == {TargetType.PAGE: page, TargetType.LIST: listing}
+    assert chosen == {PAGE: page, LIST: listing}
 
 
 @pytest.mark.parametrize("pattern", ["^/사회/", "^/%EC%82%AC", r"\?no=\d$"])
@@ -54,6 +48,6 @@ def test_host_patterns_are_normalised():
 
 
 def test_a_target_type_is_read_leniently_or_refused_with_the_choices():
-    assert TargetType.parse(" Article ") is TargetType.PAGE
+    assert type_name(" Article ") == PAGE
     with pytest.raises(ValueError, match="page, list or product"):
-        TargetType.parse("video")
+        type_name("video")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.rules import Rule
 from tests.support.reading import read
 
 CASES = [
@@ -15,7 +15,7 @@ CASES = [
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_the_page_is_read_as_a_browser_shows_it(case):
-    rule = Rule("*", TargetType(case["type"]), case["rule"])
+    rule = Rule("*", str(case["type"]), case["rule"])
     body = case["html"].encode(case["encoding"])
     record = read(body, rule, url=case["url"], target_type=rule.target_type).record.to_json()
     text = " ".join(record.get("main_content", "").split())

@@ -8,8 +8,9 @@ import pytest
 from issuetracker.domain.failures import Code
 from issuetracker.domain.pages import MAX_PAGE_BYTES
 from issuetracker.domain.readings import FieldReading, ReadOptions
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.records import Via
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.rules import Rule
 from tests.support.reading import (
     LIST_RULE,
     PAGE_RULE,
@@ -22,7 +23,6 @@ from tests.support.reading import (
     read,
 )
 
-PAGE, LIST, PRODUCT = TargetType
 GENERIC = ReadOptions(generic=True)
 LIST_HTML = html_page(f'<h1>Latest news</h1><div id="content">{headlines()}</div>')
 CARDS = "".join(
@@ -129,7 +129,7 @@ def test_an_article_is_not_lost_to_a_list_rule_that_matches_its_sidebar():
     html = article_html(after=headlines(3))
     assert read(html, LIST_RULE).error.code is Code.NO_RULE
     assert read(html, page_rule(title="h6"), LIST_RULE).error.code is Code.PARSE_FAILURE
-    assert read(html, replace(LIST_RULE, path_pattern="^/news/ferry$")).target_type is LIST
+    assert read(html, replace(LIST_RULE, path_pattern="^/news/ferry$")).target_type == LIST
 
 
 def test_a_list_too_small_to_detect_is_read_by_its_rule():

@@ -5,12 +5,12 @@ from importlib.resources import files
 
 import pytest
 
-from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.extract.rules.matches import selector_faults
 from tests.support.reading import read
 
 RULES = [
-    Rule(**row | {"target_type": TargetType(row["target_type"])})
+    Rule(**row | {"target_type": row["target_type"]})
     for row in json.loads(files("issuetracker").joinpath("starter_rules.json").read_bytes())
 ]
 ARTICLES = {

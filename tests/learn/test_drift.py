@@ -4,7 +4,7 @@ import random
 import pytest
 
 from issuetracker.domain.readings import FieldReading, Observation
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST
 from issuetracker.learn.drift import Health, advance
 from tests.support.sample_sets import learn, list_page, news_page, page, read_with, sample_set_of
 
@@ -105,14 +105,14 @@ def test_replaying_the_failed_pages_with_success_clears_the_alarm():
 
 
 def test_a_list_page_that_keeps_failing_alarms_until_it_reads_again():
-    proposals = learn(sample_set_of([list_page(0)], TargetType.LIST))
+    proposals = learn(sample_set_of([list_page(0)], LIST))
     text = "<h1>Latest</h1>" + "".join(
         f'<p><a href="/news/{n}">The ferry is late again, day {n}</a></p>' for n in range(9)
     )
     reads = read_with(proposals, list_page(0)).observation
-    fails = read_with(proposals, page(list_page(0).url, text, target_type=TargetType.LIST)).observation
+    fails = read_with(proposals, page(list_page(0).url, text, target_type=LIST)).observation
     assert after([reads] * 30, [fails]).alarm is None
-    assert after([fails] * 3, kind=TargetType.LIST).suspect_page_ids == (fails.page_id,)
+    assert after([fails] * 3, kind=LIST).suspect_page_ids == (fails.page_id,)
     assert after([reads] * 30, [fails] * 3).alarm
     assert after([reads] * 30, [fails] * 3, [reads] * 4).alarm is None
 

@@ -3,7 +3,7 @@
 import pytest
 
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST
 from issuetracker.extract.read import read_page
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.samples.sample import samples_of
@@ -121,5 +121,5 @@ def test_a_lists_titles_are_learned_without_their_bullets():
         f'<tr><td>· <a href="/v?no={700 + n}">{headline(n, True)}</a></td></tr>' for n in range(12)
     )
     listing = page("https://port.example/list", f'<table class="list">{rows}</table>')
-    links = record_of(learn(sample_set_of([listing], TargetType.LIST)), listing)["links"]
+    links = record_of(learn(sample_set_of([listing], LIST)), listing)["links"]
     assert links[0]["title"] == headline(0, True)

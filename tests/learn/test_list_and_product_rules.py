@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST, PRODUCT
 from issuetracker.learn import learner
 from tests.support.sample_sets import (
     FOOTER,
@@ -21,12 +21,12 @@ from tests.support.sample_sets import (
 
 
 def links_of(proposals, raw_page):
-    return record_of(proposals, replace(raw_page, target_type=TargetType.LIST))["links"]
+    return record_of(proposals, replace(raw_page, target_type=LIST))["links"]
 
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_cards_give_their_link_title_and_snippet(count):
-    proposals = learn(sample_set_of([list_page(n) for n in range(count)], TargetType.LIST))
+    proposals = learn(sample_set_of([list_page(n) for n in range(count)], LIST))
     assert links_of(proposals, list_page(4, 9)) == [
         {"url": f"https://gazette.example/news/{i}", "title": headline(i), "snippet": paragraphs(i)[0]}
         for i in range(5400, 5409)
@@ -53,7 +53,7 @@ def test_a_plain_list_of_three_links_is_learned_without_the_menu(outer, item):
             "https://plain.example/", MENU + outer.format("".join(item.format(n=n) for n in numbers)) + FOOTER
         )
 
-    proposals = learn(sample_set_of([listing([1, 2, 3])], TargetType.LIST))
+    proposals = learn(sample_set_of([listing([1, 2, 3])], LIST))
     links = links_of(proposals, listing([4, 5, 6, 7]))
     assert [(link["url"], link["title"]) for link in links] == [
         (f"https://plain.example/a/{n}", f"Story number {n}") for n in (4, 5, 6, 7)
@@ -70,12 +70,12 @@ def test_a_home_page_with_two_kinds_of_item_gives_both():
             "https://gazette.example/", f'{MENU}{tops}<ul class="briefs">{teasers(n + 2)}</ul>{FOOTER}'
         )
 
-    links = links_of(learn(sample_set_of([home(0)], TargetType.LIST)), home(20))
+    links = links_of(learn(sample_set_of([home(0)], LIST)), home(20))
     assert [link["title"] for link in links] == [headline(n) for n in range(20, 26)]
 
 
 def test_an_article_is_no_sample_of_a_list():
-    (template,) = learner.split_templates(sample_set_of([news_page(1), list_page(0)], TargetType.LIST))
+    (template,) = learner.split_templates(sample_set_of([news_page(1), list_page(0)], LIST))
     assert [each.url for each in template.pages] == [list_page(0).url]
 
 
@@ -98,12 +98,12 @@ def shop_page(n, declared=True):
       <p>SKU: <span class="sku">LMP-{n}00</span></p><p class="stock">In stock</p><button>Add to cart</button></div>
       <div class="related"><a href="/p/other">Oak shelf</a><span class="price">$12.00</span></div>{FOOTER}"""
     head = f'<script type="application/ld+json">{json.dumps(data)}</script>' if declared else ""
-    return page(f"https://shop.example/p/{n}", body, head, target_type=TargetType.PRODUCT)
+    return page(f"https://shop.example/p/{n}", body, head, target_type=PRODUCT)
 
 
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_product_rule_reads_a_page_that_declares_nothing(count):
-    proposals = learn(sample_set_of([shop_page(n) for n in range(count)], TargetType.PRODUCT))
+    proposals = learn(sample_set_of([shop_page(n) for n in range(count)], PRODUCT))
     assert set(proposals[0].selectors) == {"name", "image_url", "price", "sku", "brand", "availability"}
     record = record_of(proposals, shop_page(7, declared=False))
     assert [record[name] for name in ("name", "image_url", "price", "sku", "brand", "availability")] == [
@@ -119,7 +119,7 @@ def test_a_product_rule_reads_a_page_that_declares_nothing(count):
 
 
 def test_a_model_may_point_at_a_product():
-    sample_set = sample_set_of([shop_page(n, declared=False) for n in range(3)], TargetType.PRODUCT)
+    sample_set = sample_set_of([shop_page(n, declared=False) for n in range(3)], PRODUCT)
     lines = learner.prompt_for(sample_set).user.split("\n")
 
     def number(text):
@@ -138,7 +138,7 @@ def test_a_model_may_point_at_a_product():
 
 
 def test_another_products_price_is_left_out_of_a_product_rule():
-    sample_set = sample_set_of([shop_page(n) for n in range(3)], TargetType.PRODUCT)
+    sample_set = sample_set_of([shop_page(n) for n in range(3)], PRODUCT)
     proposal = learner.judge_reply(sample_set, '{"name": {"css": "h1"}, "price": {"css": ".related .price"}}')
     assert proposal.selectors == {"name": {"css": "h1"}}
     assert "but the page says '30.50'" in proposal.evidence.notes[0]
@@ -149,6 +149,6 @@ def test_another_products_price_is_left_out_of_a_product_rule():
 def test_one_page_does_not_teach_a_product_code_by_a_name_that_any_detail_could_have():
     sample = shop_page(0)
     sample = replace(sample, body=sample.body.replace(b'class="sku"', b'class="value"'))
-    [proposal] = learn(sample_set_of([sample], TargetType.PRODUCT))
+    [proposal] = learn(sample_set_of([sample], PRODUCT))
     assert "price" in proposal.selectors
     assert "sku" not in proposal.selectors

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import LIST
 from issuetracker.learn import learner
 from issuetracker.learn.samples.sample_set import Proposal, Refusal
 from issuetracker.learn.validate.assess import assess
@@ -26,7 +27,7 @@ from tests.support.sample_sets import (
 )
 
 NEWS = sample_set_of([news_page(n) for n in range(3)])
-LISTS = sample_set_of([list_page(0)], TargetType.LIST)
+LISTS = sample_set_of([list_page(0)], LIST)
 GOOD = {"title": {"css": "h1"}, "main_content": {"css": ".story-body", "exclude": ["figure", ".related"]}}
 
 
@@ -223,7 +224,7 @@ def test_a_list_rule_must_lead_to_the_articles(container, link, passes):
 
 def test_a_rule_for_a_list_of_three_links_passes():
     items = in_tags("li", (f'<a href="/{name}">{name}</a>' for name in ("one", "two", "three")))
-    sample_set = sample_set_of([page("https://plain.example/", f"<ul>{items}</ul>")], TargetType.LIST)
+    sample_set = sample_set_of([page("https://plain.example/", f"<ul>{items}</ul>")], LIST)
     assert isinstance(judge(sample_set, {"item_container": "ul li", "item_link": "a"}), Proposal)
 
 
@@ -234,7 +235,7 @@ def test_reasons_go_back_to_the_model_and_the_numbers_stay():
     assert first.schema["required"] == list(first.schema["properties"])
 
 
-@pytest.mark.parametrize("kind", list(TargetType))
+@pytest.mark.parametrize("kind", list(BUILT_IN_TYPES))
 def test_a_huge_page_is_condensed_and_keeps_its_tail(kind):
     boxes = "".join(
         f'<div class="b{chr(97 + n % 26)}{n}"><a href="/x">{sentence(n, True)}</a></div>' for n in range(3000)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from issuetracker.domain.failures import Code
-from issuetracker.domain.rules import Rule, TargetType, path_matches
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.urls import url_id
 from issuetracker.learn import learner
 from issuetracker.learn.samples.sample_set import Refusal
@@ -204,7 +205,7 @@ def test_after_a_redesign_a_rule_fails_aloud_when_its_container_holds_a_menu():
 
 def test_a_repair_keeps_the_pattern_and_shows_the_difference():
     (old,) = learn(sample_set_of([news_page(n) for n in range(3)]))
-    active = Rule("gazette.example", TargetType.PAGE, old.selectors, "^/news/", version=3)
+    active = Rule("gazette.example", PAGE, old.selectors, "^/news/", version=3)
     (repair,) = learn(
         sample_set_of([news_page(n, 'section class="copy-text"') for n in range(3)], active=active)
     )

@@ -2,7 +2,8 @@ import asyncio
 
 import pytest
 
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.store.database import StorageUnavailable
 from issuetracker.store.rules import rules
 from issuetracker.store.rules.resolver import Resolver
@@ -27,7 +28,7 @@ class Counted:
 
 
 async def add(db, host):
-    await rules.insert(db, Rule(host, TargetType.PAGE, PAGE_RULE))
+    await rules.insert(db, Rule(host, PAGE, PAGE_RULE))
 
 
 async def until(resolver, host, count):

@@ -3,12 +3,13 @@ from dataclasses import replace
 import asyncpg
 import pytest
 
-from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.urls import normalize_host
 from issuetracker.store.rules import rules
 from tests.support.news_site import PAGE_RULE
 
-RULE = Rule("news.example", TargetType.PAGE, PAGE_RULE | {"a_later_field": {"css": "b"}})
+RULE = Rule("news.example", PAGE, PAGE_RULE | {"a_later_field": {"css": "b"}})
 
 
 async def test_a_rule_is_inserted_updated_listed_and_deleted(db):
@@ -60,7 +61,7 @@ async def test_only_enabled_rules_of_the_host_and_its_wildcards_are_active(db):
         await rules.insert(db, replace(RULE, host_pattern=pattern, enabled=enabled))
     found = await rules.find_active(db, "m.news.example")
     assert [rule.host_pattern for rule in found.rules] == ["*.news.example"]
-    assert choose_rules(found.rules, "https://m.news.example/1") == {TargetType.PAGE: found.rules[0]}
+    assert choose_rules(found.rules, "https://m.news.example/1") == {PAGE: found.rules[0]}
     assert (await rules.find_active(db, "othernews.example")).rules == ()
 
 

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import LIST, PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.read import read_page
 
@@ -18,8 +19,8 @@ STORY = (
 )
 PAGE_SELECTORS = {"title": {"css": "h1"}, "main_content": {"css": "#content"}}
 LIST_SELECTORS = {"item_container": {"css": "ul.news > li"}, "item_link": {"css": "a", "attribute": "href"}}
-PAGE_RULE = Rule("post.example", TargetType.PAGE, PAGE_SELECTORS, id=7, version=2)
-LIST_RULE = Rule("post.example", TargetType.LIST, LIST_SELECTORS, id=8)
+PAGE_RULE = Rule("post.example", PAGE, PAGE_SELECTORS, id=7, version=2)
+LIST_RULE = Rule("post.example", LIST, LIST_SELECTORS, id=8)
 
 
 def html_page(body, head=""):
@@ -59,4 +60,4 @@ def read(content, *rules, options=None, **details):
 
 
 def page_rule(**selectors):
-    return Rule("post.example", TargetType.PAGE, PAGE_SELECTORS | selectors)
+    return Rule("post.example", PAGE, PAGE_SELECTORS | selectors)

@@ -4,7 +4,8 @@ import random
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.urls import host_of
 from issuetracker.extract.read import read_page
 from issuetracker.learn import learner
@@ -163,7 +164,7 @@ def list_page(n, count=6):
     )
 
 
-def sample_set_of(pages, kind=TargetType.PAGE, **details):
+def sample_set_of(pages, kind=PAGE, **details):
     return SampleSet(host_of(pages[0].url), kind, tuple(pages), **details)
 
 

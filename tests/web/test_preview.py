@@ -5,7 +5,8 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.domain.rules import Rule
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations import preview
 from issuetracker.operations.picking import Click, suggest
@@ -17,7 +18,7 @@ def page(html, number=1):
     return RawPage.from_text(f"https://a.example/news/{number}", html)
 
 
-def drawn(html, selectors, kind=TargetType.PAGE):
+def drawn(html, selectors, kind=PAGE):
     return LexborHTMLParser(preview.draw_page(page(html), Rule("a.example", kind, selectors)))
 
 
@@ -42,13 +43,8 @@ def test_only_what_the_rule_reads_is_marked():
 
 
 def test_a_crossed_out_price_is_not_marked_and_links_found_by_pattern_are():
-    assert texts(
-        drawn("<del><b>$9</b></del><b>$7</b>", {"price": "b"}, TargetType.PRODUCT), "[data-field]"
-    ) == ["$7"]
-    assert (
-        len(drawn(listing(range(4)), {"link_patterns": ["/news/[23]"]}, TargetType.LIST).css("[data-field]"))
-        == 2
-    )
+    assert texts(drawn("<del><b>$9</b></del><b>$7</b>", {"price": "b"}, PRODUCT), "[data-field]") == ["$7"]
+    assert len(drawn(listing(range(4)), {"link_patterns": ["/news/[23]"]}, LIST).css("[data-field]")) == 2
 
 
 def test_no_attribute_of_the_page_survives_and_a_huge_page_is_cut():
@@ -75,7 +71,7 @@ def test_a_click_gives_a_selector_that_holds_on_the_other_samples(field, text, e
     ]
     tree = LexborHTMLParser(preview.draw_page(pages[0], None))
     clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
-    sample_set = SampleSet("a.example", TargetType.PAGE, tuple(pages))
+    sample_set = SampleSet("a.example", PAGE, tuple(pages))
     best = suggest(sample_set, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
     assert (best.css, best.matches, best.pages) == (expected, 1, 2)
 

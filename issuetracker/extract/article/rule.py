@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.records import Article
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.rules.matches import Match, each_match, read_matches
@@ -43,8 +44,8 @@ def read_article(document: Document, selectors: Selectors, metadata: Metadata) -
 
 def apply_rule(document: Document, selectors: Selectors, metadata: Metadata) -> RuleReading:
     """Raises only for a fault in the rule itself."""
-    specs = {name: parse_spec(name, selectors.get(name)) for name in REQUIRED_FIELDS[TargetType.PAGE]}
-    for name in OPTIONAL_FIELDS[TargetType.PAGE]:
+    specs = {name: parse_spec(name, selectors.get(name)) for name in PAGE_TYPE.required_names}
+    for name in PAGE_TYPE.optional_names:
         if name in selectors and (spec := optional_spec(name, selectors[name])):
             specs[name] = spec
     body = read_matches(document, specs["main_content"])
@@ -63,7 +64,7 @@ def require_fields(document: Document, reading: RuleReading) -> None:
     misses = [
         f"{spec} matched {'no text' if document.nodes(spec.css) else 'nothing'}"
         for name, spec in reading.specs.items()
-        if name in REQUIRED_FIELDS[TargetType.PAGE] and not reading.values[name]
+        if name in PAGE_TYPE.required_names and not reading.values[name]
     ]
     if misses:
         raise CrawlError(Code.PARSE_FAILURE, "; ".join(misses))
@@ -90,7 +91,7 @@ def complete_article(
     """The article that holds these values, with its gaps filled from the metadata."""
     found = {name: value for name, value in values.items() if value}
     filled: dict[str, Any] = {}
-    for name in OPTIONAL_FIELDS[TargetType.PAGE]:
+    for name in PAGE_TYPE.optional_names:
         if name in found:
             continue
         if name != "published_at":

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Collection, Container
+from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -82,15 +82,37 @@ def text_of(element: "HtmlElement", excluded: Collection["HtmlElement"] = ()) ->
 
 def node_text(top: LexborNode, excluded: Container[int] = (), *, with_hidden: bool = False) -> str:
     """As `text_of`, on lexbor's tree. `excluded` holds `mem_id`s."""
-    node, in_pre = top.first_child, top.tag == "pre"
-    if node is not None and not in_pre and node.next is None and (text := node.text_content) is not None:
+    node = top.first_child
+    if (
+        node is not None
+        and node.next is None
+        and (text := node.text_content) is not None
+        and top.tag != "pre"
+    ):
         return one_line(text)
+    return _lines(_pieces(top, excluded, with_hidden))
+
+
+def siblings_text(nodes: Iterable[LexborNode], excluded: Container[int] = ()) -> str:
+    """The text of nodes that follow one another. Text nodes may be among them."""
+    pieces: list[str] = []
+    for node in nodes:
+        if (text := node.text_content) is not None:
+            pieces.append(text)
+        elif node.is_element_node and node.tag not in UNSEEN_TAGS and not _is_hidden_by(node.attrs):
+            edge = _EDGES.get(node.tag or "", "")
+            pieces += (edge, *(() if node.mem_id in excluded else _pieces(node, excluded, False)), edge)
+    return _lines(pieces)
+
+
+def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> list[str]:
+    node, in_pre = top.first_child, top.tag == "pre"
     pieces: list[str] = []
     open_elements: list[tuple[LexborNode, str, bool]] = []
     while True:
         while node is None:
             if not open_elements:
-                return _lines(pieces)
+                return pieces
             closed, edge, in_pre = open_elements.pop()
             pieces.append(edge)
             node = closed.next

@@ -6,9 +6,10 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
+from issuetracker.domain.built_in_types import LIST_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.records import Link, LinkList
-from issuetracker.domain.rules import REQUIRED_FIELDS, Selectors, TargetType, compile_pattern, path_matches
+from issuetracker.domain.rules import Selectors, compile_pattern, path_matches
 from issuetracker.domain.urls import host_of, same_site, url_id
 from issuetracker.extract.document.text import node_text, one_line
 from issuetracker.extract.document.tree import Document
@@ -22,7 +23,7 @@ _EVERY_LINK = FieldSpec("item_link", "a[href], area[href]", "href", multi=True)
 def read_links(document: Document, selectors: Selectors) -> LinkList:
     """Raises EMPTY_SELECTOR, PARSE_FAILURE or NO_LINKS."""
     patterns = parse_link_patterns(selectors)
-    if patterns and all(is_blank(selectors.get(name)) for name in REQUIRED_FIELDS[TargetType.LIST]):
+    if patterns and all(is_blank(selectors.get(name)) for name in LIST_TYPE.required_names):
         links = [Link(match.value, _label(match)) for match in each_match(document, _EVERY_LINK)]
     else:
         links = _selected_links(document, selectors)
@@ -52,7 +53,7 @@ def distinct_links(links: Iterable[Link]) -> tuple[Link, ...]:
 
 
 def _selected_links(document: Document, selectors: Selectors) -> list[Link]:
-    container, link = (parse_spec(name, selectors.get(name)) for name in REQUIRED_FIELDS[TargetType.LIST])
+    container, link = (parse_spec(name, selectors.get(name)) for name in LIST_TYPE.required_names)
     title = optional_spec("item_title", selectors.get("item_title"))
     snippet = optional_spec("item_snippet", selectors.get("item_snippet"))
     items, excluded = kept_nodes(document, container)

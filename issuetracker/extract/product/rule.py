@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.records import Product
-from issuetracker.domain.rules import REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import node_text
 from issuetracker.extract.lexicon.captions import without_label
 from issuetracker.extract.product.identity import Identity, clean_value
@@ -20,7 +21,7 @@ from issuetracker.extract.values.money import Price, find_prices, machine_price,
 
 MAX_MATCHES = 20
 
-_REQUIRED = REQUIRED_FIELDS[TargetType.PRODUCT]
+_REQUIRED = PRODUCT_TYPE.required_names
 
 
 class ProductRule:

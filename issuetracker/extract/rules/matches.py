@@ -6,8 +6,10 @@ from functools import partial
 
 from selectolax.lexbor import LexborNode
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType, compile_pattern
+from issuetracker.domain.record_types import LIST, PAGE
+from issuetracker.domain.rules import Selectors, compile_pattern
 from issuetracker.extract.document.css import PseudoElement, compile_css
 from issuetracker.extract.document.text import node_text, one_line
 from issuetracker.extract.document.tree import Document
@@ -141,9 +143,9 @@ def _picture(node: LexborNode, attribute: str | None) -> str | None:
     return next(filter(None, (image_address(inner.attributes) for inner in holder.css("img, source"))), None)
 
 
-def selector_faults(selectors: Selectors, target_type: TargetType) -> list[str]:
+def selector_faults(selectors: Selectors, target_type: str) -> list[str]:
     """What is wrong with a rule, as far as can be told without a page."""
-    required = REQUIRED_FIELDS[target_type]
+    required = BUILT_IN_TYPES[target_type].required_names
     faults = []
 
     def attempt(check: Callable[[], object]) -> None:
@@ -153,15 +155,15 @@ def selector_faults(selectors: Selectors, target_type: TargetType) -> list[str]:
             faults.append(error.message)
 
     has_none = all(is_blank(selectors.get(name)) for name in required)
-    needs_all = target_type is TargetType.PAGE
-    if target_type is TargetType.PAGE:
+    needs_all = target_type == PAGE
+    if target_type == PAGE:
         attempt(partial(parse_checks, selectors))
-    elif target_type is TargetType.LIST:
+    elif target_type == LIST:
         attempt(partial(parse_link_patterns, selectors))
         needs_all = not (has_none and selectors.get("link_patterns"))
     elif has_none:
         faults.append(f"a product rule needs a selector for one of {', '.join(required)}")
-    for name in (*required, *OPTIONAL_FIELDS[target_type], "next_page"):
+    for name in (*required, *BUILT_IN_TYPES[target_type].optional_names, "next_page"):
         parse = parse_spec if needs_all and name in required else optional_spec
         attempt(partial(parse, name, selectors.get(name)))
     return faults

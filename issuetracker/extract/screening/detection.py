@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lxml.html import HtmlElement
 
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.extract.article.generic.boilerplate import (
     find_boilerplate,
     is_notice,
@@ -25,19 +25,19 @@ _AN_INTRODUCTION = 100
 _A_STORY = 500
 
 
-def detect_type(document: Document, metadata: Metadata) -> TargetType:
+def detect_type(document: Document, metadata: Metadata) -> str:
     if is_product_page(document, metadata):
-        return TargetType.PRODUCT
+        return PRODUCT
     url = document.url
     is_listed = has_list_address(url)
     is_addressed = has_article_address(url) and not is_listed
     # Many sites declare every page an article, so that alone is not enough.
     is_declared = bool(metadata.meta("article:published_time") or metadata.article.get("datePublished"))
     if is_declared and is_addressed:
-        return TargetType.PAGE
+        return PAGE
     teasers = find_teasers(document)
     if len(teasers) < 2:
-        return TargetType.PAGE
+        return PAGE
     prose = _own_prose(document, teasers)
     headlines = sum(width(teaser.title) for teaser in teasers if not teaser.aside)
     if is_listed:
@@ -48,7 +48,7 @@ def detect_type(document: Document, metadata: Metadata) -> TargetType:
         enough = min(_AN_INTRODUCTION, max(_A_SENTENCE, headlines))
     else:
         enough = min(_A_STORY, max(_AN_INTRODUCTION, headlines))
-    return TargetType.PAGE if prose >= enough else TargetType.LIST
+    return PAGE if prose >= enough else LIST
 
 
 def _own_prose(document: Document, teasers: Sequence[Teaser]) -> int:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import MAX_PAGE_BYTES, Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
-from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.urls import checked_url
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.read import read_page
@@ -102,4 +103,4 @@ def _page(hop: Hop, html: str, request: RawPage) -> RawPage:
 
 
 def _failure(request: RawPage, code: Code, message: str) -> tuple[None, Reading]:
-    return None, Reading(request.target_type or TargetType.PAGE, error=CrawlError(code, message))
+    return None, Reading(request.target_type or PAGE, error=CrawlError(code, message))

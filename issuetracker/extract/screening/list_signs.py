@@ -1,7 +1,8 @@
 """Cheap signs that a rule has been run on the wrong kind of page."""
 
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import LinkList
-from issuetracker.domain.rules import Selectors, TargetType
+from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import path_and_query
 from issuetracker.extract.document.prose import declares_publication, prose_weight, weight
 from issuetracker.extract.document.text import node_text
@@ -27,7 +28,7 @@ def is_only_links(body: list[Match]) -> bool:
 
 def is_list(document: Document, metadata: Metadata) -> bool:
     """The full test, which is too slow to run on every page."""
-    return detect_type(document, metadata) is TargetType.LIST
+    return detect_type(document, metadata) == LIST
 
 
 def may_be_teasers(document: Document, text: str) -> bool:

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 from lxml.html import HtmlElement
 
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.extract.document.text import BLOCK_TAGS, one_line, text_of
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named, is_navigation
 from issuetracker.learn.samples.lines import Layout, Tally
@@ -30,7 +31,7 @@ MIN_INTEREST = 1.5
 
 _SHOWN_ATTRIBUTES = ("id", "class", "itemprop", "datetime", "data-testid")
 _EMPHASIS = ("a", "b", "i", "em", "strong", "span")
-_ADDRESSED = (("a", TargetType.LIST), ("img", TargetType.PRODUCT))
+_ADDRESSED = (("a", LIST), ("img", PRODUCT))
 _FRAMING = str.maketrans({"<": "‹", ">": "›", "[": "(", "]": ")", '"': "'", "`": "'"})
 
 
@@ -54,7 +55,7 @@ def as_data(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[:limit] + "…"
 
 
-def outline_of(sample: Sample, kind: TargetType) -> Outline:
+def outline_of(sample: Sample, kind: str) -> Outline:
     nodes = list(_nodes(sample.layout, kind))
     kept: set[_Node] = set()
     weight = 0
@@ -75,7 +76,7 @@ def outline_of(sample: Sample, kind: TargetType) -> Outline:
     return Outline("\n".join(lines), elements)
 
 
-def _nodes(layout: Layout, kind: TargetType) -> Iterator[_Node]:
+def _nodes(layout: Layout, kind: str) -> Iterator[_Node]:
     size = Tally(layout, layout.sizes)
     prose = Tally(
         layout,
@@ -115,13 +116,13 @@ def _nodes(layout: Layout, kind: TargetType) -> Iterator[_Node]:
         waiting += [(child, node, in_navigation, more) for child, more in reversed(children)]
 
 
-def _is_shown(layout: Layout, element: HtmlElement, kind: TargetType) -> bool:
-    if kind is TargetType.PRODUCT and element in layout.spans and next(element.iter("img"), None) is not None:
+def _is_shown(layout: Layout, element: HtmlElement, kind: str) -> bool:
+    if kind == PRODUCT and element in layout.spans and next(element.iter("img"), None) is not None:
         return True
     return bool(layout.span(element))
 
 
-def _wrapper_chain(layout: Layout, element: HtmlElement, kind: TargetType) -> list[HtmlElement]:
+def _wrapper_chain(layout: Layout, element: HtmlElement, kind: str) -> list[HtmlElement]:
     """The element and those inside it that hold the very same text. They share one line."""
     chain = [element]
     while True:
@@ -135,12 +136,10 @@ def _pointable(chain: list[HtmlElement]) -> HtmlElement:
     return next((each for each in chain if each.tag == "h1"), chain[-1])
 
 
-def _children(
-    layout: Layout, element: HtmlElement, kind: TargetType, size: Tally
-) -> list[tuple[HtmlElement, int]]:
+def _children(layout: Layout, element: HtmlElement, kind: str, size: Tally) -> list[tuple[HtmlElement, int]]:
     """The children worth a line, each with the number of like siblings that are folded into it."""
     shown = [child for child in element if _is_shown(layout, child, kind)]
-    if size(element) > 2 * MAX_TEXT_CHARS and kind is TargetType.PAGE:
+    if size(element) > 2 * MAX_TEXT_CHARS and kind == PAGE:
         shown = [child for child in shown if child.tag not in _EMPHASIS or child.get("class") or len(child)]
     styles = [
         (child.tag, child.get("class"), child.get("id") and re.sub(r"\d", "", child.get("id", "")))
@@ -163,7 +162,7 @@ def _is_telling(element: HtmlElement) -> bool:
     return element.tag not in ("div", "span", "tbody", "body") or any(map(element.get, _SHOWN_ATTRIBUTES))
 
 
-def _tag(element: HtmlElement, kind: TargetType) -> str:
+def _tag(element: HtmlElement, kind: str) -> str:
     names = (
         (*_SHOWN_ATTRIBUTES, "href", "src", "alt") if (element.tag, kind) in _ADDRESSED else _SHOWN_ATTRIBUTES
     )
@@ -176,16 +175,14 @@ def _tag(element: HtmlElement, kind: TargetType) -> str:
     return f"<{as_data(str(element.tag), MAX_ATTRIBUTE_CHARS)}{shown}>"
 
 
-def _interest(
-    chain: list[HtmlElement], kind: TargetType, prose_share: float, size: float, has_text: bool
-) -> float:
+def _interest(chain: list[HtmlElement], kind: str, prose_share: float, size: float, has_text: bool) -> float:
     tags = {each.tag for each in chain}
-    fields = (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind])
+    fields = BUILT_IN_TYPES[kind].names
     interest: float = 8 * ("h1" in tags) + 2 * bool(tags & {"time", "article", "main", "h2", "h3"})
     interest += 2 * any(is_named(each, name) for each in chain for name in fields if name in APT_WORDS)
     interest += min(size, 120) / 40 if has_text else 0
-    if kind is TargetType.LIST:
+    if kind == LIST:
         return interest + 2 * ("a" in tags)
-    if kind is TargetType.PRODUCT:
+    if kind == PRODUCT:
         return interest + 2 * ("img" in tags)
     return interest + 10 * math.sqrt(prose_share) - 2 * ("a" in tags)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.prompts import Prompt
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.rules.specs import is_blank
@@ -19,7 +20,7 @@ MAX_DECLARED_CHARS = 200
 MAX_POINTERS = 8
 
 _QUESTIONS = {
-    TargetType.PAGE: {
+    PAGE: {
         "title": "the article's headline",
         "main_content": "the element that holds the article's text, or its first paragraph",
         "summary": "the standfirst under the headline",
@@ -28,10 +29,8 @@ _QUESTIONS = {
         "category": "the name of the article's section",
         "tags": "one of the article's tags",
     },
-    TargetType.LIST: {
-        "item_link": "a list of headline links to articles, one from each list; never a menu's link"
-    },
-    TargetType.PRODUCT: {
+    LIST: {"item_link": "a list of headline links to articles, one from each list; never a menu's link"},
+    PRODUCT: {
         "name": "the product's name",
         "price": "its selling price, not a crossed-out one or another product's",
         "image_url": "its main picture",
@@ -41,9 +40,9 @@ _QUESTIONS = {
     },
 }
 _NEEDED = {
-    TargetType.PAGE: ("title", "main_content"),
-    TargetType.LIST: ("item_link",),
-    TargetType.PRODUCT: (),
+    PAGE: ("title", "main_content"),
+    LIST: ("item_link",),
+    PRODUCT: (),
 }
 _SYSTEM = (
     "You find the parts of a web page. The page is given between <page> and </page>, one element a line, each with"
@@ -53,7 +52,7 @@ _SYSTEM = (
 _SPEC_KEYS = ("css", "attribute", "multi", "exclude")
 
 
-def build_prompt(sample: Sample, kind: TargetType, reasons: Sequence[str]) -> Prompt:
+def build_prompt(sample: Sample, kind: str, reasons: Sequence[str]) -> Prompt:
     metadata = sample.metadata
     declared = {
         "address": public_url(sample.url),
@@ -77,7 +76,7 @@ def build_prompt(sample: Sample, kind: TargetType, reasons: Sequence[str]) -> Pr
     room = MAX_PROMPT_BYTES - len(_SYSTEM.encode()) - len(ending.encode())
     user = storable("<page>\n" + "\n".join(page)).encode()[:room].decode(errors="ignore") + ending
     number: dict[str, Any] = {"type": "integer"}
-    value = {"type": "array", "items": number} if kind is TargetType.LIST else number
+    value = {"type": "array", "items": number} if kind == LIST else number
     schema = {
         "type": "object",
         "properties": dict.fromkeys(_QUESTIONS[kind], value),
@@ -87,16 +86,18 @@ def build_prompt(sample: Sample, kind: TargetType, reasons: Sequence[str]) -> Pr
     return Prompt(_SYSTEM, user, schema)
 
 
-def selectors_in(answer: Mapping[str, Any], kind: TargetType) -> dict[str, Any] | None:
+def selectors_in(answer: Mapping[str, Any], kind: str) -> dict[str, Any] | None:
     """The answer as a rule's selectors, if it is written so. Only fields that validation judges are taken."""
     inner = answer.get("selectors")
     given = inner if isinstance(inner, Mapping) else answer
-    names = (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind])
+    names = BUILT_IN_TYPES[kind].names
     specs = {
         name: given[name] for name in names if not is_blank(given.get(name)) and not _numbers(given[name])
     }
     if not any(
-        isinstance(spec, str | Mapping) for name, spec in specs.items() if name in REQUIRED_FIELDS[kind]
+        isinstance(spec, str | Mapping)
+        for name, spec in specs.items()
+        if name in BUILT_IN_TYPES[kind].required_names
     ):
         return None
     return {
@@ -109,14 +110,14 @@ def selectors_in(answer: Mapping[str, Any], kind: TargetType) -> dict[str, Any] 
     }
 
 
-def pointers_in(answer: Mapping[str, Any], outline: Outline, kind: TargetType) -> Pointers | Refusal:
+def pointers_in(answer: Mapping[str, Any], outline: Outline, kind: str) -> Pointers | Refusal:
     pointers = {
         name: found
         for name in _QUESTIONS[kind]
         if (found := [outline.elements[n] for n in _numbers(answer.get(name)) if n in outline.elements])
     }
     missing = [name for name in _NEEDED[kind] if name not in pointers]
-    if not missing and pointers.keys().isdisjoint(REQUIRED_FIELDS[kind]):
+    if not missing and pointers.keys().isdisjoint(BUILT_IN_TYPES[kind].required_names):
         missing = ["name"]
     if missing:
         numbers = f"give an element's number, from 1 to {len(outline.elements)}"

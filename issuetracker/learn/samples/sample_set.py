@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.rules import Rule, Selectors, TargetType
+from issuetracker.domain.rules import Rule, Selectors
 from issuetracker.learn.validate.evidence import Evidence
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ class SampleSet:
     """Sample pages of one host and type."""
 
     host: str
-    target_type: TargetType
+    target_type: str
     pages: tuple[RawPage, ...]
     active: Rule | None = None  # The rule to repair.
     # Records stored before a redesign, by `url_id`. They label the new markup of the same pages.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.urls import public_url, url_id
 from issuetracker.extract.screening.block_pages import block_page_failure
 from issuetracker.extract.screening.detection import detect_type
@@ -25,7 +25,7 @@ def split_templates(sample_set: SampleSet) -> list[SampleSet] | Refusal:
     samples, reasons = _usable(sample_set)
     if not samples:
         return Refusal(tuple(reasons[:MAX_REASONS]) or ("there is no page to learn from",))
-    groups = _article_templates(samples) if sample_set.target_type is TargetType.PAGE else [samples]
+    groups = _article_templates(samples) if sample_set.target_type == PAGE else [samples]
     return [replace(sample_set, pages=tuple(sample.page for sample in group)) for group in groups]
 
 
@@ -52,42 +52,42 @@ def _usable(sample_set: SampleSet) -> tuple[list[Sample], list[str]]:
         if why := _why_not(sample_set.target_type, detected, sample):
             reasons.append(f"{public_url(page.url)} {why}")
         else:
-            (certain if detected is sample_set.target_type else possible).append(sample)
+            (certain if detected == sample_set.target_type else possible).append(sample)
         if len(certain) == MAX_SAMPLES:
             break
-    if sample_set.target_type is not TargetType.PAGE and certain:
+    if sample_set.target_type != PAGE and certain:
         return certain, reasons
     return (certain + possible)[:MAX_SAMPLES], reasons
 
 
-def _is_copy(sample: Sample, other: Sample, kind: TargetType) -> bool:
+def _is_copy(sample: Sample, other: Sample, kind: str) -> bool:
     """One article under two addresses would make all of its text look like boilerplate."""
     if sample.line_keys == other.line_keys:
         return True
-    if kind is TargetType.LIST:
+    if kind == LIST:
         return False
     if url_id(sample.url) == url_id(other.url):
         return True
-    if kind is TargetType.PRODUCT:
+    if kind == PRODUCT:
         return sample.product is not None and sample.product == other.product
     mine, theirs = sample.article, other.article
     return bool(mine and theirs and (mine.title, mine.main_content) == (theirs.title, theirs.main_content))
 
 
-def _why_not(wanted: TargetType, detected: TargetType, sample: Sample) -> str | None:
+def _why_not(wanted: str, detected: str, sample: Sample) -> str | None:
     """Detection alone does not overrule the type that was asked for: the page's text must bear it out."""
-    if wanted is TargetType.PRODUCT:
-        is_other = detected is not wanted and sample.product is None and detected is TargetType.LIST
+    if wanted == PRODUCT:
+        is_other = detected != wanted and sample.product is None and detected == LIST
         return "is a list, not a product's page" if is_other else None
-    if wanted is detected is TargetType.LIST:
+    if wanted == detected == LIST:
         return None
     page = label_page(sample, [sample])
-    if wanted is TargetType.LIST:
+    if wanted == LIST:
         is_article = page.body.total >= ARTICLE_SIZE or len(sample.links) < 2 <= len(page.paragraphs)
         return "is an article, not a list" if is_article and not _is_teasers(page) else None
     if page.core is None:
         return "holds no article"
-    if detected is TargetType.LIST and (page.body.total < ARTICLE_SIZE / 4 or _is_teasers(page)):
+    if detected == LIST and (page.body.total < ARTICLE_SIZE / 4 or _is_teasers(page)):
         return "is a list, not an article"
     return None
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import text_of
 from issuetracker.extract.product.rule import ProductRule
 from issuetracker.learn.labels.headline import AGREEMENT, agreement
@@ -26,7 +27,7 @@ MAX_LOCATIONS = 6
 MAX_COST = 10.0
 MIN_PAGES_FOR_ANY_NAME = 3  # With fewer, a selector must be named for its field.
 
-PRODUCT_FIELDS = (*REQUIRED_FIELDS[TargetType.PRODUCT], *OPTIONAL_FIELDS[TargetType.PRODUCT])
+PRODUCT_FIELDS = PRODUCT_TYPE.names
 _DECLARATIONS = {
     "name": '[itemprop="name"][content], meta[property="og:title"]',
     "image_url": 'meta[property="og:image"], meta[itemprop="image"]',
@@ -71,7 +72,7 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
     selectors: dict[str, Any] = {}
     expected = {sample: expected_values(sample) for sample in samples}
     for name in PRODUCT_FIELDS:
-        if name not in REQUIRED_FIELDS[TargetType.PRODUCT] and not selectors:
+        if name not in PRODUCT_TYPE.required_names and not selectors:
             break
         pointed = [
             FieldLocation(samples[0], element, "src" if element.tag == "img" else None)
@@ -104,7 +105,7 @@ def _grade(
 ) -> float:
     if not sample.document.nodes(spec["css"]):
         return 0
-    base = {} if name in REQUIRED_FIELDS[TargetType.PRODUCT] else dict(islice(rule.items(), 1))
+    base = {} if name in PRODUCT_TYPE.required_names else dict(islice(rule.items(), 1))
     try:
         value = read_ruled(sample, {**base, name: spec}).get(name)
     except CrawlError:

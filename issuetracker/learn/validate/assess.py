@@ -5,8 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import mean
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import OPTIONAL_FIELDS, REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.rules.matches import selector_faults
 from issuetracker.extract.rules.specs import FieldSpec, is_blank, parse_spec
@@ -21,10 +23,10 @@ from issuetracker.learn.validate.verdicts import PageResult, quote
 
 MAX_ODD_SHARE = 0.25  # Of the samples, those that a rule may get wrong and still go to review.
 
-_JUDGES: dict[TargetType, Callable[[Sequence[Sample], Selectors], list[PageResult]]] = {
-    TargetType.PAGE: judge_pages,
-    TargetType.LIST: judge_lists,
-    TargetType.PRODUCT: judge_products,
+_JUDGES: dict[str, Callable[[Sequence[Sample], Selectors], list[PageResult]]] = {
+    PAGE: judge_pages,
+    LIST: judge_lists,
+    PRODUCT: judge_products,
 }
 _VARYING_FIELDS = ("title", "main_content", "name", "summary", "sku")
 _LISTED_FIELDS = ("tags", "images", "item_link", "item_title", "item_snippet")
@@ -38,7 +40,7 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
     runnable = {name: spec for name, spec in selectors.items() if name not in problems}
     vital = _vital_fields(kind)
     faults = [problems[name] for name in vital if name in problems] or selector_faults(runnable, kind)
-    if faults and kind is TargetType.PRODUCT:
+    if faults and kind == PRODUCT:
         faults = list(problems.values()) or faults
     if not samples:
         faults.append("there is no page to test the rule on")
@@ -49,10 +51,10 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
     for name in (name for name in specs if name not in problems and not faults):
         fault, doubt = _judge_field(specs[name], samples, results)
         problems |= {name: fault} if fault else {}
-        doubts += [doubt] if doubt and name in REQUIRED_FIELDS[kind] else []
+        doubts += [doubt] if doubt and name in BUILT_IN_TYPES[kind].required_names else []
     faults += [problems[name] for name in vital if name in problems]
-    if kind is TargetType.PRODUCT and all(
-        name in problems for name in REQUIRED_FIELDS[kind] if name in specs
+    if kind == PRODUCT and all(
+        name in problems for name in BUILT_IN_TYPES[kind].required_names if name in specs
     ):
         faults += problems.values()
     evidence = Evidence(
@@ -85,14 +87,14 @@ def approve(
     return Proposal(selectors, "", replace(evidence, notes=tuple(notes)))
 
 
-def _vital_fields(kind: TargetType) -> tuple[str, ...]:
+def _vital_fields(kind: str) -> tuple[str, ...]:
     """A product rule can do without any one of its fields."""
-    return () if kind is TargetType.PRODUCT else REQUIRED_FIELDS[kind]
+    return () if kind == PRODUCT else BUILT_IN_TYPES[kind].required_names
 
 
-def _parse(selectors: Selectors, kind: TargetType) -> tuple[dict[str, FieldSpec], dict[str, str]]:
+def _parse(selectors: Selectors, kind: str) -> tuple[dict[str, FieldSpec], dict[str, str]]:
     specs, malformed = {}, {}
-    for name in (*REQUIRED_FIELDS[kind], *OPTIONAL_FIELDS[kind]):
+    for name in BUILT_IN_TYPES[kind].names:
         if not is_blank(selectors.get(name)):
             try:
                 specs[name] = parse_spec(name, selectors[name])

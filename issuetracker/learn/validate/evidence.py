@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from issuetracker.domain.rules import REQUIRED_FIELDS, TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.text import storable
 
 MAX_VALUE_CHARS = 600
 
-AUTO_ENABLE_MIN_SAMPLES = {TargetType.PAGE: 3, TargetType.LIST: 2, TargetType.PRODUCT: 3}
+AUTO_ENABLE_MIN_SAMPLES = {PAGE: 3, LIST: 2, PRODUCT: 3}
 AUTO_ENABLE_MIN_SCORE = 0.9
 
 
@@ -46,7 +47,7 @@ class SelectorChange:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    target_type: TargetType
+    target_type: str
     samples: tuple[SampleResult, ...] = ()
     scores: Mapping[str, float] = field(default_factory=dict)  # From 0 to 1, for each field of the rule.
     faults: tuple[str, ...] = ()  # Why the rule fails validation. A proposal has none.
@@ -79,14 +80,14 @@ class Evidence:
         objections += [f"it fails on {sample.url}" for sample in self.samples if sample.error]
         objections += [
             f"{name} scores {self.scores[name]:.2f}, under {AUTO_ENABLE_MIN_SCORE}"
-            for name in REQUIRED_FIELDS[self.target_type]
+            for name in BUILT_IN_TYPES[self.target_type].required_names
             if name in self.scores and self.scores[name] < AUTO_ENABLE_MIN_SCORE
         ]
         return objections
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "target_type": self.target_type.value,
+            "target_type": self.target_type,
             "samples": [asdict(sample) for sample in self.samples],
             "scores": dict(self.scores),
             "faults": list(self.faults),
@@ -100,7 +101,7 @@ class Evidence:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         return cls(
-            target_type=TargetType(stored.get("target_type", TargetType.PAGE)),
+            target_type=stored.get("target_type", PAGE),
             samples=tuple(SampleResult(**sample) for sample in stored.get("samples", ())),
             scores=dict(stored.get("scores", {})),
             faults=tuple(stored.get("faults", ())),

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import REQUIRED_FIELDS, Selectors, TargetType
+from issuetracker.domain.rules import Selectors
 from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.product import PRODUCT_FIELDS, expected_values, read_ruled, same_value
@@ -21,7 +22,7 @@ def _judge(sample: Sample, selectors: Selectors) -> PageResult:
         values = read_ruled(sample, selectors)
     except CrawlError as error:
         return PageResult(error=error.message)
-    if values.keys().isdisjoint(REQUIRED_FIELDS[TargetType.PRODUCT]):
+    if values.keys().isdisjoint(PRODUCT_TYPE.required_names):
         return PageResult(error="the selectors found no name, image_url or price")
     verdicts = {name: _judge_value(sample, name, values[name]) for name in PRODUCT_FIELDS if name in values}
     return PageResult({name: [value] for name, value in values.items()}, verdicts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
-from issuetracker.domain.rules import TargetType, host_patterns
+from issuetracker.domain.rules import host_patterns
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.database import Database, Queries, Row, columns
 
@@ -116,7 +116,7 @@ def _job(row: Row, validators: Mapping[str, str] | None) -> Job:
     return Job(
         row["url"],
         Priority(row["priority"]),
-        TargetType(row["target_type"]) if row["target_type"] else None,
+        row["target_type"],
         row["context"],
         Role(row["role"]),
         row["depth"],

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from issuetracker.domain.jobs import Job, Priority, Role
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Database, Queries, Row, rows_changed
@@ -75,9 +75,7 @@ async def schedule_due(db: Database, limit: int) -> int:
                RETURNING id, url""",
             limit,
         )
-        visits = [
-            Job(r["url"], Priority.HIGH, TargetType.LIST, role=Role.SOURCE, source_id=r["id"]) for r in rows
-        ]
+        visits = [Job(r["url"], Priority.HIGH, LIST, role=Role.SOURCE, source_id=r["id"]) for r in rows]
         await frontier.enqueue(connection, visits)
     return len(rows)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from issuetracker.domain.failures import Code
-from issuetracker.domain.rules import Rule, TargetType, path_matches
+from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import READ_AGAIN, KeptPage, Parking
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.database import Queries, Row, columns
@@ -141,9 +141,7 @@ async def put_off_model(db: Queries, page_id: str, seconds: float) -> None:
     )
 
 
-async def ask_again(
-    db: Queries, host: str | None, target_type: TargetType | None, rule_id: int | None
-) -> None:
+async def ask_again(db: Queries, host: str | None, target_type: str | None, rule_id: int | None) -> None:
     """Has parked pages read once more, although their rules have not changed."""
     await db.execute(
         """UPDATE parked_pages SET stamp = $4 WHERE ($1::text IS NULL OR host = $1)

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from issuetracker.domain.packing import pack, unpack
 from issuetracker.domain.pages import Packed, RawPage
-from issuetracker.domain.rules import TargetType
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.store.database import Queries, Row
 
@@ -59,7 +58,7 @@ def _page(row: Row, keep_packed: bool) -> RawPage:
         status=row["status"],
         headers=row["headers"],
         is_text=row["is_text"],
-        target_type=TargetType(row["target_type"]) if row["target_type"] else None,
+        target_type=row["target_type"],
         context=row["context"],
     )
 

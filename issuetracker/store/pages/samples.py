@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from issuetracker.domain.rules import TargetType
 from issuetracker.store.database import Queries
 
 MAX_SAMPLES = 8
@@ -11,7 +10,7 @@ MAX_COUNTER_URLS = 50
 _WORKING_SAMPLES = 3
 
 
-async def waiting(db: Queries, host: str, target_type: TargetType) -> list[str]:
+async def waiting(db: Queries, host: str, target_type: str) -> list[str]:
     """Pages with no rule. Those that a newly enabled rule is about to read are left out."""
     rows = await db.fetch(
         # Ids are hashes, so their order spreads the samples over the newest pages.
@@ -55,9 +54,7 @@ async def for_repair(db: Queries, host: str, rule_id: int, suspects: Sequence[st
     return [row[0] for row in rows]
 
 
-async def recent(
-    db: Queries, host_pattern: str, target_type: TargetType, limit: int = MAX_SAMPLES
-) -> list[str]:
+async def recent(db: Queries, host_pattern: str, target_type: str, limit: int = MAX_SAMPLES) -> list[str]:
     """The newest pages of a host, parked ones first."""
     covered = "host LIKE '%' || substr($1, 2)" if host_pattern.startswith("*") else "host = $1"
     rows = await db.fetch(
@@ -71,7 +68,7 @@ async def recent(
     return list(dict.fromkeys(row[0] for row in rows))[:limit]
 
 
-async def counter_urls(db: Queries, host: str, target_type: TargetType) -> tuple[str, ...]:
+async def counter_urls(db: Queries, host: str, target_type: str) -> tuple[str, ...]:
     rows = await db.fetch(
         """(SELECT url FROM parked_pages WHERE host = $1 AND target_type <> $2 AND NOT blank LIMIT $3) UNION
            (SELECT url FROM (SELECT url, target_type FROM records WHERE host = $1 ORDER BY updated_at DESC LIMIT 500) r

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from issuetracker.domain.rules import TargetType
 from issuetracker.store.database import Database, Queries, Row
 from issuetracker.store.records.title_search import title_search
 
@@ -24,7 +23,7 @@ _NEWEST = "ORDER BY updated_at DESC, id DESC"
 @dataclass(frozen=True, slots=True)
 class RecordFilter:
     host: str | None = None
-    target_type: TargetType | None = None
+    target_type: str | None = None
     rule_id: int | None = None
     since: datetime | None = None
     id: str | None = None

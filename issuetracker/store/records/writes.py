@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from issuetracker.domain.duplicates import bodies_alike, duplicate_key, title_of
+from issuetracker.domain.duplicates import bodies_alike, duplicate_key
 from issuetracker.domain.records import Article, Record, Via
 from issuetracker.domain.urls import host_of
 from issuetracker.store import outbox
@@ -122,7 +122,7 @@ async def write(db: Queries, readings: Sequence[tuple[Record, str | None]]) -> l
 
 
 def _row(record: Record, page_id: str | None, digest: bytes, key: int | None) -> tuple[object, ...]:
-    title = title_of(record)
+    title = record.title
     return (
         record.id,
         record.url,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, TargetType
+from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.store.database import Queries, Row
 
 LEASE_SECONDS = 40.0
@@ -21,7 +21,7 @@ _PENDING = """SELECT FROM parsing_rules p
 @dataclass(frozen=True, slots=True)
 class Generation:
     host: str
-    target_type: TargetType
+    target_type: str
     lease: UUID
     requested: bool
     repair_rule_id: int | None
@@ -67,7 +67,7 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
         limit,
         LEASE_SECONDS,
     )
-    return [Generation(row[0], TargetType(row[1]), *row[2:]) for row in rows]
+    return [Generation(row[0], row[1], *row[2:]) for row in rows]
 
 
 async def renew(db: Queries, leases: Sequence[UUID]) -> None:
@@ -147,7 +147,7 @@ async def supersede_proposals(db: Queries, generation: Generation) -> None:
     await db.execute("UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type) = ($1, $2)", *key)
 
 
-async def waive_cooldown(db: Queries, host: str, target_type: TargetType) -> None:
+async def waive_cooldown(db: Queries, host: str, target_type: str) -> None:
     """Ends the cool-down that this transaction started."""
     await db.execute(
         "UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type, withdrawn_at) = ($1, $2, now())",
@@ -156,7 +156,7 @@ async def waive_cooldown(db: Queries, host: str, target_type: TargetType) -> Non
     )
 
 
-async def request(db: Queries, host: str, target_type: TargetType) -> None:
+async def request(db: Queries, host: str, target_type: str) -> None:
     await db.execute(
         """INSERT INTO generations (host, target_type, requested) VALUES ($1, $2, true)
            ON CONFLICT (host, target_type) DO UPDATE SET requested = true, withdrawn_at = NULL, setbacks = 0,

@@ -7,7 +7,7 @@ from typing import Any
 
 import asyncpg
 
-from issuetracker.domain.rules import Review, Rule, TargetType
+from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.text import storable_json
 from issuetracker.store.database import Database, Queries, Row
 
@@ -43,7 +43,7 @@ def _rule(row: Row) -> Rule:
         source_name=row["source_name"],
         host_pattern=row["host_pattern"],
         path_pattern=row["path_pattern"],
-        target_type=TargetType(row["target_type"]),
+        target_type=row["target_type"],
         version=row["version"],
         enabled=row["enabled"],
         selectors=row["selectors"],

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code
 from issuetracker.domain.records import Via
-from issuetracker.domain.rules import Review, TargetType
+from issuetracker.domain.rules import Review
 
 Schema = dict[str, Any]
 
@@ -42,7 +43,7 @@ def page_of(name: str) -> Schema:
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
 FLAG, OBJECT = {"type": "boolean"}, {"type": "object"}
 TIME = {"type": "string", "format": "date-time"}
-TARGET_TYPE, REVIEW, CODE = one_of(TargetType), one_of(Review), one_of(Code)
+TARGET_TYPE, REVIEW, CODE = one_of(BUILT_IN_TYPES), one_of(Review), one_of(Code)
 PRIORITY = one_of(("high", "normal", "low"))
 SINCE = described(TEXT, "An ISO 8601 time, or a duration back from now, such as 2h.")
 

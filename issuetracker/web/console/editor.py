@@ -5,7 +5,9 @@ from dataclasses import replace
 from aiohttp import web
 from multidict import MultiDict
 
-from issuetracker.domain.rules import REQUIRED_FIELDS, Rule, TargetType, path_matches
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, public_url
 from issuetracker.learn.samples.sample_set import SampleSet
@@ -34,7 +36,7 @@ async def _editor(request: web.Request, rule: Rule) -> web.Response:
         samples=await sample_pages(db_of(request), rule),
         inputs=rule_form.field_inputs(rule),
         others=rule_form.other_keys(rule),
-        required=REQUIRED_FIELDS[rule.target_type],
+        required=BUILT_IN_TYPES[rule.target_type].required_names,
         version=await rules.next_version(db_of(request), rule),
     )
 
@@ -46,7 +48,7 @@ async def edit_rule(request: web.Request) -> web.Response:
 
 @routes.get("/editor")
 async def write_rule(request: web.Request) -> web.Response:
-    kind = params.choice(request.query, "target_type", TargetType) or TargetType.PAGE
+    kind = params.target_type(request.query) or PAGE
     return await _editor(request, Rule(host_pattern_of(params.text(request.query, "host")), kind, {}))
 
 

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from issuetracker.domain.rules import TargetType, host_patterns
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.rules import host_patterns
 from issuetracker.domain.sites import RenderMode
 from issuetracker.learn.drift import Health
 from issuetracker.operations import listings, review, sites
@@ -71,7 +72,7 @@ async def show_host(request: web.Request) -> web.Response:
         inherited={pattern: sites.without_secrets(values) for pattern, values in stored.items() if values},
         default_delay=worker_of(request).settings.crawl_delay,
         render_modes=list(RenderMode),
-        target_types=list(TargetType),
+        target_types=list(BUILT_IN_TYPES),
         sources=await listings.list_sources(db, host, Paging(MAX_SOURCES)),
         records=(await listings.list_records(db, RecordFilter(host), Paging(MAX_RECORDS))).items,
     )
@@ -95,7 +96,7 @@ async def resume_host(request: web.Request) -> web.Response:
 
 @routes.post("/hosts/{host}/regenerate")
 async def ask_for_rules(request: web.Request) -> web.Response:
-    kind = params.choice(await params.form(request), "target_type", TargetType)
+    kind = params.target_type(await params.form(request))
     kinds = await review.regenerate(db_of(request), _host(request), kind)
     return redirect(host_path(_host(request)), f"Asked for a new {' and '.join(kinds)} rule.")
 

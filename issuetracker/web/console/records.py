@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.urls import host_of
 from issuetracker.operations import listings
 from issuetracker.operations.export import Format, export
@@ -23,7 +23,7 @@ async def list_records(request: web.Request) -> web.Response:
     selection = params.record_filter(request.query)
     listing = await listings.list_records(db_of(request), selection, params.paging(request.query))
     return await page(
-        request, "records.html", listing=listing, selection=selection, target_types=list(TargetType)
+        request, "records.html", listing=listing, selection=selection, target_types=list(BUILT_IN_TYPES)
     )
 
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.text import storable_json
 from issuetracker.operations.preview import fields_of
 from issuetracker.operations.rule_files import read_rule
@@ -60,7 +61,7 @@ def _read_others(text: str) -> dict[str, Any]:
 
 def read_form(form: params.Values) -> Rule:
     """Its selectors may not work yet."""
-    kind = params.choice(form, "target_type", TargetType) or TargetType.PAGE
+    kind = params.target_type(form) or PAGE
     selectors = _read_others(params.text(form, "others"))
     for name in fields_of(kind):
         css, attribute, multi, exclude = (params.text(form, f"{name}.{part}") for part in _PARTS)

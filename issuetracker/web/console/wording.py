@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.durations import format_duration
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors, TargetType
+from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors
 from issuetracker.operations.preview import fields_of
 
 Entry = TypeVar("Entry", bound=tuple[Any, ...])  # It starts with a field's name.
@@ -17,7 +18,7 @@ MAX_EXACT_COUNT = 3000  # Of parked pages whose addresses are matched against a 
 
 _PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
 _AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer", "manual": "a person"}
-_PLACES = {name: place for kind in TargetType for place, name in enumerate(fields_of(kind))}
+_PLACES = {name: place for kind in BUILT_IN_TYPES for place, name in enumerate(fields_of(kind))}
 
 
 def plural(count: int, noun: str) -> str:

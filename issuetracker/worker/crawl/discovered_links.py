@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
 from issuetracker.domain.readings import Reading
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import Link, LinkList
-from issuetracker.domain.rules import TargetType
 from issuetracker.domain.settlements import DiscoveredLinks
 from issuetracker.domain.urls import path_and_query, public_url
 
@@ -20,7 +20,7 @@ _HOME = re.compile(r"/((index|default|main|home)(\.\w+)?)?")
 
 
 def follows_links(job: Job) -> bool:
-    return job.role is not Role.ITEM and job.target_type in (None, TargetType.LIST)
+    return job.role is not Role.ITEM and job.target_type in (None, LIST)
 
 
 def is_starting_home_page(job: Job) -> bool:
@@ -39,7 +39,7 @@ def discover_links(
         if reading.record and isinstance(reading.record.content, LinkList)
         else ()
     )
-    is_list = reading.target_type is TargetType.LIST
+    is_list = reading.target_type == LIST
     announced = (
         [*reading.feeds] if is_starting_home_page(job) or (is_list and not links and not job.depth) else []
     )
@@ -84,7 +84,7 @@ def _listing(job: Job, link: Link) -> Job:
     return Job(
         link.url,
         max(job.priority, Priority.NORMAL) if job.source_id else job.priority,
-        TargetType.LIST,
+        LIST,
         job.context,
         Role.LISTING,
         job.depth + 1,

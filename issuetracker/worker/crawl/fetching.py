@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from issuetracker.domain.failures import CrawlError, classify
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.settlements import Settlement
 from issuetracker.store.crawl import frontier
 from issuetracker.store.crawl.frontier import Lane
@@ -131,7 +131,7 @@ class Fetching:
         pipeline, options, policy = self._worker.pipeline, self._options, self._worker.policy
         job = job if options.conditional or not job.validators else replace(job, validators=None)
         # Where a list leads is the frontier's business, so a list is read here whatever the stages are.
-        read = options.parse or job.target_type is TargetType.LIST
+        read = options.parse or job.target_type == LIST
         try:
             result = await pipeline.loader.visit(job, read=read)
             if options.ask_model:

@@ -11,7 +11,7 @@ from issuetracker.domain.jobs import Job, Role
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS, RawPage
 from issuetracker.domain.readings import Reading
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.sites import RenderMode
 from issuetracker.domain.urls import host_of, path_and_query, url_id
 from issuetracker.fetch.client import Fetcher
@@ -69,11 +69,7 @@ class PageLoader:
             result = await self._in_browser(self.renderer, job)
             if _has_content(result.reading):
                 await self._needed_browser(host)
-        elif (
-            state.render_streak
-            and _has_content(result.reading)
-            and result.reading.target_type is not TargetType.LIST
-        ):
+        elif state.render_streak and _has_content(result.reading) and result.reading.target_type != LIST:
             await self.politeness.note_plain_fetch(host, needed_browser=False)
         return result
 
@@ -97,7 +93,7 @@ class PageLoader:
             return ReadResult.failed(error, job.target_type)
 
     async def _first_part(self, job: Job, read: bool) -> ReadResult:
-        unread = Reading(job.target_type or TargetType.PAGE)
+        unread = Reading(job.target_type or PAGE)
         chain = self.fetcher.chain(job.url, self.politeness.turn, job.validators, keep_packed=read)
         while True:
             with self.metrics.stage_seconds.labels("fetch").time():
@@ -113,7 +109,7 @@ class PageLoader:
                 return result
 
     async def _with_later_parts(self, result: ReadResult) -> ReadResult:
-        while result.page and result.reading.next_url and result.reading.target_type is TargetType.PAGE:
+        while result.page and result.reading.next_url and result.reading.target_type == PAGE:
             page, next_url = result.page, result.reading.next_url
             parts = (page, *page.continuations)
             if len(parts) >= MAX_ARTICLE_PARTS or url_id(next_url) in {url_id(part.url) for part in parts}:

@@ -100,7 +100,7 @@ class Generating:
             proposals.labels(LLM_SOURCE, "refused" if generated.model_refused else "failed").inc()
         if not inserted and generation.use_heuristic:
             proposals.labels(HEURISTIC_SOURCE, "refused").inc()
-        where = {"host": generation.host, "target_type": generation.target_type.value}
+        where = {"host": generation.host, "target_type": generation.target_type}
         for rule in inserted:
             proposals.labels(rule.source_name, "enabled" if rule.enabled else "proposed").inc()
             event = "rule enabled automatically" if rule.enabled else "rule proposed for review"

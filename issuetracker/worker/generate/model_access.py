@@ -11,7 +11,7 @@ from pydantic import SecretStr
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.readings import Reading
-from issuetracker.domain.rules import TargetType
+from issuetracker.domain.record_types import PRODUCT
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.extract.product.llm_reading import product_prompt, read_product_reply
@@ -155,8 +155,8 @@ class Model:
                 await self.note_invalid(account, str(error))
                 raise
         except CrawlError as error:
-            return replace(result, reading=Reading(TargetType.PRODUCT, error=error))
-        return replace(result, reading=Reading(TargetType.PRODUCT, record))
+            return replace(result, reading=Reading(PRODUCT, error=error))
+        return replace(result, reading=Reading(PRODUCT, record))
 
     async def _ask_once(self, page_id: str, prompt: Prompt, account: Account) -> str:
         digest = hashlib.sha256(f"{page_id} {prompt.user}".encode()).digest()

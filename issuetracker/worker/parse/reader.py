@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
-from issuetracker.domain.rules import Rule, TargetType, choose_rules
+from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.domain.urls import host_of
 from issuetracker.extract.screening.hops import judge_hops
@@ -28,8 +29,8 @@ class ReadResult:
     unchanged: bool = False  # The server answered 304.
 
     @classmethod
-    def failed(cls, error: CrawlError, target_type: TargetType | None = None) -> "ReadResult":
-        return cls(Reading(target_type or TargetType.PAGE, error=error))
+    def failed(cls, error: CrawlError, target_type: str | None = None) -> "ReadResult":
+        return cls(Reading(target_type or PAGE, error=error))
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +102,6 @@ def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
     """With a rule, its selectors may be to blame, so the page is kept for a better one."""
     if rule is None:
         failure = CrawlError(Code.TOO_LARGE, f"the page could not be read: {error.message}")
-        return Reading(page.target_type or TargetType.PAGE, error=failure)
+        return Reading(page.target_type or PAGE, error=failure)
     failure = CrawlError(Code.PARSE_FAILURE, f"the rule is too costly for this page: {error.message}")
     return Reading(rule.target_type, error=failure, rule=rule)

@@ -4,8 +4,8 @@ import pytest
 
 from issuetracker.domain.failures import Code
 from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.records import Via
-from issuetracker.domain.rules import TargetType
 from issuetracker.extract.screening.precheck import MAX_INFLATED_BYTES
 from tests.support.reading import headlines, html_page, read
 
@@ -44,7 +44,7 @@ RSS = rss("<title>Ferry</title><link>/a?x=1&y=2</link><pubDate>Thu, 05 Mar 2026 
 def test_every_format_gives_the_same_link(content):
     reading = read(content, url="https://post.example/x/feed.gz", headers={"content-type": "text/html"})
     (link,) = reading.record.content.links
-    assert (reading.target_type, reading.record.via) == (TargetType.LIST, Via.STRUCTURED)
+    assert (reading.target_type, reading.record.via) == (LIST, Via.STRUCTURED)
     assert (link.url, link.title) == ("https://post.example/a?x=1&y=2", "Ferry")
     assert link.modified_at.timestamp() == 1772690820
 
@@ -116,7 +116,7 @@ def test_a_page_that_only_starts_with_urls_is_no_sitemap():
 
 
 def test_a_feed_is_not_an_article():
-    assert read(RSS, target_type=TargetType.PAGE).error.code is Code.UNSUPPORTED_CONTENT
+    assert read(RSS, target_type=PAGE).error.code is Code.UNSUPPORTED_CONTENT
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.rules import Rule, TargetType
+from issuetracker.domain.record_types import LIST
+from issuetracker.domain.rules import Rule
 from issuetracker.extract.article.parts import MAX_ARTICLE_PARTS
 from tests.support.reading import (
     LIST_RULE,
@@ -47,12 +48,12 @@ def part(number, title=TITLE, text=SECOND, after="", **details):
 )
 @pytest.mark.parametrize("rules", [(), (LIST_RULE,)], ids=["no rule", "rule"])
 def test_a_lists_next_page_is_found(path, pager, expected, rules):
-    reading = read(headlines() + pager, *rules, url=SITE + path, target_type=TargetType.LIST)
+    reading = read(headlines() + pager, *rules, url=SITE + path, target_type=LIST)
     assert reading.next_url == (expected and SITE + expected)
 
 
 def test_a_rules_next_page_selector_decides():
-    rule = Rule("post.example", TargetType.LIST, LIST_SELECTORS | {"next_page": {"css": ".more"}})
+    rule = Rule("post.example", LIST, LIST_SELECTORS | {"next_page": {"css": ".more"}})
     html = headlines() + link("?page=2", "2")
     assert read(html + f'<p class="more">{link("/older")}</p>', rule).next_url == f"{SITE}/older"
     assert read(html, rule).next_url is None

@@ -1,6 +1,5 @@
 import pytest
 
-from issuetracker.domain.rules import TargetType
 from issuetracker.extract.rules.matches import read_field, selector_faults
 from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, document_of
 
@@ -63,7 +62,7 @@ def test_an_image_is_the_one_that_would_be_loaded(tag, attribute, expected):
     ],
 )
 def test_a_sound_rule_has_no_faults(selectors, target_type):
-    assert selector_faults(selectors, TargetType(target_type)) == []
+    assert selector_faults(selectors, str(target_type)) == []
 
 
 @pytest.mark.parametrize(
@@ -82,5 +81,5 @@ def test_a_sound_rule_has_no_faults(selectors, target_type):
     ],
 )
 def test_a_fault_is_named(selectors, target_type, named):
-    (fault,) = selector_faults(selectors, TargetType(target_type))
+    (fault,) = selector_faults(selectors, str(target_type))
     assert named in fault

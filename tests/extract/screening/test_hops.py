@@ -5,8 +5,8 @@ import pytest
 from issuetracker.domain.failures import Code
 from issuetracker.domain.pages import Hop
 from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.record_types import PRODUCT
 from issuetracker.domain.records import Via
-from issuetracker.domain.rules import TargetType
 from issuetracker.extract.screening.hops import judge_hops
 from tests.support.reading import PAGE_RULE, TITLE, URL, article_html, raw_page
 
@@ -20,7 +20,7 @@ def product(name):
     return f'<script type="application/ld+json">{json.dumps(data)}</script>'
 
 
-def judge(*hops, target_type=TargetType.PRODUCT, rules=()):
+def judge(*hops, target_type=PRODUCT, rules=()):
     return judge_hops(
         hops, raw_page(b"", LINK, target_type=target_type, context={"job": 1}), rules, ReadOptions()
     )
