@@ -11,8 +11,7 @@ from issuetracker.extract.article.generic.read import read_generic_article
 from issuetracker.extract.article.parts import Part, join_parts
 from issuetracker.extract.article.rule import complete_article
 from issuetracker.extract.attempts import record_of
-from issuetracker.extract.document.prose import weight
-from issuetracker.extract.document.text import plain_text
+from issuetracker.extract.document.text import plain_text, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata, read_metadata
 from issuetracker.extract.listing.generic import read_generic_links
@@ -74,5 +73,5 @@ def _new_text(first: Document, document: Document) -> Part:
     """What a later part says that the first does not, for want of a reader that knows its body."""
     known = {line for text in (first.visible_text(), *document.texts("a")) for line in text.split("\n")}
     lines = (line for line in document.visible_text().split("\n") if line not in known)
-    body = "\n".join(line for line in lines if weight(line) >= _SHORTEST_SENTENCE)
+    body = "\n".join(line for line in lines if width(line) >= _SHORTEST_SENTENCE)
     return Part(read_metadata(document).title or "", body)

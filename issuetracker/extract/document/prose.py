@@ -2,21 +2,17 @@
 
 from collections.abc import Iterable
 
+from issuetracker.extract.document.text import width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.jsonld import JSONLD_SCRIPTS
 
-_PROSE_WEIGHT = 80
+_PROSE_WIDTH = 80
 _PUBLISHED = "article:published_time"
 
 
-def weight(text: str) -> int:
-    """A length in which a Korean, Chinese or Japanese character counts double, as it says more."""
-    return len(text) if text.isascii() else (len(text) + len(text.encode())) // 2
-
-
-def prose_weight(lines: Iterable[str]) -> int:
-    """The weight of the lines that are long enough to be sentences."""
-    return sum(size for size in map(weight, lines) if size >= _PROSE_WEIGHT)
+def prose_width(lines: Iterable[str]) -> int:
+    """The width of the lines that are long enough to be sentences."""
+    return sum(size for size in map(width, lines) if size >= _PROSE_WIDTH)
 
 
 def declares_publication(document: Document) -> bool:

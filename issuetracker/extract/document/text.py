@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Collection, Container, Iterable
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,20 @@ _COMMON_TAG = re.compile(
     r"</?(?:a|b|br|div|em|figure|font|i|img|p|span|strong|table|ul)(?:[\s/][^<>]*)?>", re.IGNORECASE
 )
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
+_NOT_WORD = re.compile(r"[\W_]+")
+_NARROW = bytes(high for high in range(256) if not 0x2E <= high <= 0xD7)  # High bytes in UTF-16.
+
+
+def width(text: str) -> int:
+    """Length, with a Korean, Japanese or Chinese character as two, so that one threshold serves all scripts."""
+    if text.isascii():
+        return len(text)
+    return len(text) + len(text.encode("utf-16-be", "replace")[::2].translate(None, _NARROW))
+
+
+def key_of(text: str) -> str:
+    """The letters and digits alone, in one case, for comparing texts however they are spaced or quoted."""
+    return _NOT_WORD.sub("", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def one_line(text: str) -> str:

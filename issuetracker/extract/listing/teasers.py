@@ -9,8 +9,8 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.domain.urls import same_site, url_id
-from issuetracker.extract.article.generic.lines import HEADINGS, width
-from issuetracker.extract.document.text import BLOCK_TAGS, is_hidden, one_line, text_of
+from issuetracker.extract.article.generic.lines import HEADINGS
+from issuetracker.extract.document.text import BLOCK_TAGS, is_hidden, one_line, text_of, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.link_shapes import (
     has_article_address,

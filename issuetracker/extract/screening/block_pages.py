@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache
 
 from issuetracker.domain.failures import Code, CrawlError
-from issuetracker.extract.document.prose import declares_publication, prose_weight, weight
-from issuetracker.extract.document.text import node_text, one_line
+from issuetracker.extract.document.prose import declares_publication, prose_width
+from issuetracker.extract.document.text import node_text, one_line, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.lexicon import notices as phrases
 from issuetracker.extract.lexicon.notices import Notice
@@ -21,9 +21,9 @@ _LINKS_ON_A_WALL = 15
 _WORDS_IN_A_NAME = 6
 _LONGEST_NOTICE = 300
 _LONGEST_WALL = 6000
-_BARE_WEIGHT = 25
-_SHELL_WEIGHT = 200
-_FRAMED_SHELL_WEIGHT = 500
+_BARE_WIDTH = 25
+_SHELL_WIDTH = 200
+_FRAMED_SHELL_WIDTH = 500
 
 _ERRORS = (phrases.CHALLENGE, phrases.REFUSAL, phrases.NOT_FOUND, phrases.OUTAGE, phrases.THROTTLE)
 _WALLS = (phrases.CONSENT, phrases.LOGIN)
@@ -56,7 +56,7 @@ def misread_notice(document: Document, title: str, body: str = "") -> CrawlError
     if len(body) > _LONGEST_WALL or declares_publication(document):
         return None
     lines = body.split("\n")
-    prose = prose_weight(lines)
+    prose = prose_width(lines)
     failure = None
     if prose < _PROSE_UNDER_TITLE:
         headings = [*_title_parts(title), *_title_parts(_title(document))]
@@ -78,7 +78,7 @@ def challenge_title(document: Document) -> str | None:
 
 
 def _error_notice(document: Document, lines: list[str]) -> CrawlError | None:
-    prose = prose_weight(lines)
+    prose = prose_width(lines)
     if prose >= _PROSE_UNDER_TITLE:
         return None
     headings = [*_title_parts(_title(document)), *map(one_line, document.texts("h1")[:3])]
@@ -91,7 +91,7 @@ def _error_notice(document: Document, lines: list[str]) -> CrawlError | None:
     shown = [line for text in document.texts("body") for line in text.split("\n") if line not in links]
     if failure := _said(_ERRORS, _sentences([*shown, *_alerts(document)])):
         return failure
-    if weight(document.visible_text()) < _PROSE_UNDER_SENTENCE and (
+    if width(document.visible_text()) < _PROSE_UNDER_SENTENCE and (
         "cf-mitigated" in document.page.headers
         or any(mark in document.markup for mark in phrases.CHALLENGE_MARKS)
     ):
@@ -116,8 +116,8 @@ def _consent_request(document: Document, lines: list[str]) -> CrawlError | None:
     if _prose_beside_consent(lines):
         return None
     request = " ".join(filter(_expression(phrases.CONSENT_WORDS).search, lines))
-    rest = sum(map(weight, lines)) - weight(request)
-    if rest >= min(weight(request), _PROSE_BESIDE_CONSENT) or not _expression(phrases.CONSENT_SPEAKER).search(
+    rest = sum(map(width, lines)) - width(request)
+    if rest >= min(width(request), _PROSE_BESIDE_CONSENT) or not _expression(phrases.CONSENT_SPEAKER).search(
         request
     ):
         return None
@@ -130,16 +130,16 @@ def _consent_request(document: Document, lines: list[str]) -> CrawlError | None:
 
 def _shell_failure(document: Document) -> CrawlError | None:
     text = document.visible_text()
-    size = weight(text)
-    if size >= _FRAMED_SHELL_WEIGHT:
+    size = width(text)
+    if size >= _FRAMED_SHELL_WIDTH:
         return None
     is_list = sum(map(bool, document.texts("a[href]"))) >= 2
-    is_shell = size < _BARE_WEIGHT and not is_list
+    is_shell = size < _BARE_WIDTH and not is_list
     if not is_shell and document.nodes("script"):
         mounts = [node_text(node, with_hidden=True) for node in document.nodes(_MOUNT_POINTS)]
-        has_empty_mount = bool(mounts) and all(weight(mount) < _BARE_WEIGHT for mount in mounts)
-        is_waiting = size < _SHELL_WEIGHT and not is_list and bool(_WAITING.search(text))
-        has_story = any(document.texts("h1")) and prose_weight(text.split("\n")) > 0
+        has_empty_mount = bool(mounts) and all(width(mount) < _BARE_WIDTH for mount in mounts)
+        is_waiting = size < _SHELL_WIDTH and not is_list and bool(_WAITING.search(text))
+        has_story = any(document.texts("h1")) and prose_width(text.split("\n")) > 0
         is_shell = (has_empty_mount or is_waiting) and not has_story
     if not is_shell:
         return None
@@ -172,7 +172,7 @@ def _sentences(lines: Iterable[str]) -> list[str]:
 
 def _alerts(document: Document) -> list[str]:
     """Many boards answer for a deleted article with a script that shows a message and goes back."""
-    if weight(document.visible_text()) >= _SHELL_WEIGHT:
+    if width(document.visible_text()) >= _SHELL_WIDTH:
         return []
     found = (_ALERT.match(script) for script in document.sources("script"))
     return [line for alert in found if alert for line in alert[2].split("\\n")]
@@ -182,7 +182,7 @@ def _prose_beside_consent(lines: Iterable[str]) -> int:
     asking = _expression(phrases.CONSENT_WORDS)
     total = 0
     for line in lines:
-        if (size := prose_weight([line])) and not asking.search(line):
+        if (size := prose_width([line])) and not asking.search(line):
             total += size
         if total >= _PROSE_UNDER_SENTENCE:
             break

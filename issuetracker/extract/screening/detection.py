@@ -11,7 +11,8 @@ from issuetracker.extract.article.generic.boilerplate import (
     is_notice,
     suspected_boilerplate,
 )
-from issuetracker.extract.article.generic.lines import HEADINGS, lines_of, totals, width
+from issuetracker.extract.article.generic.lines import HEADINGS, lines_of, totals
+from issuetracker.extract.document.text import width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.listing.generic import cards_of

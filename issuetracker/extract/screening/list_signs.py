@@ -4,8 +4,8 @@ from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import LinkList
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import path_and_query
-from issuetracker.extract.document.prose import declares_publication, prose_weight, weight
-from issuetracker.extract.document.text import node_text
+from issuetracker.extract.document.prose import declares_publication, prose_width
+from issuetracker.extract.document.text import node_text, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.rules.matches import Match
@@ -58,8 +58,8 @@ def is_beside_article(document: Document, selectors: Selectors, found: LinkList)
     container = optional_spec("item_container", selectors.get("item_container"))
     items = document.texts(container.css) if container else [link.title or "" for link in found.links]
     listed = {line for item in items for line in item.split("\n")}
-    other = prose_weight(line for line in document.visible_text().split("\n") if line not in listed)
-    return other > min(sum(map(weight, listed)), 2 * _LONGEST_TEASER)
+    other = prose_width(line for line in document.visible_text().split("\n") if line not in listed)
+    return other > min(sum(map(width, listed)), 2 * _LONGEST_TEASER)
 
 
 def _link_texts(body: list[Match]) -> list[str]:

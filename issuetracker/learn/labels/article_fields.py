@@ -7,10 +7,9 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.byline import names_publisher
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.learn.labels.roles import Labelled
 from issuetracker.learn.labels.vocabulary import is_boilerplate, is_named, is_navigation
-from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.selectors.field import FieldLocation
 from issuetracker.learn.validate.article_values import expected_author, wrong_value
 

@@ -41,10 +41,10 @@ def _strays_from(page: Labelled, container: HtmlElement) -> bool:
     """Whether the container holds prose, and the page's paragraphs lie after it, in another style."""
     layout = page.sample.layout
     span = layout.span(container)
-    prose = [line for line in layout.lines_in(container) if line.size >= PROSE_SIZE and not line.is_link]
+    prose = [line for line in layout.lines_in(container) if line.width >= PROSE_SIZE and not line.is_link]
     if page.core is None or page.core is container or container in page.core.iterancestors():
         return False
-    if sum(line.size for line in prose) < 2 * PROSE_SIZE:
+    if sum(line.width for line in prose) < 2 * PROSE_SIZE:
         return False
     styles = {family_of(line)[:2] for line in prose}
     beyond = [line for line in page.paragraphs if line.runs.start not in span]

@@ -7,11 +7,11 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.headline import is_large
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.values.headlines import is_excerpt
 from issuetracker.learn.labels.roles import Labelled, TextRole
 from issuetracker.learn.labels.vocabulary import is_named
-from issuetracker.learn.samples.lines import Line, key_of
+from issuetracker.learn.samples.lines import Line
 
 MAX_TITLE_CHARS = 300
 AGREEMENT = 0.6
@@ -66,7 +66,7 @@ def find_headline(page: Labelled, pages: Sequence[Labelled]) -> HtmlElement | No
 
 def _headline(page: Labelled, declared: Sequence[str], stock: frozenset[str]) -> HtmlElement | None:
     lines = page.sample.layout.lines
-    prose = [line for line in page.paragraphs if line.size > 60] or page.paragraphs
+    prose = [line for line in page.paragraphs if line.width > 60] or page.paragraphs
     opening = lines.index(prose[0]) if prose else len(lines)
     merits = {
         line: _merit(page, line, opening - index, declared, stock)
@@ -89,7 +89,7 @@ def _merit(
     merit += 0.9 * any(map(is_large, around))
     merit -= 1.5 * (line.key not in declared and _has_trail(line, page.sample.metadata.title))
     merit -= 2 * (agrees < AGREEMENT and _is_caption(line))
-    merit += 0.6 * min(line.size, 30) / 30 - 0.01 * min(distance, 100)
+    merit += 0.6 * min(line.width, 30) / 30 - 0.01 * min(distance, 100)
     is_stock = line.key in (page.repeated if line.is_link else stock)
     merit -= 1.0 * line.is_link + 3 * (is_stock and agrees < AGREEMENT)
     return merit - 0.7 * (page.roles[line.runs.start] is TextRole.NAVIGATION) - 2 * (line in page.paragraphs)

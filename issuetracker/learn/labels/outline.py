@@ -81,7 +81,7 @@ def _nodes(layout: Layout, kind: str) -> Iterator[_Node]:
     prose = Tally(
         layout,
         (
-            layout.sizes[run] * (line.size > 40 and not line.is_link)
+            layout.sizes[run] * (line.width > 40 and not line.is_link)
             for line in layout.lines
             for run in line.runs
         ),

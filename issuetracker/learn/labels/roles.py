@@ -11,8 +11,9 @@ from enum import Enum, auto
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.document.text import key_of
 from issuetracker.learn.labels.vocabulary import is_named, is_navigation, is_stock_phrase
-from issuetracker.learn.samples.lines import Layout, Line, Tally, key_of
+from issuetracker.learn.samples.lines import Layout, Line, Tally
 from issuetracker.learn.samples.sample import Sample
 
 PROSE_SIZE = 60  # A line of this size is a sentence, not a label.
@@ -85,7 +86,7 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None
         elif _is_in_flow(line, homes):
             role = TextRole.BOILERPLATE if line.is_link and line not in taught else TextRole.EITHER
             role = TextRole.BODY if line in taught and line.key not in telling else role
-        elif line.key in telling or line.is_link or (line.runs.start < opening and line.size < PROSE_SIZE):
+        elif line.key in telling or line.is_link or (line.runs.start < opening and line.width < PROSE_SIZE):
             role = TextRole.BOILERPLATE
         else:
             role = TextRole.BODY if line in taught else TextRole.BOILERPLATE
@@ -103,7 +104,7 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None
 
 
 def _size(lines: Sequence[Line] | set[Line]) -> int:
-    return sum(line.size for line in lines)
+    return sum(line.width for line in lines)
 
 
 def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
@@ -129,7 +130,7 @@ def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement
         if line.key not in repeated
         and not line.is_link
         and line.block.tag not in ("h1", "h2")
-        and (line.size >= PROSE_SIZE or line.text.endswith((".", "。")))
+        and (line.width >= PROSE_SIZE or line.text.endswith((".", "。")))
     }
     return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if taught else 0) else taught
 
@@ -195,7 +196,7 @@ def _paragraphs(clear: Sequence[Line], taught: set[Line], repeated: frozenset[st
     masses: dict[_Family, float] = defaultdict(float)
     for line in clear:
         if line in taught:
-            masses[family_of(line)] += line.size * (0.3 if line.key in repeated else 1)
+            masses[family_of(line)] += line.width * (0.3 if line.key in repeated else 1)
     if not masses:
         return []
     family = max(masses, key=masses.__getitem__)
@@ -240,7 +241,7 @@ def _core(
 
 def _is_signpost(line: Line) -> bool:
     """A paragraph that is only a link's headline."""
-    return line.block.tag == "p" and line.link_size >= 0.95 * line.size > 25 and "://" not in line.text
+    return line.block.tag == "p" and line.link_size >= 0.95 * line.width > 25 and "://" not in line.text
 
 
 def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
@@ -257,7 +258,7 @@ def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
 def _role_outside(line: Line, is_taught: bool, repeated: frozenset[str]) -> TextRole:
     if line.is_link or line.key in repeated:
         return TextRole.NAVIGATION
-    is_sentence = line.size >= 2 * PROSE_SIZE or line.text.endswith((".", "。"))
+    is_sentence = line.width >= 2 * PROSE_SIZE or line.text.endswith((".", "。"))
     return (
         TextRole.EITHER
         if (is_taught and is_sentence) or is_named(line.block, "summary")

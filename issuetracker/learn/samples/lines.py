@@ -1,7 +1,5 @@
 """A page's visible text, cut into runs and lines, so that any element's share of it can be summed."""
 
-import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,27 +7,16 @@ from itertools import accumulate
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, is_hidden, one_line
+from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, is_hidden, key_of, one_line, width
 
-_NOT_WORD = re.compile(r"[\W_]+")
 _CELLS = frozenset({"td", "th"})
-
-
-def key_of(text: str) -> str:
-    """The letters and digits alone, in one case, for comparing texts however they are spaced or quoted."""
-    return _NOT_WORD.sub("", unicodedata.normalize("NFKC", text)).casefold()
-
-
-def size_of(text: str) -> int:
-    """The length of a text, with a Korean or Chinese character as two, so that one threshold serves all."""
-    return (len(text) + len(text.encode("utf-8", "replace"))) // 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Line:
     text: str
     key: str
-    size: int
+    width: int
     link_size: int
     block: HtmlElement  # The nearest block around it.
     holder: HtmlElement  # The innermost element that holds all of it.
@@ -37,7 +24,7 @@ class Line:
 
     @property
     def is_link(self) -> bool:
-        return self.link_size > 0.7 * self.size
+        return self.link_size > 0.7 * self.width
 
 
 class Layout:
@@ -92,7 +79,7 @@ class Layout:
         if not text:
             return
         self._pieces.append(text)
-        if size := size_of(one_line(text)):
+        if size := width(one_line(text)):
             self.sizes.append(size)
             self._owners.append(owner)
             self._link_size += size * in_link
@@ -108,7 +95,7 @@ class Layout:
 
 
 class Tally:
-    """Sums of a weight for each run, over any element, in constant time."""
+    """Sums of a width for each run, over any element, in constant time."""
 
     def __init__(self, layout: Layout, weights: Iterable[float]) -> None:
         self._spans = layout.spans

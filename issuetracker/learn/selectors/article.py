@@ -9,13 +9,12 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.learn.labels.article_fields import date_locations, find_locations
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.headline import agreement, declared_titles, find_headline
 from issuetracker.learn.labels.roles import Labelled, label_page
 from issuetracker.learn.labels.vocabulary import APT_WORDS, names_boilerplate, names_media
-from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.selectors.body import (

@@ -6,6 +6,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.document.text import key_of, width
 from issuetracker.learn.labels.roles import Labelled
 from issuetracker.learn.labels.vocabulary import (
     is_clipped,
@@ -13,7 +14,6 @@ from issuetracker.learn.labels.vocabulary import (
     names_boilerplate,
     stock_phrase_in,
 )
-from issuetracker.learn.samples.lines import key_of, size_of
 from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of, quoted
 
 MAX_EXCLUSIONS = 14
@@ -114,7 +114,7 @@ def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
         yield Name(6, "p > " + " > ".join(f"{tag}:only-child" for tag in tags[1:]))
     lines = page.sample.layout.lines_in(element) if element.tag == "p" else []
     phrase = stock_phrase_in(lines[0].text) if len(lines) == 1 else None
-    if phrase and size_of(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():
+    if phrase and width(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():
         yield Name(12, f"p:contains({quoted(phrase)})")
 
 

@@ -12,11 +12,10 @@ from lxml.html import HtmlElement
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.records import Link
 from issuetracker.domain.urls import url_id
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.listing.link_shapes import shape_of
 from issuetracker.extract.listing.rule import read_links
 from issuetracker.learn.labels.vocabulary import APT_WORDS
-from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.selectors.candidates import selectors_for

@@ -12,11 +12,10 @@ from lxml.html import HtmlElement
 from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.product.rule import ProductRule
 from issuetracker.learn.labels.headline import AGREEMENT, agreement
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named
-from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.selectors.field import FieldLocation, Spec, fit_field

@@ -7,7 +7,7 @@ from datetime import datetime
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.article.rule import RuleReading, apply_rule, require_fields, run_checks
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of, width
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.headline import (
     AGREEMENT,
@@ -17,7 +17,6 @@ from issuetracker.learn.labels.headline import (
     find_headline,
 )
 from issuetracker.learn.labels.roles import PROSE_SIZE, Labelled, TextRole
-from issuetracker.learn.samples.lines import key_of, size_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.body import BodyRule, coverage
 from issuetracker.learn.validate.article_values import wrong_value
@@ -71,7 +70,7 @@ def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdi
         return Verdict(0, f"gives the site's name, {quote(title)}")
     if "\n" not in title and key in declared:
         return Verdict(1)
-    if any(line.size >= PROSE_SIZE and line.key != key and line.key in key for line in page.paragraphs):
+    if any(line.width >= PROSE_SIZE and line.key != key and line.key in key for line in page.paragraphs):
         return Verdict(0, f"gives {quote(title)}, which runs into the article's text")
     if agreement(key, declared) >= AGREEMENT:
         return Verdict(1)
@@ -88,7 +87,7 @@ def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdi
 def _judge_body(page: Labelled, reading: RuleReading) -> Verdict:
     text, spec = reading.values["main_content"], reading.specs["main_content"]
     if page.core is None:
-        is_prose = any(size_of(line) > 40 for line in text.split("\n"))
+        is_prose = any(width(line) > 40 for line in text.split("\n"))
         return Verdict(0.5, doubt="cannot be checked") if is_prose else Verdict(0, "gives no prose")
     if (
         spec.attribute
@@ -148,5 +147,5 @@ def _sizes_by_text(page: Labelled, text: str) -> Counter[TextRole]:
     sizes: Counter[TextRole] = Counter()
     for line in page.sample.layout.lines:
         if len(line.key) > 10 and line.key in key and page.roles[line.runs.start] is not TextRole.EITHER:
-            sizes[page.roles[line.runs.start]] += line.size
+            sizes[page.roles[line.runs.start]] += line.width
     return sizes

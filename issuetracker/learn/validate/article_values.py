@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from issuetracker.extract.article.generic.byline import names_publisher
+from issuetracker.extract.document.text import key_of
 from issuetracker.extract.values.names import join_names
 from issuetracker.learn.labels.roles import Labelled
-from issuetracker.learn.samples.lines import key_of
 
 MAX_AUTHOR_CHARS = 80
 MAX_DATE_CHARS = 160

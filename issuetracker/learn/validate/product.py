@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
-from issuetracker.learn.samples.lines import key_of
+from issuetracker.extract.document.text import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.product import PRODUCT_FIELDS, expected_values, read_ruled, same_value
 from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote

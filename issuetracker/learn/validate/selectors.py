@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from issuetracker.extract.document.text import key_of
 from issuetracker.extract.rules.specs import FieldSpec
-from issuetracker.learn.samples.lines import key_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.names import is_numbered
 

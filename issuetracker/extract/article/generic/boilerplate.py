@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.article.generic.lines import Line, is_fold, width
-from issuetracker.extract.document.text import is_hidden
+from issuetracker.extract.article.generic.lines import Line, is_fold
+from issuetracker.extract.document.text import is_hidden, width
 
 MAX_CAPTION_WIDTH = 300
 MAX_NOTICE_WIDTH = 300

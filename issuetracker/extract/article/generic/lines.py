@@ -8,7 +8,7 @@ from itertools import islice
 from lxml import etree
 from lxml.html import HtmlElement
 
-from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, one_line
+from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, one_line, width
 
 PARAGRAPH_WIDTH = 100  # A line this wide is prose however it ends.
 SENTENCE_WIDTH = 12
@@ -17,7 +17,6 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _FOLD_PARAGRAPHS = 3
 _BLOCKS = BLOCK_TAGS | {"td", "th"}
 _COUNTED = ("a", "pre")
-_WIDE = re.compile("[\u2e80-\ud7a3]")
 _SENTENCE_END = re.compile(
     r"""(?:[^.\d][.!?。！？।؟]|\d\.(?<!\.\d\d\.)|[니했었이한된있없]다)["'”’»“」』)]*$"""
 )
@@ -48,11 +47,6 @@ def _is_prose(text: str, size: int, linked: float) -> bool:
     if linked > 0.8 or size < SENTENCE_WIDTH:
         return False
     return size >= PARAGRAPH_WIDTH or _SENTENCE_END.search(text[-8:]) is not None
-
-
-def width(text: str) -> int:
-    """Length, with a Korean, Japanese or Chinese character counted as the two letters that it stands for."""
-    return len(text) if text.isascii() else 2 * len(text) - len(_WIDE.sub("", text))
 
 
 def is_fold(element: HtmlElement) -> bool:
