@@ -59,7 +59,7 @@ def seed(hosts: int, records: int) -> list[str]:
         f"""INSERT INTO parked_pages (url_id, page_id, url, host, target_type, code, message, stamp, fetched_at)
             SELECT md5(host || n), md5(host || n), 'https://' || host || '/' || n, host, 'page', 'PARSE_FAILURE',
                    'title matched nothing', stamp, now()
-            FROM (SELECT host_pattern AS host, rules_stamp(host_pattern) AS stamp FROM parsing_rules
+            FROM (SELECT host_pattern AS host, rules_fingerprint(host_pattern) AS stamp FROM parsing_rules
                   WHERE version = 3 OFFSET 0) proposed,
                  generate_series(1, CASE host WHEN 'site-0.example' THEN {records // 20} ELSE {records // hosts} END) n""",
         f"""INSERT INTO jobs (crawl_id, url_id, url, host, priority, role, depth, due_at)

@@ -43,3 +43,8 @@ class Job:
     position: int = 0
     attempts: int = 0
     validators: Mapping[str, str] | None = None
+
+    @property
+    def visited_source(self) -> int | None:
+        """A source's later pages carry its id too, but are no visit to it."""
+        return self.source_id if self.role is Role.SOURCE else None

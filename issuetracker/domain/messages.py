@@ -11,7 +11,7 @@ import orjson
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
-from issuetracker.domain.record_types import type_name
+from issuetracker.domain.record_types import RecordTypes, find_type, type_name
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.domain.urls import MAX_URL_CHARS, checked_url
 
@@ -30,10 +30,15 @@ class PageReference:
     url: str
     page_id: str
     follow_links: bool = True
+    source_id: int | None = None  # The source that this page is.
 
     def to_message(self) -> bytes:
-        options = {} if self.follow_links else {"follow_links": False}
-        return orjson.dumps({"url": self.url, "page_ref": self.page_id} | options)
+        message: Message = {"url": self.url, "page_ref": self.page_id}
+        if not self.follow_links:
+            message["follow_links"] = False
+        if self.source_id:
+            message["source_id"] = self.source_id
+        return orjson.dumps(message)
 
 
 def _invalid(why: str) -> CrawlError:
@@ -72,6 +77,15 @@ def _url(message: Message) -> str:
 def _target_type(message: Message) -> str | None:
     try:
         return None if message.get("target_type") in (None, "") else type_name(message["target_type"])
+    except ValueError as error:
+        raise _invalid(f"`target_type`: {error}") from None
+
+
+def check_type(name: str | None, types: RecordTypes) -> None:
+    """Reading a message checks only how its type is spelt. This refuses one that is not among `types`."""
+    try:
+        if name:
+            find_type(types, name)
     except ValueError as error:
         raise _invalid(f"`target_type`: {error}") from None
 
@@ -162,7 +176,9 @@ def read_reference(message: Message) -> PageReference | None:
     page_id = message.get("page_ref")
     if not isinstance(page_id, str):
         return None
-    return PageReference(_url(message), storable(page_id[:64]), message.get("follow_links") is not False)
+    follow_links, source_id = message.get("follow_links") is not False, message.get("source_id")
+    is_id = type(source_id) is int and 0 < source_id < 2**63
+    return PageReference(_url(message), storable(page_id[:64]), follow_links, source_id if is_id else None)
 
 
 def job_message(job: Job) -> bytes:

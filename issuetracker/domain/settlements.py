@@ -113,12 +113,18 @@ class Settlement:
     unchanged: bool = False  # The server answered 304.
     validators: Mapping[str, str] | None = None
     discovered: DiscoveredLinks = DiscoveredLinks()
+    handed_source: int | None = None  # The source that another process fetched this page for.
 
     @property
     def url(self) -> str | None:
         if self.dead_letter:
             return self.dead_letter.url
         return self.kept.page.url if self.kept else self.job.url if self.job else None
+
+    @property
+    def source_id(self) -> int | None:
+        """Of the source whose visit this ends."""
+        return self.job.visited_source if self.job and not self.retry else self.handed_source
 
     @property
     def page_id(self) -> str | None:

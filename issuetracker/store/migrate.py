@@ -43,12 +43,13 @@ async def applied_versions(db: Queries) -> set[int]:
 
 
 async def _refuse_loss(db: Queries, migration: Migration) -> None:
-    for tables in re.findall(r"DROP TABLE ([\w, ]+);", migration.down.read_text(encoding="utf-8")):
-        for table in tables.split(", "):
-            if await db.fetchval(f"SELECT true FROM {table} LIMIT 1"):
-                raise MigrationError(
-                    f"undoing {migration.name} drops the rows of {table}; back up, then add --yes"
-                )
+    """A step loses the rows that its `-- Loses:` lines select, or without those, the tables that it drops."""
+    sql = migration.down.read_text(encoding="utf-8")
+    dropped = [table for tables in re.findall(r"DROP TABLE ([\w, ]+);", sql) for table in tables.split(", ")]
+    for rows in re.findall(r"-- Loses: (.+)", sql) or dropped:
+        if await db.fetchval(f"SELECT true FROM {rows} LIMIT 1"):
+            table = rows.split()[0]
+            raise MigrationError(f"undoing {migration.name} drops rows of {table}; back up, then add --yes")
 
 
 async def migrate(db: Database, target: int | None = None, *, keep_data: bool = False) -> list[str]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from issuetracker.domain.failures import failure_json
-from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
+from issuetracker.domain.jobs import DAEMON_CRAWL, Role
 from issuetracker.domain.messages import PageReference
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import Record
 from issuetracker.domain.settlements import Settlement
 from issuetracker.domain.urls import host_of, url_id, without_credentials
@@ -52,6 +53,7 @@ async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy)
             results.append(
                 Settled(settlement, record, record_id, changed, *await _follow(tx, settlement, policy))
             )
+            await _report_to_source(tx, results[-1])
         await _park_and_fail(tx, batch)
         await _close_jobs(tx, results)
     return results
@@ -60,9 +62,12 @@ async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy)
 async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
     await raw_pages.insert(db, [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off])
     await raw_pages.mark(db, [s.kept.id for s in batch if s.kept and s.kept.is_stored], "current")
-    handed = [(s.kept, s.job.role is not Role.ITEM) for s in batch if s.kept and s.job and s.hand_off]
+    handed = [(s.kept, s.job) for s in batch if s.kept and s.job and s.hand_off]
     await raw_pages.insert(db, [kept for kept, _ in handed], awaiting=True)
-    references = [PageReference(kept.page.url, kept.id, follow) for kept, follow in handed]
+    references = [
+        PageReference(kept.page.url, kept.id, job.role is not Role.ITEM, job.visited_source)
+        for kept, job in handed
+    ]
     await outbox.add_messages(
         db, [outbox.OutboxMessage("fetched", host_of(r.url), r.to_message()) for r in references]
     )
@@ -102,21 +107,22 @@ async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> 
     await frontier.enqueue(
         db, [*listings, *([discovered.next_page] if discovered.next_page and new_links else [])]
     )
-    if job and job.source_id and not settlement.retry:
-        await _report_to_source(db, job, job.source_id, settlement, new_links)
     return new_links, ()
 
 
-async def _report_to_source(
-    db: Queries, job: Job, source_id: int, settlement: Settlement, new_links: int
-) -> None:
-    if job.role is Role.SOURCE:
+async def _report_to_source(db: Queries, result: Settled) -> None:
+    settlement, new_links = result.settlement, result.jobs_added
+    job, source_id = settlement.job, settlement.source_id
+    if source_id and settlement.hand_off:
+        await sources.note_hand_off(db, source_id)
+    elif source_id:
         error = None if settlement.discovered.items or not settlement.error else str(settlement.error)
-        await sources.note_visit(db, source_id, new_links, error)
+        edited = result.changed and result.record is not None and result.record.target_type != LIST
+        await sources.note_visit(db, source_id, new_links, error, news=edited or new_links > 0)
         if settlement.discovered.sources:
             await sources.adopt(db, source_id, settlement.discovered.sources)
-    elif new_links:
-        await sources.note_deeper_links(db, source_id, new_links)
+    elif job and job.source_id and new_links:
+        await sources.note_deeper_links(db, job.source_id, new_links)
 
 
 async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:

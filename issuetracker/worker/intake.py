@@ -6,6 +6,7 @@ from functools import partial
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import CRAWL_TOPICS, Delivery, Topic
 from issuetracker.domain import messages
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.settlements import KeptPage, Settlement
@@ -26,6 +27,11 @@ async def _refuse(worker: Worker, delivery: Delivery, message: messages.Message,
     await worker.writer.settle(Settlement(dead_letter=letter))
 
 
+async def _check_type(worker: Worker, name: str | None) -> None:
+    if name and name not in BUILT_IN_TYPES:
+        messages.check_type(name, await retry_on_outage(partial(worker.pipeline.reader.types, [name])))
+
+
 class JobIntake:
     """Moves crawl jobs into the frontier, where they wait without holding up a partition."""
 
@@ -42,10 +48,12 @@ class JobIntake:
         message: messages.Message = {}
         try:
             message = messages.decode_message(delivery.value)
-            self._gathering.append(messages.read_job(message, _PRIORITIES[delivery.topic]))
+            job = messages.read_job(message, _PRIORITIES[delivery.topic])
+            await _check_type(self._worker, job.target_type)
         except CrawlError as error:
             await _refuse(self._worker, delivery, message, error)
             return
+        self._gathering.append(job)
         self._batch = self._batch or asyncio.create_task(self._store_batch())
         await asyncio.shield(self._batch)
 
@@ -68,12 +76,16 @@ class PageIntake:
             message = messages.decode_message(delivery.value)
             if reference := messages.read_reference(message):
                 kept = await self._load(reference)
-                page, origin = kept.page, Origin(kept, follow_links=reference.follow_links)
+                page, origin = (
+                    kept.page,
+                    Origin(kept, follow_links=reference.follow_links, source_id=reference.source_id),
+                )
             else:
                 page, origin = (
                     messages.read_raw_content(message, delivery.sent_at),
                     Origin(received=delivery.value),
                 )
+                await _check_type(self._worker, page.target_type)
         except CrawlError as error:
             await _refuse(self._worker, delivery, message, error)
             return

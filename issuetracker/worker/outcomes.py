@@ -43,6 +43,7 @@ class Origin:
     received: bytes | None = None
     follow_links: bool = True
     attempts: int = 0
+    source_id: int | None = None
 
 
 def backoff(first: float, attempts: int) -> float:
@@ -101,7 +102,9 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     reading, page, error = result.reading, result.page, result.reading.error
     assert page is not None
     kept = origin.kept or KeptPage.new(page)
-    settlement = Settlement(kept=kept, record=_storable_record(reading.record, policy))
+    settlement = Settlement(
+        kept=kept, record=_storable_record(reading.record, policy), handed_source=origin.source_id
+    )
     if origin.follow_links and reading.target_type == LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.

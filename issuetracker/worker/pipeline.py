@@ -8,7 +8,7 @@ from functools import partial
 
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.record_types import PAGE, RecordTypes
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.client import FetchConfig, Fetcher
@@ -39,6 +39,7 @@ class PipelineOptions:
     stop: asyncio.Event = field(default_factory=asyncio.Event)
     generic: bool = False
     file_rules: Sequence[Rule] = ()
+    file_types: RecordTypes = field(default_factory=dict)  # From `--schema`. They beat the stored ones.
     default_site: SiteSettings = field(default_factory=SiteSettings)
     asked_type: str | None = None  # A command's `--type`.
 
@@ -115,7 +116,9 @@ async def open_pipeline(
         )
         # `--type page` follows no link.
         reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type != PAGE)
-        reader = Reader(parsers, RuleSources(resolver, options.file_rules), sites, metrics, reading)
+        reader = Reader(
+            parsers, RuleSources(resolver, options.file_rules, options.file_types), sites, metrics, reading
+        )
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
         loader = PageLoader(fetcher, politeness, sites, reader, metrics, renderer, on_switch)

@@ -153,11 +153,14 @@ async def _may_go_unchanged(db: Queries, lane: Lane, url_ids: Sequence[str]) -> 
         # A `crawl` needs a list's links; the daemon followed them when it kept the validators.
         f"""SELECT url_id FROM jobs j JOIN seen_urls s USING (url_id) LEFT JOIN records r ON r.id = s.record_id
             WHERE j.crawl_id = $1 AND url_id = ANY ($2) AND j.context IS NULL
-              AND coalesce(j.target_type = r.target_type, true)
+              AND coalesce(j.target_type = coalesce(r.target_type, 'list'), true)
               AND CASE WHEN coalesce(r.target_type, 'list') = 'list'
                        THEN j.crawl_id = {DAEMON_CRAWL} AND j.role IN ('source', 'listing') ELSE true END
               AND NOT EXISTS (SELECT FROM rule_history WHERE host_pattern = ANY ($3)
-                              AND at > s.fetched_at AND action <> 'proposed')""",
+                              AND at > s.fetched_at AND action <> 'proposed')
+              AND NOT EXISTS (SELECT FROM record_type_changes WHERE changed_at > s.fetched_at AND (
+                              name = coalesce(r.target_type, 'list') OR name IN (
+                                  SELECT target_type FROM parsing_rules WHERE enabled AND host_pattern = ANY ($3))))""",
         lane.crawl_id,
         url_ids,
         host_patterns(lane.host),

@@ -38,6 +38,6 @@ async def _reschedule(db: Queries, host_pattern: str) -> None:
     """A queue may be asleep for the length of the old delay. The new one is enforced at the request."""
     await db.execute(
         """UPDATE host_queues SET due_at = now()
-           WHERE lease IS NULL AND due_at > now() AND $1 = ANY (host_patterns(host))""",
+           WHERE lease IS NULL AND due_at > now() AND $1 = ANY (covering_patterns(host))""",
         host_pattern,
     )

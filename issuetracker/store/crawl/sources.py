@@ -1,29 +1,38 @@
-"""List pages, feeds and sitemaps that are visited again and again."""
+"""What is visited again and again: lists, feeds and sitemaps for their links, other pages for themselves."""
 
 from collections.abc import Sequence
 
-from issuetracker.domain.jobs import Job, Priority, Role
+from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Database, Queries, Row, rows_changed
 
-_COLUMNS = """id, url, host, parent_id, revisit_every, shortest, longest, next_visit_at, visited_at, links_found,
-              last_error, created_at"""
+_COLUMNS = """id, url, host, target_type, parent_id, revisit_every, shortest, longest, next_visit_at, visited_at,
+              links_found, last_error, created_at"""
 
 
-async def add(db: Queries, url: str, shortest: float, longest: float) -> Row:
-    """Adding a source again changes its interval and makes it due."""
+async def add(db: Queries, url: str, shortest: float, longest: float, target_type: str | None = None) -> Row:
+    """A list, unless a type is given. Adding it again changes the interval, and any type given, and makes it due."""
     [row] = await db.fetch(
-        f"""INSERT INTO sources (url_id, url, host, revisit_every, shortest, longest) VALUES ($1, $2, $3, $4, $4, $5)
-            ON CONFLICT (url_id) DO UPDATE SET revisit_every = $4, shortest = $4, longest = $5, parent_id = NULL,
-                                               next_visit_at = now()
-            RETURNING {_COLUMNS}""",
+        f"""WITH added AS (
+                INSERT INTO sources AS s (url_id, url, host, revisit_every, shortest, longest, target_type)
+                VALUES ($1, $2, $3, $4, $4, $5, coalesce($6, '{LIST}'))
+                ON CONFLICT (url_id) DO UPDATE SET revisit_every = $4, shortest = $4, longest = $5, parent_id = NULL,
+                                                   next_visit_at = now(), target_type = coalesce($6, s.target_type)
+                RETURNING {_COLUMNS}
+            ), waiting_visit AS (
+                UPDATE jobs j SET target_type = added.target_type FROM added
+                WHERE (j.crawl_id, j.url_id, j.source_id) = ({DAEMON_CRAWL}, $1, added.id)
+            ), announced_as_a_list AS (
+                DELETE FROM sources WHERE parent_id = (SELECT id FROM added WHERE target_type <> '{LIST}'))
+            SELECT * FROM added""",
         url_id(url),
         url,
         host_of(url),
         shortest,
         longest,
+        target_type,
     )
     return row
 
@@ -72,25 +81,37 @@ async def schedule_due(db: Database, limit: int) -> int:
         rows = await connection.fetch(
             """UPDATE sources SET next_visit_at = now() + make_interval(secs => longest) WHERE id = ANY (ARRAY(
                    SELECT id FROM sources WHERE next_visit_at <= now() LIMIT $1 FOR UPDATE SKIP LOCKED))
-               RETURNING id, url""",
+               RETURNING id, url, target_type""",
             limit,
         )
-        visits = [Job(r["url"], Priority.HIGH, LIST, role=Role.SOURCE, source_id=r["id"]) for r in rows]
+        visits = [
+            Job(r["url"], Priority.HIGH, r["target_type"], role=Role.SOURCE, source_id=r["id"]) for r in rows
+        ]
         await frontier.enqueue(connection, visits)
     return len(rows)
 
 
-async def note_visit(db: Queries, source_id: int, new_links: int, error: str | None) -> None:
-    """New links halve the interval, and none lengthen it by half."""
+async def note_visit(db: Queries, source_id: int, new_links: int, error: str | None, *, news: bool) -> None:
+    """News halves the interval, and none lengthens it by half."""
     await db.execute(
         """UPDATE sources SET (revisit_every, next_visit_at) = (
                    SELECT every, now() + make_interval(secs => every) FROM (SELECT greatest(shortest, least(longest,
-                       revisit_every * CASE WHEN $2 > 0 THEN 0.5 ELSE 1.5 END))) adapted (every)),
+                       revisit_every * CASE WHEN $4 THEN 0.5 ELSE 1.5 END))) adapted (every)),
                visited_at = now(), links_found = links_found + $2, last_error = $3
            WHERE id = $1""",
         source_id,
         new_links,
         error,
+        news,
+    )
+
+
+async def note_hand_off(db: Queries, source_id: int) -> None:
+    """Keeps to the interval until a parser says what the visit found."""
+    await db.execute(
+        """UPDATE sources SET visited_at = now(), next_visit_at = now() + make_interval(secs => revisit_every)
+           WHERE id = $1""",
+        source_id,
     )
 
 

@@ -92,7 +92,8 @@ async def outdated(db: Queries, hosts: Sequence[str] | None = None) -> list[tupl
                SELECT next.* FROM pairs, LATERAL (
                    SELECT host, stamp FROM parked_pages WHERE (host, stamp) > (pairs.host, pairs.stamp)
                    ORDER BY host, stamp LIMIT 1) next)
-           SELECT host, stamp FROM pairs WHERE ($1::text[] IS NULL OR host = ANY ($1)) AND stamp <> rules_stamp(host)""",
+           SELECT host, stamp FROM pairs WHERE ($1::text[] IS NULL OR host = ANY ($1))
+               AND stamp <> rules_fingerprint(host)""",
         hosts,
     )
     return [(row["host"], row["stamp"]) for row in rows]

@@ -16,7 +16,7 @@ async def waiting(db: Queries, host: str, target_type: str) -> list[str]:
         # Ids are hashes, so their order spreads the samples over the newest pages.
         """SELECT page_id FROM (
                SELECT page_id, url_id FROM parked_pages
-               WHERE (host, target_type) = ($1, $2) AND code = 'NO_RULE' AND stamp = (SELECT rules_stamp($1))
+               WHERE (host, target_type) = ($1, $2) AND code = 'NO_RULE' AND stamp = (SELECT rules_fingerprint($1))
                ORDER BY parked_at DESC LIMIT 200) newest
            ORDER BY url_id LIMIT $3""",
         host,

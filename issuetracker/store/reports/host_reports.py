@@ -73,7 +73,7 @@ async def rule_health(db: Queries, host: str) -> list[Row]:
     """Of the rules that are in use."""
     return await db.fetch(
         """SELECT rule_id, target_type, version, health, alarm FROM rule_health JOIN parsing_rules r ON r.id = rule_id
-           WHERE r.enabled AND host_pattern = ANY (host_patterns($1)) AND host = $1 AND rule_is_current(rule_id, host)
+           WHERE r.enabled AND host_pattern = ANY (covering_patterns($1)) AND host = $1 AND rule_is_current(rule_id, host)
            ORDER BY alarm IS NULL, rule_id""",
         host,
     )

@@ -167,10 +167,18 @@ async def request(db: Queries, host: str, target_type: str) -> None:
 
 
 async def setbacks(db: Queries, host: str | None = None, limit: int | None = None) -> list[Row]:
-    """The hosts whose last attempt fell short, and why."""
+    """The hosts whose last attempt fell short, and why, and those that need a person to write a rule."""
     return await db.fetch(
         """SELECT host, target_type, attempted_at, reason FROM generations
            WHERE reason IS NOT NULL AND ($1::text IS NULL AND (wanted OR repair_rule_id IS NOT NULL) OR host = $1)
+           UNION ALL
+           SELECT host, target_type, wanted_at, format(
+                      'this host needs a %s rule written%s: rules of your own types are not learned',
+                      target_type, ' in place of rule ' || repair_rule_id || ', which fails')
+           FROM generations g WHERE is_user_type(target_type) AND coalesce(host = $1, true) AND (
+               repair_rule_id IS NOT NULL OR wanted AND EXISTS (
+                   SELECT FROM parked_pages p
+                   WHERE (p.host, p.target_type) = (g.host, g.target_type) AND code = 'NO_RULE'))
            ORDER BY attempted_at DESC LIMIT $2""",
         host,
         limit,

@@ -1,16 +1,17 @@
-"""A host's enabled rules, through a bounded cache that notifications keep fresh."""
+"""A host's enabled rules and the known types, through a bounded cache that notifications keep fresh."""
 
 import asyncio
 import time
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import structlog
 
-from issuetracker.domain.rules import compile_pattern
+from issuetracker.domain.record_types import RecordTypes
+from issuetracker.domain.rules import ANY_HOST, compile_pattern
 from issuetracker.domain.urls import normalize_host
 from issuetracker.store.database import Database, StorageUnavailable
-from issuetracker.store.rules import rules
+from issuetracker.store.rules import record_types, rules
 from issuetracker.store.rules.rules import HostRules
 
 RULES_CHANNEL = "issuetracker_rules"
@@ -36,6 +37,9 @@ class Resolver:
         self._capacity, self._timeout, self._clock = capacity, timeout, clock
         self._cache: OrderedDict[str, tuple[float, HostRules]] = OrderedDict()
         self._lookups: dict[str, asyncio.Task[HostRules]] = {}
+        self._types: RecordTypes = {}
+        self._types_expire = 0.0
+        self._loading_types = asyncio.Lock()
         self.on_lookup: Callable[[str], object] = lambda _: None  # Told "hit" or "miss", of the cache.
         db.listen(RULES_CHANNEL, self.invalidate)
 
@@ -55,8 +59,20 @@ class Resolver:
             self._lookups[host].add_done_callback(lambda task: task.cancelled() or task.exception())
         return await asyncio.shield(self._lookups[host])
 
+    async def types(self, wanted: Collection[str]) -> RecordTypes:
+        """All of them. If a wanted one is not cached they are loaded again: it may be a moment old."""
+        async with self._loading_types:
+            is_stale = not self._types or self._types_expire <= self._clock()
+            if is_stale or any(name not in self._types for name in wanted):
+                # Set first, so that an invalidation during the query stands.
+                self._types, self._types_expire = {}, self._clock() + self._miss_ttl
+                self._types = await record_types.load_all(self._db)
+            return self._types
+
     def invalidate(self, host_pattern: str | None = None) -> None:
         """Forgets the hosts that a pattern covers, or with none, all."""
+        if host_pattern in (None, ANY_HOST):
+            self._types_expire = 0.0
         for entries in (self._cache, self._lookups):
             if host_pattern is None:
                 entries.clear()

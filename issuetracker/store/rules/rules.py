@@ -2,14 +2,17 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import asyncpg
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.text import storable_json
 from issuetracker.store.database import Database, Queries, Row
+from issuetracker.store.rules.record_types import parse_stored
 
 _COLUMNS = """id, source_name, host_pattern, path_pattern, target_type, version, enabled, selectors,
               description, created_at, updated_at, review, auto_enabled"""
@@ -35,6 +38,7 @@ class HostRules:
 
     rules: tuple[Rule, ...] = ()
     rules_fingerprint: int = 0
+    types: RecordTypes = field(default_factory=dict)  # The user's that they read, and extended built-in ones.
 
 
 def _rule(row: Row) -> Rule:
@@ -124,12 +128,20 @@ async def delete(db: Queries, rule_id: int) -> Rule:
 
 
 async def find_active(db: Queries, host: str) -> HostRules:
+    """In one statement, so that the fingerprint is that of these very rules and schemas."""
     rows = await db.fetch(
-        f"""SELECT {_COLUMNS}, (SELECT rules_stamp($1)) AS stamp FROM parsing_rules
-            WHERE enabled AND host_pattern = ANY (host_patterns($1))""",
+        f"""WITH active AS (
+                SELECT {_COLUMNS} FROM parsing_rules WHERE enabled AND host_pattern = ANY (covering_patterns($1))
+            ), shared AS MATERIALIZED (
+                SELECT rules_fingerprint($1) AS fingerprint, json_object_agg(name, schema::text) AS schemas
+                FROM record_types WHERE NOT is_user_type(name) OR name IN (SELECT target_type FROM active))
+            SELECT * FROM shared LEFT JOIN active ON true""",
         host,
     )
-    return HostRules(tuple(map(_rule, rows)), rows[0]["stamp"] if rows else 0)
+    types = parse_stored(rows[0]["schemas"] or {})
+    # A rule whose type's schema is broken reads nothing, so its pages wait.
+    usable = [row for row in rows if row["target_type"] in BUILT_IN_TYPES or row["target_type"] in types]
+    return HostRules(tuple(map(_rule, usable)), rows[0]["fingerprint"], types)
 
 
 async def list_rules(

@@ -30,7 +30,7 @@ log = structlog.get_logger()
 
 
 def _is_listing(job: Job) -> bool:
-    return job.role in (Role.SOURCE, Role.LISTING)
+    return job.role in (Role.SOURCE, Role.LISTING) and job.target_type == LIST
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,12 +1,13 @@
 """Reading a page with the rules that apply to it now."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
-from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.record_types import PAGE, RecordTypes
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.domain.urls import host_of
@@ -35,10 +36,11 @@ class ReadResult:
 
 @dataclass(frozen=True, slots=True)
 class RuleSources:
-    """The rules of a file, which come first, and those of the table."""
+    """The rules and types of a file, which come first, and those of the table."""
 
     resolver: Resolver | None = None
     from_file: Sequence[Rule] = ()
+    file_types: RecordTypes = field(default_factory=dict)
 
     async def stored(self, host: str) -> HostRules:
         return await self.resolver.rules_for(host) if self.resolver else HostRules()
@@ -65,7 +67,7 @@ class Reader:
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
-        options = await self._options(host, generic_links, rules.values())
+        options = await self._options(host, page, rules.values(), stored.types, generic_links)
         try:
             with self._timer.time():
                 reading = await self._batches.read(_in_one_form(page), rules, options)
@@ -81,10 +83,16 @@ class Reader:
         hosts = [host_of(url) for url in (request.url, *(hop.url for hop in hops))]
         stored = {host: await self._rules.stored(host) for host in hosts}
         rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
-        options = await self._options(hosts[-1], generic_links, rules)
+        types = {name: kind for found in stored.values() for name, kind in found.types.items()}
+        options = await self._options(hosts[-1], request, rules, types, generic_links)
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         return ReadResult(reading, page, stored[host_of(page.url)].rules_fingerprint if page else 0)
+
+    async def types(self, wanted: Collection[str]) -> RecordTypes:
+        """Every known type. A wanted one that was stored a moment ago is among them."""
+        resolver, from_file = self._rules.resolver, self._rules.file_types
+        return {**(await resolver.types(wanted) if resolver else BUILT_IN_TYPES), **from_file}
 
     def is_busy(self) -> bool:
         return self._batches.is_busy()
@@ -92,10 +100,19 @@ class Reader:
     def close(self) -> None:
         self._batches.close()
 
-    async def _options(self, host: str, generic_links: bool, rules: Iterable[Rule]) -> ReadOptions:
+    async def _options(
+        self, host: str, page: RawPage, rules: Collection[Rule], types: RecordTypes, generic_links: bool
+    ) -> ReadOptions:
+        if self._rules.file_types:
+            types = {**types, **self._rules.file_types}
+        # A host's rules bring their types along. A file's rule, or the page, may name another.
+        named = (page.target_type, *(rule.target_type for rule in rules))
+        if missing := [name for name in named if name and name not in BUILT_IN_TYPES and name not in types]:
+            known = await self.types(missing)
+            types = {**types, **{name: known[name] for name in missing if name in known}}
         zone, defaults = (await self._sites.of(host)).time_zone, self._defaults
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
-        return ReadOptions(zone, defaults.generic, generic_links, defaults.guess_parts, observe)
+        return ReadOptions(zone, defaults.generic, generic_links, defaults.guess_parts, observe, types)
 
 
 def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
