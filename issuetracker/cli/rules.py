@@ -291,7 +291,6 @@ def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_t
         from issuetracker.store.reports import presence
         from issuetracker.store.rules import rules
         from issuetracker.worker.context import open_worker
-        from issuetracker.worker.generate.generating import Generating
         from issuetracker.worker.pipeline import PipelineOptions
 
         rule = await rules.get(db, int(host)) if host.isdecimal() else None
@@ -300,6 +299,6 @@ def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_t
         show(f"Asked for a new {' and '.join(kinds)} rule for {name}")
         if not await presence.stage_is_running(db, "generate"):
             async with open_worker(settings, db, PipelineOptions()) as worker:
-                await Generating(worker).catch_up([name])
+                await worker.generating().catch_up([name])
 
     with_database(work)

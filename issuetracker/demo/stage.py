@@ -50,7 +50,7 @@ async def run_demo(
         worker = await stack.enter_async_context(open_worker(settings, db, PipelineOptions(stop)))
         if server:
             await stack.enter_async_context(server.serving(worker, bus))
-        if worker.pipeline.model.usable:
+        if worker.model.usable:
             tell(f"The model ({', '.join(settings.llm_provider)}) writes the rules.")
         else:
             tell("No model is set up (LLM_ENABLED and a key), so the model-free proposer writes the rules.")

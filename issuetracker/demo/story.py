@@ -138,7 +138,7 @@ class Story:
                 self.tell(f"     {name:<13} {value[:_EXCERPT_CHARS]}{'…' * (len(value) > _EXCERPT_CHARS)}")
 
     async def _until(self, what: str, look: Callable[[], Awaitable[list[T]]]) -> list[T]:
-        patience = MAX_WAIT_SECONDS + 3 * self.worker.settings.llm_timeout * self.worker.pipeline.model.usable
+        patience = MAX_WAIT_SECONDS + 3 * self.worker.settings.llm_timeout * self.worker.model.usable
         try:
             async with asyncio.timeout(patience):
                 while not (found := await look()):

@@ -56,6 +56,7 @@ class Parking:
     blank: bool = False
     model_due_in: float | None = None  # Seconds until a model may read it.
     attempts: int = 0
+    wants_rule: bool = False  # A rule of its type is to be written for its host.
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +98,7 @@ class DiscoveredLinks:
 
     items: tuple[Job, ...] = ()
     listings: tuple[Job, ...] = ()
-    next_page: Job | None = None  # The daemon goes on to it only while it finds new items.
+    listings_if_new: tuple[Job, ...] = ()  # Fetched only if one of the items proves new.
     sources: tuple[str, ...] = ()  # Feeds and sitemaps that a source announced.
 
 

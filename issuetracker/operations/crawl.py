@@ -25,9 +25,7 @@ from issuetracker.store.database import Database
 from issuetracker.store.records import records
 from issuetracker.store.settlements import FollowPolicy, Settled
 from issuetracker.worker.context import Worker, default_policy, open_worker
-from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
-from issuetracker.worker.generate.generating import Generating
-from issuetracker.worker.parse.releasing import release_some
+from issuetracker.worker.crawl.fetching import FetchOptions
 from issuetracker.worker.pipeline import PipelineOptions
 from issuetracker.worker.publish.publishing import publish_all
 from issuetracker.worker.runtime.buses import open_bus
@@ -136,10 +134,15 @@ class _Run:
         yield jobs
 
     async def complete(self) -> bool:
-        worker, stop = self._worker, self._worker.pipeline.stop
+        worker, stop = self._worker, self._worker.stop
         worker.writer.on_settled = self._on_settled
-        fetching = Fetching(
-            worker, FetchOptions(self._id, ask_model=True, conditional=not self._request.rules)
+        fetching = worker.fetching(
+            FetchOptions(
+                worker.settings.fetch_concurrency,
+                self._id,
+                with_model=worker.with_model,
+                conditional=not self._request.rules,
+            )
         )
         tasks = [
             asyncio.create_task(fetching.run(_GRACE_SECONDS)),
@@ -207,7 +210,7 @@ class _Run:
             self._audience.emit(line)
         except OSError as error:
             self._output_error = error
-            self._worker.pipeline.stop.set()
+            self._worker.stop.set()
 
     async def _print_stored(self) -> None:
         while batch := self._to_load[:100]:
@@ -223,8 +226,8 @@ class _Run:
         if not hosts:
             return
         await worker.health.tend_repairs()
-        await Generating(worker).catch_up(hosts)
-        while await release_some(worker, hosts):
+        await worker.generating().catch_up(hosts)
+        while await worker.releasing.release_some(hosts):
             pass
         read_since = await seen_urls.record_ids(self._db, list(self._held))
         self._to_load += [(record_id, True) for record_id in read_since.values()]
@@ -239,7 +242,7 @@ class _Run:
         await tidy(self._db, settings)
         if settings.kafka_bootstrap_servers:
             async with open_bus(settings, self._db) as bus:
-                if not await publish_all(self._db, bus, self._worker.pipeline.metrics, MAX_PUBLISH_SECONDS):
+                if not await publish_all(self._db, bus, self._worker.metrics, MAX_PUBLISH_SECONDS):
                     log.warning(
                         "some records are stored but not yet published; the next worker will send them"
                     )

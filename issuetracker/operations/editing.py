@@ -19,9 +19,7 @@ async def save_version(
     """Keeps the pages, and what it read from them, as its evidence. It takes the place of a proposal it is based on."""
     if faults := selector_faults(draft.selectors, draft.target_type):
         raise OperationError("; ".join(faults))
-    evidence = (
-        await try_rule(worker.pipeline, worker.db, draft, [kept.page for kept in pages]) if pages else None
-    )
+    evidence = await try_rule(worker, worker.db, draft, [kept.page for kept in pages]) if pages else None
     async with rules.acting_as(worker.db, actor) as connection:
         stored = await rules.list_rules(connection, host_pattern=draft.host_pattern)
         # A new proposal may have replaced it meanwhile, which is no reason to lose the operator's work.

@@ -35,12 +35,11 @@ async def extract_now(worker: Worker, item: Job | RawPage, deadline: float) -> R
 
 
 async def _read(worker: Worker, item: Job | RawPage, deadline: float) -> ReadResult:
-    pipeline = worker.pipeline
     try:
         async with asyncio.timeout_at(deadline):
             if isinstance(item, Job):
-                return await pipeline.with_model(await pipeline.visit_now(item, MAX_PAUSE_SECONDS))
-            return await pipeline.with_model(await pipeline.reader.read(item))
+                return await worker.with_model(await worker.visit_now(item, MAX_PAUSE_SECONDS))
+            return await worker.with_model(await worker.reader.read(item))
     except TimeoutError:
         late = f"the page was not read within EXTRACT_TIMEOUT ({worker.settings.extract_timeout:g}s)"
         raise CrawlError(Code.UPSTREAM_ERROR, late) from None

@@ -9,7 +9,7 @@ from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
 from issuetracker.store.settlements import Settled
 from issuetracker.worker.context import Worker
-from issuetracker.worker.parse.releasing import MAX_PAGES_AT_ONCE, read_stored, release_some
+from issuetracker.worker.parse.releasing import MAX_PAGES_AT_ONCE
 from issuetracker.worker.publish.writer import outcome_of
 
 
@@ -27,7 +27,7 @@ def _tally(worker: Worker, advance: Callable[[int], None]) -> Counter[str]:
 async def release(worker: Worker, advance: Callable[[int], None]) -> Counter[str]:
     """Reads the parked pages whose rules have changed, as a daemon would. Returns the pages by outcome."""
     outcomes = _tally(worker, advance)
-    while await release_some(worker):
+    while await worker.releasing.release_some():
         pass
     return outcomes
 
@@ -42,17 +42,17 @@ async def reparse(worker: Worker, selection: RecordFilter, advance: Callable[[in
     ):
         while pages := await parked.claim_outdated(worker.db, host, rules_fingerprint, MAX_PAGES_AT_ONCE):
             seen.update(page.page_id for page in pages)
-            await read_stored(worker, pages)
+            await worker.releasing.read_stored(pages)
 
     async def read(page_ids: list[str]) -> None:
-        done = await read_stored(
-            worker, [ParkedPage(page_id, follow_links=False, attempts=0) for page_id in page_ids]
+        done = await worker.releasing.read_stored(
+            [ParkedPage(page_id, follow_links=False, attempts=0) for page_id in page_ids]
         )
         outcomes.update(["expired"] * (len(page_ids) - len(done)))
 
     batch: list[str] = []
     async for page_id in records.each_page_id(worker.db, selection):
-        if worker.pipeline.stop.is_set():
+        if worker.stop.is_set():
             break
         batch += [] if page_id in seen else [page_id]
         if len(batch) == MAX_PAGES_AT_ONCE:

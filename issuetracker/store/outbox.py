@@ -1,4 +1,4 @@
-"""Messages that we owe the bus."""
+"""Messages that wait to be published."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,9 +48,7 @@ async def add_records(db: Queries, hosts_by_id: Mapping[str, str]) -> None:
 
 
 async def add_messages(db: Queries, messages: Sequence[OutboxMessage]) -> None:
-    await _insert(
-        db, [(pending.topic, pending.key, None, pending.message, pending.fallback) for pending in messages]
-    )
+    await _insert(db, [(m.topic, m.key, None, m.message, m.fallback) for m in messages])
 
 
 async def take(db: Queries, limit: int) -> list[OutboxMessage] | None:

@@ -16,6 +16,7 @@ from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.records import writes as record_writes
+from issuetracker.store.rules import generations
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,11 @@ async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
 
 
 async def _park_and_fail(db: Queries, batch: Sequence[Settlement]) -> None:
-    await parked.park(db, [(s.kept, s.parking) for s in batch if s.kept and s.parking])
+    parkings = [(s.kept, s.parking) for s in batch if s.kept and s.parking]
+    await parked.park(db, parkings)
+    await generations.want(
+        db, {(host_of(kept.page.url), p.target_type) for kept, p in parkings if p.wants_rule}
+    )
     await parked.unpark(
         db,
         read=[s.kept for s in batch if s.kept and s.record and not s.parking],
@@ -104,9 +109,7 @@ async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> 
     listings = [listing for listing in discovered.listings if not listing.modified_at]
     if archives := [listing for listing in discovered.listings if listing.modified_at]:
         listings += (await seen_urls.worth_fetching(db, archives, policy.article_revisit))[0]
-    await frontier.enqueue(
-        db, [*listings, *([discovered.next_page] if discovered.next_page and new_links else [])]
-    )
+    await frontier.enqueue(db, [*listings, *(discovered.listings_if_new if new_links else ())])
     return new_links, ()
 
 

@@ -24,7 +24,7 @@ async def healthz(_: web.Request) -> web.Response:
 
 async def metrics(request: web.Request) -> web.Response:
     encode, content_type = choose_encoder(request.headers.get("Accept", ""))
-    body = encode(worker_of(request).pipeline.metrics.registry)
+    body = encode(worker_of(request).metrics.registry)
     return web.Response(body=body, headers={"Content-Type": content_type})
 
 

@@ -1,50 +1,52 @@
-"""What the stages share: the pipeline, the database and the batch writer."""
+"""Wires a pipeline to the database, and gives each stage its collaborators."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from issuetracker.domain.failures import classify
-from issuetracker.domain.pages import RawPage
-from issuetracker.domain.readings import Reading
-from issuetracker.domain.record_types import PAGE
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.reports import presence
-from issuetracker.store.settlements import FollowPolicy, Settled
-from issuetracker.worker.outcomes import Origin, Policy, after_reading
+from issuetracker.store.settlements import FollowPolicy
+from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
+from issuetracker.worker.generate.generating import Generating
+from issuetracker.worker.outcomes import Policy
 from issuetracker.worker.parse.health import HealthMonitor
-from issuetracker.worker.parse.reader import ReadResult
+from issuetracker.worker.parse.parsing import Parsing
+from issuetracker.worker.parse.releasing import Releasing
 from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
 from issuetracker.worker.publish.writer import Writer
-from issuetracker.worker.runtime.loops import retry_on_outage
 
 
-@dataclass(frozen=True, slots=True)
-class Worker:
+@dataclass(frozen=True)
+class Worker(Pipeline):
+    """A pipeline that stores what it reads. Commands and the daemon hold it; no stage does."""
+
     settings: Settings
     db: Database
-    pipeline: Pipeline
     policy: Policy
     writer: Writer
     health: HealthMonitor
 
-    async def read(self, page: RawPage) -> ReadResult:
-        try:
-            return await retry_on_outage(lambda: self.pipeline.reader.read(page))
-        except Exception as error:
-            return ReadResult(Reading(page.target_type or PAGE, error=classify(error)), page)
+    @property
+    def parsing(self) -> Parsing:
+        return Parsing(self.reader, self.health, self.writer, self.policy)
 
-    async def settle(self, result: ReadResult, origin: Origin) -> Settled:
-        self.health.observe(result)
-        return await self.writer.settle(after_reading(result, origin, self.policy))
+    @property
+    def releasing(self) -> Releasing:
+        return Releasing(self.db, self.parsing, self.rules, self.stop)
+
+    def fetching(self, options: FetchOptions) -> Fetching:
+        return Fetching(self.db, self.loader, self.health, self.writer, self.policy, options, self.stop)
+
+    def generating(self) -> Generating:
+        return Generating(self.db, self.generator, self.sites, self.metrics, self.settings, self.stop)
 
     async def flush_tallies(self) -> None:
         await self.health.flush()
-        activity = self.pipeline.metrics.activity
-        counted = activity.copy()
+        counted = self.metrics.activity.copy()
         await presence.add_activity(self.db, counted)
-        activity -= counted
+        self.metrics.activity -= counted
 
 
 def default_policy(settings: Settings, *, generic: bool) -> Policy:
@@ -63,7 +65,9 @@ async def open_worker(
         follow = follow or FollowPolicy(settings.article_revisit)
         writer = Writer(db, follow, pipeline.metrics, pipeline.reader.is_busy)
         policy = policy or default_policy(settings, generic=options.generic)
-        worker = Worker(settings, db, pipeline, policy, writer, HealthMonitor(db))
+        worker = Worker(
+            **vars(pipeline), settings=settings, db=db, policy=policy, writer=writer, health=HealthMonitor(db)
+        )
         try:
             yield worker
         finally:

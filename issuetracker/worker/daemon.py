@@ -13,18 +13,16 @@ from uuid import uuid4
 import structlog
 
 from issuetracker.bus.interface import Bus
-from issuetracker.bus.messages import BusUnavailable
+from issuetracker.bus.messages import CRAWL_TOPICS, BusUnavailable, Topic
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.extract.read import read_page
 from issuetracker.store.crawl import sources
 from issuetracker.store.reports import backlog, presence
 from issuetracker.worker.context import Worker
-from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
-from issuetracker.worker.generate.generating import Generating
-from issuetracker.worker.intake import JobIntake, PageIntake
+from issuetracker.worker.crawl.fetching import FetchOptions
+from issuetracker.worker.intake import MAX_JOBS_IN_FLIGHT, MAX_PAGES_IN_FLIGHT, Intake
 from issuetracker.worker.parse.model_reading import run_model_reading
-from issuetracker.worker.parse.releasing import run_releasing
 from issuetracker.worker.publish.publishing import publish_all, run_publishing
 from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
 from issuetracker.worker.runtime.upkeep import tidy
@@ -46,12 +44,13 @@ class Daemon:
 
     def __init__(self, worker: Worker, bus: Bus, stages: Collection[Stage]) -> None:
         self._worker, self._bus, self._stages = worker, bus, stages
-        self._stop = worker.pipeline.stop
+        self._stop = worker.stop
+        self._intake = Intake(worker.db, worker.rules, worker.parsing, worker.writer)
         self._id = uuid4()
         self._bus_started = asyncio.Event()
 
     async def run(self) -> None:
-        settings, model = self._worker.settings, self._worker.pipeline.model
+        settings, model = self._worker.settings, self._worker.model
         if Stage.GENERATE in self._stages and not settings.llm_enabled:
             log.info("LLM_ENABLED is off, so the model-free proposer writes the rules")
         bus = "kafka" if settings.kafka_bootstrap_servers else "postgresql"
@@ -85,12 +84,19 @@ class Daemon:
             repeat(partial(tidy, worker.db, worker.settings), stop),
         ]
         if Stage.FETCH in self._stages:
-            fetching = Fetching(worker, FetchOptions(parse=Stage.PARSE in self._stages))
+            fetching = worker.fetching(
+                FetchOptions(worker.settings.fetch_concurrency, parse=Stage.PARSE in self._stages)
+            )
             work += [fetching.run(worker.settings.shutdown_timeout), repeat(self._schedule_sources, stop)]
         if Stage.PARSE in self._stages:
-            work += [run_releasing(worker), self._warm_up()]
+            work += [worker.releasing.run(), self._warm_up()]
         if Stage.GENERATE in self._stages:
-            work += [Generating(worker).run(), run_model_reading(worker)]
+            work.append(worker.generating().run())
+            work.append(
+                run_model_reading(
+                    worker.db, worker.parsing, worker.model, worker.learners, worker.settings, stop
+                )
+            )
         return work
 
     async def _on_the_bus(self) -> None:
@@ -106,17 +112,19 @@ class Daemon:
             return
         self._bus_started.set()
         async with asyncio.TaskGroup() as group:
-            group.create_task(run_publishing(worker.db, bus, worker.pipeline.metrics, self._stop))
+            group.create_task(run_publishing(worker.db, bus, worker.metrics, self._stop))
             if Stage.FETCH in self._stages:
-                group.create_task(JobIntake(worker).run(bus))
+                group.create_task(
+                    bus.consume(CRAWL_TOPICS, self._intake.handle, self._stop, MAX_JOBS_IN_FLIGHT)
+                )
             if Stage.PARSE in self._stages:
-                group.create_task(PageIntake(worker).run(bus))
+                group.create_task(
+                    bus.consume([Topic.FETCHED], self._intake.handle, self._stop, MAX_PAGES_IN_FLIGHT)
+                )
 
     async def _warm_up(self) -> None:
         """Starts a parser now, so that the first page does not wait for one."""
-        await self._worker.pipeline.parsers.run(
-            read_page, RawPage("http://localhost/", b""), {}, ReadOptions()
-        )
+        await self._worker.parsers.run(read_page, RawPage("http://localhost/", b""), {}, ReadOptions())
 
     async def _schedule_sources(self) -> float:
         return (
@@ -129,12 +137,12 @@ class Daemon:
         return 1.5
 
     async def _report(self) -> float:
-        name, model = f"{socket.gethostname()}:{os.getpid()}", self._worker.pipeline.model.usable
+        name, model = f"{socket.gethostname()}:{os.getpid()}", self._worker.model.usable
         await presence.report(self._worker.db, self._id, name, list(self._stages), model=model)
         return REPORT_SECONDS
 
     async def _measure(self) -> float:
-        metrics = self._worker.pipeline.metrics
+        metrics = self._worker.metrics
         totals = await backlog.totals(self._worker.db)
         for key, gauge in metrics.backlog.items():
             gauge.set(totals[key])
@@ -147,7 +155,7 @@ class Daemon:
     async def _leave(self) -> None:
         worker = self._worker
         await worker.writer.close()
-        await publish_all(worker.db, self._bus, worker.pipeline.metrics, 3.0)
+        await publish_all(worker.db, self._bus, worker.metrics, 3.0)
         with suppress(TimeoutError, *OUTAGES):
             async with asyncio.timeout(2.0):
                 await presence.leave(worker.db, self._id)

@@ -1,4 +1,4 @@
-"""The one place that turns what happened to a page into what happens next."""
+"""The one place that turns what happened to a page, or to an attempt at a rule, into what happens next."""
 
 import hashlib
 import random
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from issuetracker.domain.failures import (
+    MAX_MESSAGE_CHARS,
     MAX_RETRY_AFTER_SECONDS,
     Code,
     CrawlError,
@@ -16,14 +17,20 @@ from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.domain.messages import PageReference, job_message
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.record_types import LIST, PRODUCT
-from issuetracker.domain.records import Record, Via
-from issuetracker.domain.settlements import DeadLetter, KeptPage, Parking, Retry, Settlement
+from issuetracker.domain.records import Link, Record, Via
+from issuetracker.domain.settlements import DeadLetter, DiscoveredLinks, KeptPage, Parking, Retry, Settlement
+from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
-from issuetracker.worker.crawl.discovered_links import discover_links, follows_links
+from issuetracker.llm.chain import OverBudget
+from issuetracker.store.rules.generations import Generation, GenerationOutcome
+from issuetracker.worker.crawl.discovered_links import discover_links, follows_links, listing_job
 from issuetracker.worker.crawl.politeness import HostBusy
+from issuetracker.worker.generate.rule_generator import GenerationResult
 from issuetracker.worker.parse.reader import ReadResult
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
+_OVER_BUDGET_SECONDS = 60.0
+_FIRST_SETBACK_SECONDS = 20.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +86,9 @@ def after_visit(
         job,
         kept,
         _storable_record(reading.record, policy),
-        discovered=discover_links(job, reading, robots_sitemaps, policy.pagination_limit),
+        discovered=_with_next_page(
+            discover_links(job, reading, robots_sitemaps), job, reading.next_url, policy
+        ),
         validators=_validators(job, result),
     )
     if error is None:
@@ -108,7 +117,7 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     if origin.follow_links and reading.target_type == LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.
-        settlement = replace(settlement, discovered=discover_links(as_job, reading, (), pagination_limit=1))
+        settlement = replace(settlement, discovered=discover_links(as_job, reading))
     if error is None:
         return settlement
     if failure_class(error) is FailureClass.NEEDS_RULE:
@@ -121,6 +130,50 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     return replace(
         settlement, dead_letter=dead_page(page.url, kept.id, error, origin.attempts + 1, origin.received)
     )
+
+
+def after_refused_write(settlement: Settlement, error: CrawlError) -> Settlement | None:
+    job, kept = settlement.job, settlement.kept
+    if job:
+        return Settlement(job, dead_letter=dead_job(job, error))
+    return kept and Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error))
+
+
+def after_generation(
+    generation: Generation, result: GenerationResult, inserted: bool, retry_delay: float, cooldown: float
+) -> GenerationOutcome:
+    """How long the model, and the model-free proposer, leave this host alone."""
+    reasons, cooldown = [*result.reasons], max(cooldown, 1.0)
+    if result.proposals and not inserted:
+        reasons.append("the best rule found is the one that is enabled")
+    reason = storable("; ".join(reasons))[:MAX_MESSAGE_CHARS] or None
+    setback = None if inserted else min(backoff(_FIRST_SETBACK_SECONDS, generation.setbacks), cooldown)
+    model_wait = setback if generation.use_model else None
+    if isinstance(result.model_away, OverBudget):
+        model_wait = _OVER_BUDGET_SECONDS
+    elif result.model_away:
+        wait = backoff(max(retry_delay, 1.0), generation.setbacks)
+        model_wait = max(wait, result.model_away.retry_after or 0.0)
+    elif result.model_refused or (result.call_ids and not inserted):
+        model_wait = cooldown
+    setbacks = generation.setbacks + 1 if reason else 0
+    return GenerationOutcome(reason, setbacks, model_wait, setback if generation.use_heuristic else None)
+
+
+def after_no_samples(generation: Generation) -> GenerationOutcome:
+    """The wait is short: pages that a new rule is about to read may yet come back parked."""
+    reason = "no stored page to learn from" if generation.requested else None
+    return GenerationOutcome(reason, generation.setbacks + 1 if reason else 0, 2.0, 2.0)
+
+
+def _with_next_page(found: DiscoveredLinks, job: Job, url: str | None, policy: Policy) -> DiscoveredLinks:
+    """A `crawl` pages on to the limit. The daemon goes on only while it finds new items."""
+    if not (url and found.items and job.depth + 1 < policy.pagination_limit):
+        return found
+    next_page = listing_job(job, Link(url))
+    if job.crawl_id == DAEMON_CRAWL:
+        return replace(found, listings_if_new=(next_page,))
+    return replace(found, listings=(*found.listings, next_page))
 
 
 def _storable_record(record: Record | None, policy: Policy) -> Record | None:
@@ -147,9 +200,9 @@ def _parking(result: ReadResult, error: CrawlError, follow_links: bool) -> Parki
     reading = result.reading
     blank = result.page is not None and not unpacked(result.page).body.strip(b" \t\r\n\x00\xef\xbb\xbf")
     rule_id = reading.rule.id if reading.rule and not blank else None
-    model_due_in = 0.0 if wants_model(result) else None
-    return Parking(
-        error, reading.target_type, result.rules_fingerprint, rule_id, follow_links, blank, model_due_in
+    parking = Parking(error, reading.target_type, result.rules_fingerprint, rule_id, follow_links, blank)
+    return replace(
+        parking, model_due_in=0.0 if wants_model(result) else None, wants_rule=error.code is Code.NO_RULE
     )
 
 

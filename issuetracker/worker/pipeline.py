@@ -44,15 +44,14 @@ class PipelineOptions:
     asked_type: str | None = None  # A command's `--type`.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pipeline:
     stop: asyncio.Event
     metrics: Metrics
     parsers: ProcessPool
     learners: ProcessPool  # Apart from the parsers, so that learning never holds up parsing.
-    resolver: Resolver | None
+    rules: RuleSources
     sites: Sites
-    politeness: Politeness
     reader: Reader
     loader: PageLoader
     model: Model
@@ -62,7 +61,7 @@ class Pipeline:
         """For a caller that has no frontier to wait in. It sits out a host's pause only if that is short."""
         while True:
             try:
-                return await self.loader.visit(job)
+                return await self.loader.load(job)
             except HostBusy as busy:
                 if busy.wait > patience or self.stop.is_set():
                     return ReadResult.failed(busy.as_error(), job.target_type)
@@ -116,13 +115,10 @@ async def open_pipeline(
         )
         # `--type page` follows no link.
         reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type != PAGE)
-        reader = Reader(
-            parsers, RuleSources(resolver, options.file_rules, options.file_types), sites, metrics, reading
-        )
+        rules = RuleSources(resolver, options.file_rules, options.file_types)
+        reader = Reader(parsers, rules, sites, metrics, reading)
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
         loader = PageLoader(fetcher, politeness, sites, reader, metrics, renderer, on_switch)
         generator = RuleGenerator(model, learners)
-        yield Pipeline(
-            stop, metrics, parsers, learners, resolver, sites, politeness, reader, loader, model, generator
-        )
+        yield Pipeline(stop, metrics, parsers, learners, rules, sites, reader, loader, model, generator)

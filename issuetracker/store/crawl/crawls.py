@@ -16,16 +16,13 @@ async def follow(
     db: Queries, crawl_id: int, discovered: DiscoveredLinks, limit: int | None, *, reuse: bool
 ) -> tuple[int, tuple[str, ...]]:
     """Returns how many jobs it added, and the stored records that finished some of them at once."""
-    items, listings = (
-        list(discovered.items),
-        [*discovered.listings, *([discovered.next_page] if discovered.next_page else [])],
-    )
+    items, listings = list(discovered.items), discovered.listings
     if not items and not listings:
         return 0, ()
     if limit is not None:
         items, full = await _within_limit(db, crawl_id, items, limit)
         if full:
-            listings = []
+            listings = ()
             await db.execute(
                 "DELETE FROM jobs WHERE crawl_id = $1 AND role = 'listing' AND due_at IS NOT NULL", crawl_id
             )

@@ -42,11 +42,11 @@ async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> 
                 excluded.original, now())""",
         *columns(rows),
     )
-    pending = [
+    messages = [
         outbox.OutboxMessage("dlq", f.host or "", f.to_message(), f.to_message(inline=False))
         for f, _ in letters
     ]
-    await outbox.add_messages(db, pending)
+    await outbox.add_messages(db, messages)
 
 
 async def clear(db: Queries, url_ids: Sequence[str]) -> None:
@@ -90,7 +90,7 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
         f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING *), held AS (
                 UPDATE raw_pages SET state = 'awaiting', stored_at = now()
                 WHERE id IN (SELECT page_id FROM taken WHERE topic = 'fetched')
-            ), owed AS (
+            ), queued AS (
                 INSERT INTO outbox (topic, key, message) SELECT topic, coalesce(host, ''), original FROM taken)
             SELECT count(*), pg_notify('{outbox.OUTBOX_CHANNEL}', '') FROM taken""",
         *selection.arguments(),

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from issuetracker.domain.failures import Code
 from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import READ_AGAIN, KeptPage, Parking
 from issuetracker.domain.urls import host_of, url_id
@@ -11,6 +10,10 @@ from issuetracker.store.database import Queries, Row, columns
 from issuetracker.store.pages import raw_pages
 
 LEASE_SECONDS = 45.0
+
+# `stamp` holds the fingerprint of the host's rules when the page was read.
+_PARKED_COLUMNS = """url_id, page_id, url, host, fetched_at, target_type, code, message, rule_id, stamp,
+                     follow_links, blank, attempts"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +38,12 @@ async def park(db: Queries, pages: Sequence[tuple[KeptPage, Parking]]) -> None:
     if not rows:
         return
     displaced = await db.fetch(
-        """WITH earlier AS (SELECT url_id, page_id FROM parked_pages WHERE url_id = ANY ($1)), parked AS (
-               INSERT INTO parked_pages AS p (url_id, page_id, url, host, fetched_at, target_type, code, message,
-                                              rule_id, stamp, follow_links, blank, attempts, model_due_at)
-               SELECT a, b, c, d, e, f, g, h, i, j, k, l, m, now() + make_interval(secs => wait)
+        f"""WITH earlier AS (SELECT url_id, page_id FROM parked_pages WHERE url_id = ANY ($1)), parked AS (
+               INSERT INTO parked_pages AS p ({_PARKED_COLUMNS}, model_due_at)
+               SELECT {_PARKED_COLUMNS}, now() + make_interval(secs => model_due_in)
                FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::timestamptz[], $6::text[], $7::text[],
                            $8::text[], $9::bigint[], $10::bigint[], $11::bool[], $12::bool[], $13::int[], $14::float[])
-                    given (a, b, c, d, e, f, g, h, i, j, k, l, m, wait)
+                    given ({_PARKED_COLUMNS}, model_due_in)
                ON CONFLICT (url_id) DO UPDATE SET
                    (page_id, url, fetched_at, target_type, code, message, rule_id, stamp, follow_links, blank,
                     attempts, model_due_at, leased_until)
@@ -54,16 +56,6 @@ async def park(db: Queries, pages: Sequence[tuple[KeptPage, Parking]]) -> None:
         *columns(rows),
     )
     await raw_pages.mark(db, [row["page_id"] for row in displaced], "replaced")
-    wanting = {
-        (host_of(k.page.url), p.target_type) for k, p in latest.values() if p.error.code is Code.NO_RULE
-    }
-    if wanting:
-        await db.execute(
-            """INSERT INTO generations AS g (host, target_type, wanted)
-               SELECT *, true FROM unnest($1::text[], $2::text[])
-               ON CONFLICT (host, target_type) DO UPDATE SET wanted = true, wanted_at = now() WHERE NOT g.wanted""",
-            *columns(sorted(wanting)),
-        )
 
 
 async def unpark(db: Queries, read: Sequence[KeptPage], failed: Sequence[KeptPage]) -> None:

@@ -15,7 +15,9 @@ _SELECTED = """($1::text IS NULL OR host = $1) AND ($2::text IS NULL OR target_t
                AND ($3::bigint IS NULL OR rule_id = $3) AND ($4::timestamptz IS NULL OR updated_at >= $4)
                AND ($5::text IS NULL OR id = $5)"""
 _TITLE_MATCHES = "($6::text[] IS NULL OR title ~ ALL ($6))"
-_FOUND = f"{_SELECTED} AND {_TITLE_MATCHES} AND ($7::text IS NULL OR title_words(title)  lower($7)::tsquery)"
+_FOUND = (
+    f"{_SELECTED} AND {_TITLE_MATCHES} AND ($7::text IS NULL OR title_words(title) @@ lower($7)::tsquery)"
+)
 _BEFORE = "($8::timestamptz IS NULL OR updated_at <= $8 AND (updated_at, id) < ($8, $9))"
 _NEWEST = "ORDER BY updated_at DESC, id DESC"
 

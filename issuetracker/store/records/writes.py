@@ -22,9 +22,7 @@ _TITLE_CHARS = 300
 @dataclass(frozen=True, slots=True)
 class Written:
     id: str
-    record: (
-        Record | None
-    )  # Under the id and URL of its duplicate, if it has one. None if a better one is stored.
+    record: Record | None  # Under the id and URL of any duplicate. None if a better one is stored.
     changed: bool
 
 
@@ -91,9 +89,7 @@ async def write(db: Queries, readings: Sequence[tuple[Record, str | None]]) -> l
     rows: dict[str, tuple[object, ...]] = {}
     to_publish: dict[str, str] = {}
     for (record, page_id), key in zip(readings, keys, strict=True):
-        old = stored.get(record.id) or _duplicate(
-            record, [stored[duplicate] for duplicate in duplicates.get(key or 0, ())]
-        )
+        old = stored.get(record.id) or _duplicate(record, [stored[i] for i in duplicates.get(key or 0, ())])
         changed, digest = True, record.digest()
         if old:
             context = old.context if record.context is None else record.context

@@ -1,11 +1,12 @@
 """Which host and type gets a rule written next, and by whom: one worker at a time, across all workers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
-from issuetracker.store.database import Queries, Row
+from issuetracker.store.database import Queries, Row, columns
 
 LEASE_SECONDS = 40.0
 ENOUGH_SAMPLES = 5
@@ -28,6 +29,13 @@ class Generation:
     setbacks: int
     use_model: bool
     use_heuristic: bool
+
+
+class GenerationOutcome(NamedTuple):
+    reason: str | None  # What fell short.
+    setbacks: int  # In a row.
+    model_wait: float | None  # Seconds before the model tries again. None leaves its time as it is.
+    heuristic_wait: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +75,7 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
         limit,
         LEASE_SECONDS,
     )
-    return [Generation(row[0], row[1], *row[2:]) for row in rows]
+    return [Generation(*row) for row in rows]
 
 
 async def renew(db: Queries, leases: Sequence[UUID]) -> None:
@@ -91,28 +99,18 @@ async def hold(db: Queries, generation: Generation) -> bool:
     )
 
 
-async def finish(
-    db: Queries,
-    generation: Generation,
-    reason: str | None,
-    *,
-    model_wait: float | None = None,
-    heuristic_wait: float | None = None,
-) -> None:
-    """Ends the attempt. `reason` says what went wrong, and each wait holds that pointer back."""
+async def finish(db: Queries, generation: Generation, outcome: GenerationOutcome) -> None:
     await db.execute(
-        """UPDATE generations SET lease = NULL, leased_until = '-infinity', attempted_at = now(), reason = $4,
-               requested = requested AND NOT $7, setbacks = CASE WHEN $4::text IS NULL THEN 0 ELSE setbacks + 1 END,
-               model_after = coalesce(now() + make_interval(secs => $5), model_after),
-               heuristic_after = coalesce(now() + make_interval(secs => $6), heuristic_after)
+        """UPDATE generations SET lease = NULL, leased_until = '-infinity', attempted_at = now(),
+               requested = requested AND NOT $4, reason = $5, setbacks = $6,
+               model_after = coalesce(now() + make_interval(secs => $7), model_after),
+               heuristic_after = coalesce(now() + make_interval(secs => $8), heuristic_after)
            WHERE (host, target_type, lease) = ($1, $2, $3)""",
         generation.host,
         generation.target_type,
         generation.lease,
-        reason,
-        model_wait,
-        heuristic_wait,
         generation.requested,
+        *outcome,
     )
 
 
@@ -124,6 +122,16 @@ async def abandon(db: Queries, generation: Generation) -> None:
         generation.target_type,
         generation.lease,
     )
+
+
+async def want(db: Queries, hosts_and_types: Collection[tuple[str, str]]) -> None:
+    if hosts_and_types:
+        await db.execute(
+            """INSERT INTO generations AS g (host, target_type, wanted)
+               SELECT *, true FROM unnest($1::text[], $2::text[])
+               ON CONFLICT (host, target_type) DO UPDATE SET wanted = true, wanted_at = now() WHERE NOT g.wanted""",
+            *columns(sorted(hosts_and_types)),
+        )
 
 
 async def settle_want(db: Queries, generation: Generation) -> None:

@@ -28,7 +28,7 @@ async def calls_today(db: Queries) -> int:
     return count
 
 
-async def book(
+async def begin(
     db: Database, *, provider: str, model: str, purpose: str, host: str, daily_limit: int, host_limit: int
 ) -> int | str:
     """The new call's id, or why there may be no call."""
@@ -57,7 +57,7 @@ async def book(
         return call_id
 
 
-async def close(
+async def end(
     db: Queries, call_id: int, outcome: str, detail: str, tokens: tuple[int, int], seconds: float
 ) -> None:
     await db.execute(

@@ -66,7 +66,7 @@ def _shown(form: MultiDict[str], pages: list[KeptPage]) -> int:
 
 @routes.post("/editor/trial")
 async def try_draft(request: web.Request) -> web.Response:
-    form, pipeline = await params.form(request), worker_of(request).pipeline
+    form, pipeline = await params.form(request), worker_of(request)
     draft, pages = rule_form.read_form(form), await _pages(request, form)
     shown = pages[_shown(form, pages)].page
     evidence = await trials.try_rule(pipeline, db_of(request), draft, [kept.page for kept in pages])
@@ -97,7 +97,7 @@ async def suggest_selectors(request: web.Request) -> web.Response:
     click = picking.Click(_shown(form, pages), element, field, excludes, bool(form.get("exact")), scope)
     sample_set = SampleSet(host_of(pages[0].page.url), draft.target_type, tuple(kept.page for kept in pages))
     with within_deadline():
-        return json_reply(await worker_of(request).pipeline.learners.run(picking.suggest, sample_set, click))
+        return json_reply(await worker_of(request).learners.run(picking.suggest, sample_set, click))
 
 
 @routes.post("/editor/save")

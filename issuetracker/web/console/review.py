@@ -123,7 +123,7 @@ async def try_stored_rule(request: web.Request) -> web.Response:
     ids = [params.text({"sample": page_id}, "sample") for page_id in named]
     samples = await _with_urls(db, ids) or await sample_pages(db, rule)
     pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
-    evidence = await trials.try_rule(worker_of(request).pipeline, db, rule, pages)
+    evidence = await trials.try_rule(worker_of(request), db, rule, pages)
     return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
 
 
@@ -175,4 +175,4 @@ async def _drawn(request: web.Request) -> str:
         raise missing("such page; it may have passed RAW_RETENTION")
     rule = await rules.get(db, rule_id) if rule_id else None
     with within_deadline():
-        return await worker_of(request).pipeline.parsers.run(preview.draw_page, kept.page, rule)
+        return await worker_of(request).parsers.run(preview.draw_page, kept.page, rule)

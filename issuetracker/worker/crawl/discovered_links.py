@@ -29,9 +29,7 @@ def is_starting_home_page(job: Job) -> bool:
     return starts and follows_links(job) and bool(_HOME.fullmatch(path_and_query(public_url(job.url))))
 
 
-def discover_links(
-    job: Job, reading: Reading, robots_sitemaps: Sequence[str], pagination_limit: int
-) -> DiscoveredLinks:
+def discover_links(job: Job, reading: Reading, robots_sitemaps: Sequence[str] = ()) -> DiscoveredLinks:
     if not follows_links(job):
         return DiscoveredLinks()
     links = (
@@ -44,15 +42,13 @@ def discover_links(
         [*reading.feeds] if is_starting_home_page(job) or (is_list and not links and not job.depth) else []
     )
     announced = list(dict.fromkeys([*announced, *robots_sitemaps]))[:MAX_ANNOUNCED]
-    listings = [_listing(job, Link(url)) for url in announced if job.crawl_id != DAEMON_CRAWL]
+    listings = [listing_job(job, Link(url)) for url in announced if job.crawl_id != DAEMON_CRAWL]
     if job.depth < MAX_SITEMAP_DEPTH:
         children = reading.sitemaps if job.crawl_id != DAEMON_CRAWL else _newest(reading.sitemaps)
-        listings += [_listing(job, child) for child in children]
-    next_url = reading.next_url if links and job.depth + 1 < pagination_limit else None
+        listings += [listing_job(job, child) for child in children]
     return DiscoveredLinks(
         items=tuple(_item(job, link) for link in links),
         listings=tuple(listings),
-        next_page=_listing(job, Link(next_url)) if next_url else None,
         sources=tuple(announced) if job.role is Role.SOURCE else (),
     )
 
@@ -78,7 +74,7 @@ def _item(job: Job, link: Link) -> Job:
     return Job(link.url, priority, None, job.context, Role.ITEM, 0, job.crawl_id, None, link.modified_at)
 
 
-def _listing(job: Job, link: Link) -> Job:
+def listing_job(job: Job, link: Link) -> Job:
     # With a date, a listing is fetched again only when that date moves. A recent one may give just the day.
     modified_at = link.modified_at if _is_archive(link) else None
     return Job(

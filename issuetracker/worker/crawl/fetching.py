@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,13 +15,15 @@ from issuetracker.domain.record_types import LIST
 from issuetracker.domain.settlements import Settlement
 from issuetracker.store.crawl import frontier
 from issuetracker.store.crawl.frontier import Lane
-from issuetracker.store.database import StorageUnavailable
+from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.settlements import Settled
-from issuetracker.worker.context import Worker
 from issuetracker.worker.crawl.discovered_links import is_starting_home_page
+from issuetracker.worker.crawl.page_loader import PageLoader
 from issuetracker.worker.crawl.politeness import HostBusy
-from issuetracker.worker.outcomes import after_busy, after_visit
+from issuetracker.worker.outcomes import Policy, after_busy, after_visit
+from issuetracker.worker.parse.health import HealthMonitor
 from issuetracker.worker.parse.reader import ReadResult
+from issuetracker.worker.publish.writer import Writer
 from issuetracker.worker.runtime.loops import Background, repeat, retry_on_outage
 
 MAX_JOBS_A_TURN = 100
@@ -31,16 +34,27 @@ _TURN_DELAY_SECONDS = 0.3  # A turn takes as many jobs as the host's delay lets 
 
 @dataclass(frozen=True, slots=True)
 class FetchOptions:
+    concurrency: int
     crawl_id: int = DAEMON_CRAWL
     parse: bool = True  # False hands pages to another process.
-    ask_model: bool = False  # Here and now. The daemon parks the page, so that no lane waits for a model.
+    # Asks a model here and now. The daemon parks the page instead, so that no lane waits for a model.
+    with_model: Callable[[ReadResult], Awaitable[ReadResult]] | None = None
     conditional: bool = True
 
 
 class Fetching:
-    def __init__(self, worker: Worker, options: FetchOptions) -> None:
-        self._worker, self._options = worker, options
-        self._stop = worker.pipeline.stop
+    def __init__(
+        self,
+        db: Database,
+        loader: PageLoader,
+        health: HealthMonitor,
+        writer: Writer,
+        policy: Policy,
+        options: FetchOptions,
+        stop: asyncio.Event,
+    ) -> None:
+        self._db, self._loader, self._health, self._writer = db, loader, health, writer
+        self._politeness, self._policy, self._options, self._stop = loader.politeness, policy, options, stop
         self._wake = asyncio.Event()
         self._tasks = Background(self._wake.set)
         self._lanes: set[Lane] = set()
@@ -50,7 +64,7 @@ class Fetching:
         self.drained = asyncio.Event()  # No job waits or is under way.
 
     async def run(self, grace: float) -> None:
-        unlisten = self._worker.db.listen(frontier.JOBS_CHANNEL, self._on_new_jobs)
+        unlisten = self._db.listen(frontier.JOBS_CHANNEL, self._on_new_jobs)
         try:
             await repeat(self._schedule, self._stop, self._wake)
         except BaseException:
@@ -66,13 +80,13 @@ class Fetching:
         self._wake.set()
 
     async def _schedule(self) -> float:
-        db, crawl_id = self._worker.db, self._options.crawl_id
+        db, crawl_id = self._db, self._options.crawl_id
         if self._lanes and time.monotonic() - self._renewed > frontier.LEASE_SECONDS / 4:
             await frontier.renew_lanes(db, list(self._lanes))
             self._renewed = time.monotonic()
         # A lane that only sits out its host's delay leaves its place to another host.
-        idle = min(self._worker.pipeline.politeness.waiting, MAX_IDLE_LANES)
-        room = self._worker.settings.fetch_concurrency - len(self._tasks) + idle
+        idle = min(self._politeness.waiting, MAX_IDLE_LANES)
+        room = self._options.concurrency - len(self._tasks) + idle
         if room <= 0:
             self._crowded = True
             return 0.25
@@ -89,7 +103,7 @@ class Fetching:
         return 1.0 if due_in is None else min(max(due_in, 0.005), 1.0)
 
     async def _run_lane(self, lane: Lane) -> None:
-        release = partial(frontier.release_lane, self._worker.db, lane)
+        release = partial(frontier.release_lane, self._db, lane)
         try:
             await self._take_turn(lane)
         except asyncio.CancelledError:
@@ -106,12 +120,12 @@ class Fetching:
             self._lanes.discard(lane)
 
     async def _take_turn(self, lane: Lane) -> None:
-        delay = await self._worker.pipeline.politeness.delay_of(lane.host)
+        delay = await self._politeness.delay_of(lane.host)
         count = max(1, min(MAX_JOBS_A_TURN, int(_TURN_DELAY_SECONDS / max(delay, 1e-6))))
         started, arrivals = time.monotonic(), self._arrivals.copy()
         durable: list[asyncio.Future[Settled]] = []
         try:
-            for job in await frontier.due_jobs(self._worker.db, lane, count):
+            for job in await frontier.due_jobs(self._db, lane, count):
                 outranked = any(self._arrivals[higher] > arrivals[higher] for higher in range(job.priority))
                 overdue = self._crowded and time.monotonic() - started > MAX_TURN_SECONDS
                 if self._stop.is_set() or (durable and (outranked or overdue)):
@@ -119,7 +133,7 @@ class Fetching:
                 settlement = await self._work(job)
                 # A future that is done holds its whole page.
                 durable = [future for future in durable if not future.done() or future.exception()]
-                durable.append(await self._worker.writer.submit(settlement))
+                durable.append(await self._writer.submit(settlement))
                 if settlement.retry and settlement.retry.error is None:
                     break
         except StorageUnavailable:
@@ -128,15 +142,15 @@ class Fetching:
         await asyncio.gather(*durable)
 
     async def _work(self, job: Job) -> Settlement:
-        pipeline, options, policy = self._worker.pipeline, self._options, self._worker.policy
+        options, policy = self._options, self._policy
         job = job if options.conditional or not job.validators else replace(job, validators=None)
         # Where a list leads is the frontier's business, so a list is read here whatever the stages are.
         read = options.parse or job.target_type == LIST
         try:
-            result = await pipeline.loader.visit(job, read=read)
-            if options.ask_model:
-                result = await pipeline.with_model(result)
-            self._worker.health.observe(result)
+            result = await self._loader.load(job, read=read)
+            if options.with_model:
+                result = await options.with_model(result)
+            self._health.observe(result)
             return after_visit(job, result, policy, await self._announced_sitemaps(job, result))
         except HostBusy as busy:
             return after_busy(job, busy, policy)
@@ -148,5 +162,5 @@ class Fetching:
     async def _announced_sitemaps(self, job: Job, result: ReadResult) -> tuple[str, ...]:
         if result.page and is_starting_home_page(job):
             with suppress(CrawlError):
-                return (await self._worker.pipeline.politeness.robots(result.page.url)).sitemaps
+                return (await self._politeness.robots(result.page.url)).sitemaps
         return ()

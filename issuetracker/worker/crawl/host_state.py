@@ -1,4 +1,4 @@
-"""Where politeness are kept track of: in PostgreSQL for all workers, or in memory for a command without it."""
+"""Each host's pace and pauses: in PostgreSQL for all workers, or in memory for a command without it."""
 
 import time
 from collections import Counter
@@ -9,7 +9,7 @@ from issuetracker.store.crawl.hosts import HostState
 
 
 class HostStates(Protocol):
-    """`store.hosts.SharedHosts` says what each call means."""
+    """`store.crawl.hosts.SharedHosts` says what each call means."""
 
     async def state(self, host: str) -> HostState: ...
     async def states(self, hosts: Sequence[str]) -> dict[str, HostState]: ...

@@ -43,14 +43,14 @@ class PageLoader:
     renderer: RenderClient | None = None
     on_switch: Callable[[str], Awaitable[None]] | None = None  # A host now goes to the browser first.
 
-    async def visit(self, job: Job, *, read: bool = True) -> ReadResult:
+    async def load(self, job: Job, *, read: bool = True) -> ReadResult:
         """Raises HostBusy. Without `read`, a page that was fetched plainly comes back unread."""
         try:
-            return await self._visit(job, read)
+            return await self._load(job, read)
         except CrawlError as error:
             return ReadResult.failed(error, job.target_type)
 
-    async def _visit(self, job: Job, read: bool) -> ReadResult:
+    async def _load(self, job: Job, read: bool) -> ReadResult:
         host = host_of(job.url)
         site = await self.sites.of(host)
         # The renderer would go around the site's proxy, so only the operator may send such a site there.

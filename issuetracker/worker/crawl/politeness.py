@@ -67,9 +67,9 @@ def _remember(cache: OrderedDict[str, tuple[float, T]], key: str, value: T) -> T
 
 class Politeness:
     def __init__(
-        self, book: HostStates, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
+        self, hosts: HostStates, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
     ) -> None:
-        self._hosts, self._sites, self._fetcher = book, sites, fetcher
+        self._hosts, self._sites, self._fetcher = hosts, sites, fetcher
         self._delay, self._stop = delay, stop
         self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
         self._asked: set[str] = set()

@@ -51,12 +51,12 @@ class Account:
     providers: dict[int, str] = field(default_factory=dict)  # By call id, oldest first.
 
     async def begin(self, provider: str, model: str) -> int:
-        call_id = await self.model.book(self, provider, model)
+        call_id = await self.model.begin_call(self, provider, model)
         self.providers[call_id] = provider
         return call_id
 
     async def end(self, call_id: int, report: CallReport) -> None:
-        await self.model.close_call(call_id, self.providers[call_id], report)
+        await self.model.end_call(call_id, self.providers[call_id], report)
 
 
 class Model:
@@ -100,11 +100,11 @@ class Model:
         finally:
             self.report_problems()
 
-    async def book(self, account: Account, provider: str, model: str) -> int:
+    async def begin_call(self, account: Account, provider: str, model: str) -> int:
         limit, host_limit = self._settings.llm_daily_limit, self._settings.llm_host_daily_limit
-        booking: int | str = self.calls
+        call_id: int | str = self.calls
         if self._db:
-            booking = await llm_calls.book(
+            call_id = await llm_calls.begin(
                 self._db,
                 provider=provider,
                 model=model,
@@ -114,13 +114,13 @@ class Model:
                 host_limit=host_limit,
             )
         elif self.calls >= limit or self._calls_by_host[account.host] >= host_limit:
-            booking = f"a run makes at most {limit} model calls, and {host_limit} for one host"
-        if isinstance(booking, str):
-            raise OverBudget(booking)
+            call_id = f"a run makes at most {limit} model calls, and {host_limit} for one host"
+        if isinstance(call_id, str):
+            raise OverBudget(call_id)
         self._calls_by_host[account.host] += 1
-        return booking
+        return call_id
 
-    async def close_call(self, call_id: int, provider: str, report: CallReport) -> None:
+    async def end_call(self, call_id: int, provider: str, report: CallReport) -> None:
         tokens = report.input_tokens, report.output_tokens
         self.tokens += sum(tokens)
         self._metrics.llm_calls.labels(provider, report.outcome).inc()
@@ -131,7 +131,7 @@ class Model:
             detail = storable(report.detail)
             # The answer is paid for, so it waits out an outage.
             await retry_on_outage(
-                partial(llm_calls.close, self._db, call_id, report.outcome, detail, tokens, report.seconds)
+                partial(llm_calls.end, self._db, call_id, report.outcome, detail, tokens, report.seconds)
             )
 
     async def note_invalid(self, account: Account, reason: str) -> None:

@@ -47,58 +47,61 @@ class RuleGenerator:
     def __init__(self, model: Model, learners: ProcessPool) -> None:
         self._model, self._learners = model, learners
 
+    async def has_model(self) -> bool:
+        return await self._model.ready()
+
     async def generate(
         self, sample_set: SampleSet, *, use_model: bool, use_heuristic: bool = True
     ) -> GenerationResult:
         """The model's proposals, or if it gives none, the model-free ones."""
-        generated = GenerationResult(sample_set)
+        result = GenerationResult(sample_set)
         try:
             templates = await self._learners.run(learner.split_templates, sample_set)
             if isinstance(templates, Refusal):
-                generated.reasons += templates.reasons
-                return generated
+                result.reasons += templates.reasons
+                return result
             templates = templates[:MAX_TEMPLATES]
-            proposals = await self._with_model(templates, generated) if use_model else []
+            proposals = await self._with_model(templates, result) if use_model else []
             if proposals:
-                generated.source_name = LLM_SOURCE
+                result.source_name = LLM_SOURCE
             elif use_heuristic:
-                proposals = await self._without_model(templates, generated)
+                proposals = await self._without_model(templates, result)
             if proposals:
-                generated.proposals = await self._learners.run(learner.combine, sample_set, proposals)
+                result.proposals = await self._learners.run(learner.combine, sample_set, proposals)
         except (CutOff, RuntimeError) as error:
             # A check that breaks does not approve.
-            generated.reasons.append(f"the learner failed: {error}")
-            generated.model_refused = bool(generated.call_ids)
-        return generated
+            result.reasons.append(f"the learner failed: {error}")
+            result.model_refused = bool(result.call_ids)
+        return result
 
-    async def _without_model(self, templates: list[SampleSet], generated: GenerationResult) -> list[Proposal]:
+    async def _without_model(self, templates: list[SampleSet], result: GenerationResult) -> list[Proposal]:
         proposals = []
         for template in templates:
             verdict = await self._learners.run(learner.propose, template)
             if isinstance(verdict, Refusal):
-                generated.reasons += [f"without a model: {reason}" for reason in verdict.reasons]
+                result.reasons += [f"without a model: {reason}" for reason in verdict.reasons]
             else:
                 proposals.append(verdict)
         return proposals
 
-    async def _with_model(self, templates: list[SampleSet], generated: GenerationResult) -> list[Proposal]:
-        account, proposals = Account(self._model, "rule", generated.sample_set.host), []
+    async def _with_model(self, templates: list[SampleSet], result: GenerationResult) -> list[Proposal]:
+        account, proposals = Account(self._model, "rule", result.sample_set.host), []
         try:
             for template in templates:
-                if proposal := await self._ask_about(template, account, generated):
+                if proposal := await self._ask_about(template, account, result):
                     proposals.append(proposal)
-            generated.model_refused = not proposals
+            result.model_refused = not proposals
         except (CrawlError, OverBudget) as error:
             if isinstance(error, CutOff):
                 raise
-            generated.model_away = error
-            generated.reasons.append(f"the model gave no answer: {error}")
+            result.model_away = error
+            result.reasons.append(f"the model gave no answer: {error}")
         finally:
-            generated.call_ids = list(account.providers)
+            result.call_ids = list(account.providers)
         return proposals
 
     async def _ask_about(
-        self, template: SampleSet, account: Account, generated: GenerationResult
+        self, template: SampleSet, account: Account, result: GenerationResult
     ) -> Proposal | None:
         reasons: tuple[str, ...] = ()
         calls_before = len(account.providers)
@@ -117,5 +120,5 @@ class RuleGenerator:
                 return verdict
             reasons = verdict.reasons
             await self._model.note_invalid(account, "; ".join(reasons))
-        generated.reasons += [f"the model's answer: {reason}" for reason in reasons]
+        result.reasons += [f"the model's answer: {reason}" for reason in reasons]
         return None

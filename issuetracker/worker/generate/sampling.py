@@ -8,14 +8,16 @@ from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages, samples
 from issuetracker.store.rules import health, rules
 from issuetracker.store.rules.generations import Generation
-from issuetracker.worker.context import Worker
+from issuetracker.worker.crawl.sites import Sites
 
 MAX_SAMPLE_SET_BYTES = 16 * 1024 * 1024
 
 
-async def gather_samples(worker: Worker, generation: Generation) -> tuple[SampleSet, dict[str, str]]:
+async def gather_samples(
+    db: Database, sites: Sites, generation: Generation
+) -> tuple[SampleSet, dict[str, str]]:
     """The sample set, and the id of each of its pages by URL."""
-    db, host, target_type = worker.db, generation.host, generation.target_type
+    host, target_type = generation.host, generation.target_type
     active, page_ids = await _repair_samples(db, generation)
     page_ids = page_ids or await samples.waiting(db, host, target_type)
     if not page_ids and generation.requested:
@@ -31,7 +33,7 @@ async def gather_samples(worker: Worker, generation: Generation) -> tuple[Sample
         active,
         await samples.earlier_records(db, page_ids),
         await samples.counter_urls(db, host, target_type),
-        (await worker.pipeline.sites.of(host)).time_zone,
+        (await sites.of(host)).time_zone,
     )
     return sample_set, {kept.page.url: kept.id for kept in pages}
 

@@ -45,6 +45,10 @@ class RuleSources:
     async def stored(self, host: str) -> HostRules:
         return await self.resolver.rules_for(host) if self.resolver else HostRules()
 
+    async def types(self, wanted: Collection[str] = ()) -> RecordTypes:
+        """Every known type. A wanted one that was stored a moment ago is among them."""
+        return {**(await self.resolver.types(wanted) if self.resolver else BUILT_IN_TYPES), **self.file_types}
+
 
 def _in_one_form(page: RawPage) -> RawPage:
     if not page.continuations and not (page.body and page.packed):
@@ -61,7 +65,6 @@ class Reader:
         self._batches = PageBatches(parsers)
         self._timer = metrics.stage_seconds.labels("parse")
         self._defaults = options
-        self.has_file_rules = bool(rules.from_file)
 
     async def read(self, page: RawPage, *, generic_links: bool = False) -> ReadResult:
         host = host_of(page.url)
@@ -89,11 +92,6 @@ class Reader:
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         return ReadResult(reading, page, stored[host_of(page.url)].rules_fingerprint if page else 0)
 
-    async def types(self, wanted: Collection[str]) -> RecordTypes:
-        """Every known type. A wanted one that was stored a moment ago is among them."""
-        resolver, from_file = self._rules.resolver, self._rules.file_types
-        return {**(await resolver.types(wanted) if resolver else BUILT_IN_TYPES), **from_file}
-
     def is_busy(self) -> bool:
         return self._batches.is_busy()
 
@@ -108,7 +106,7 @@ class Reader:
         # A host's rules bring their types along. A file's rule, or the page, may name another.
         named = (page.target_type, *(rule.target_type for rule in rules))
         if missing := [name for name in named if name and name not in BUILT_IN_TYPES and name not in types]:
-            known = await self.types(missing)
+            known = await self._rules.types(missing)
             types = {**types, **{name: known[name] for name in missing if name in known}}
         zone, defaults = (await self._sites.of(host)).time_zone, self._defaults
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.

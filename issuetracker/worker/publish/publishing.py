@@ -21,20 +21,20 @@ log = structlog.get_logger()
 async def publish_some(db: Database, bus: Bus, metrics: Metrics) -> int | None:
     """How many messages went out, or None if another worker is relaying."""
     async with db.transaction() as connection:
-        pending = await outbox.take(connection, MAX_BATCH)
-        if not pending:
-            return None if pending is None else 0
+        batch = await outbox.take(connection, MAX_BATCH)
+        if not batch:
+            return None if batch is None else 0
         with metrics.stage_seconds.labels("publish").time():
             refused = await bus.publish(
-                [Outgoing(Topic(item.topic), item.key, item.message) for item in pending]
+                [Outgoing(Topic(item.topic), item.key, item.message) for item in batch]
             )
-        smaller = [(pending[index], pending[index].smaller()) for index in refused]
+        smaller = [(batch[index], batch[index].smaller()) for index in refused]
         references = [Outgoing(Topic(item.topic), item.key, value) for item, value in smaller if value]
         if lost := len(smaller) - len(references) + len(await bus.publish(references) if references else ()):
             log.error("the broker refuses even the smallest form of some messages", count=lost)
-    for item in pending:
+    for item in batch:
         metrics.published.labels(item.topic).inc()
-    return len(pending)
+    return len(batch)
 
 
 async def publish_all(db: Database, bus: Bus, metrics: Metrics, seconds: float) -> bool:

@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import structlog
 
 from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
-from issuetracker.domain.settlements import KeptPage, Settlement
+from issuetracker.domain.settlements import Settlement
 from issuetracker.store import settlements
 from issuetracker.store.database import Database
 from issuetracker.store.settlements import FollowPolicy, Settled
-from issuetracker.worker.outcomes import dead_job, dead_page
+from issuetracker.worker.outcomes import after_refused_write
 from issuetracker.worker.runtime.loops import finish_or_cancel, retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
 
@@ -89,12 +90,11 @@ class Writer:
         self, settlement: Settlement, future: asyncio.Future[Settled], cause: Exception
     ) -> None:
         error = CrawlError(Code.STORAGE_ERROR, f"the database refused it: {type(cause).__name__}: {cause}")
-        try:
-            self._announce([(settlement, future)], await self._write([_dead(settlement, error)]))
-        except Exception:
-            # The input stays uncommitted, and comes again.
-            if not future.done():
-                future.set_exception(cause)
+        if dead := after_refused_write(settlement, error):
+            with suppress(Exception):
+                self._announce([(settlement, future)], await self._write([dead]))
+        if not future.done():
+            future.set_exception(cause)  # The input stays uncommitted, and comes again.
 
     def _announce(self, batch: list[_Entry], results: list[Settled]) -> None:
         for (_, future), result in zip(batch, results, strict=True):
@@ -118,15 +118,6 @@ class Writer:
                 code=error.code.value,
                 cause=error.message,
             )
-
-
-def _dead(settlement: Settlement, error: CrawlError) -> Settlement:
-    job, kept = settlement.job, settlement.kept
-    if job:
-        return Settlement(job, dead_letter=dead_job(job, error))
-    if isinstance(kept, KeptPage):
-        return Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error))
-    raise error
 
 
 def outcome_of(result: Settled) -> str:
