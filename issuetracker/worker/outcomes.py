@@ -136,7 +136,7 @@ def after_refused_write(settlement: Settlement, error: CrawlError) -> Settlement
     job, kept = settlement.job, settlement.kept
     if job:
         return Settlement(job, dead_letter=dead_job(job, error))
-    return kept and Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error))
+    return Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error)) if kept else None
 
 
 def after_generation(
