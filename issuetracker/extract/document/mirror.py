@@ -18,6 +18,12 @@ _FACTORY = HTMLParser()
 _FACTORY.set_element_class_lookup(ElementDefaultClassLookup(element=HtmlElement))
 
 
+class MirroredElement(HtmlElement):
+    """For type checkers: each element of a mirror knows the node that it copies."""
+
+    node: LexborNode
+
+
 @dataclass(frozen=True, slots=True)
 class Mirror:
     root: HtmlElement
@@ -49,6 +55,8 @@ def build_mirror(source: LexborNode) -> Mirror:
                     waiting.append((node, previous))
         if text:
             _place_text(text, parent, previous)
+    for element, node in nodes.items():
+        cast(MirroredElement, element).node = node
     return mirror
 
 

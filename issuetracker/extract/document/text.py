@@ -3,14 +3,16 @@
 import html
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Container, Iterable
+from typing import TYPE_CHECKING, cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
     from selectolax.lexbor import LexborAttributes
+
+    from issuetracker.extract.document.mirror import MirroredElement
 
 BLOCK_TAGS = frozenset(
     {
@@ -28,8 +30,9 @@ UNSEEN_TAGS = frozenset(
     }
 )
 
-_BREAK = "\x00"  # No parsed text holds it.
-_EDGES = dict.fromkeys(BLOCK_TAGS, _BREAK) | {"td": " ", "th": " "}
+BREAK = "\x00"  # No parsed text holds it.
+EDGES = dict.fromkeys(BLOCK_TAGS, BREAK) | {"td": " ", "th": " "}  # What stands before and after an element.
+
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _COMMON_TAG = re.compile(
     r"</?(?:a|b|br|div|em|figure|font|i|img|p|span|strong|table|ul)(?:[\s/][^<>]*)?>", re.IGNORECASE
@@ -51,20 +54,25 @@ def key_of(text: str) -> str:
     return _NOT_WORD.sub("", unicodedata.normalize("NFKC", text)).casefold()
 
 
+def visible(text: str) -> str:
+    """Without control characters, soft hyphens or zero-width spaces."""
+    return text if text.strip().isprintable() else _INVISIBLE.sub("", text)
+
+
 def one_line(text: str) -> str:
-    """With single spaces, and without control characters, soft hyphens or zero-width spaces."""
+    """The visible characters, with single spaces."""
     line = text.strip()
     if line.isprintable() and "  " not in line:  # Of white space, only the plain space is printable.
         return line
     line = " ".join(line.split())
-    return line if line.isprintable() else " ".join(_INVISIBLE.sub("", line).split())
+    return line if line.isprintable() else " ".join(visible(line).split())
 
 
 def plain_text(value: str) -> str:
     """The lines of a value from a feed or JSON, which may be HTML, or text with angle brackets of its own."""
     if _COMMON_TAG.search(value) and (body := LexborHTMLParser(value).body):
         return node_text(body)
-    return _lines([(html.unescape(value) if ";" in value else value).replace("\n", _BREAK)])
+    return _lines([(html.unescape(value) if ";" in value else value).replace("\n", BREAK)])
 
 
 def is_hidden(element: "HtmlElement") -> bool:
@@ -72,31 +80,18 @@ def is_hidden(element: "HtmlElement") -> bool:
     return element.tag in UNSEEN_TAGS or _hides(element.get("hidden"), element.get("style"))
 
 
-def text_of(element: "HtmlElement", excluded: Collection["HtmlElement"] = ()) -> str:
-    """Exactly what a rule gives for this element. It is read even if it is itself hidden."""
-    skipped = excluded if isinstance(excluded, set | frozenset | dict) else set(excluded)
-    pieces: list[str] = []
-    waiting: list[tuple[HtmlElement | str, bool]] = [(element, False)]
-    while waiting:
-        item, in_pre = waiting.pop()
-        if isinstance(item, str):
-            pieces.append(item.replace("\n", _BREAK) if in_pre else item)
-            continue
-        in_pre = in_pre or item.tag == "pre"
-        for child in reversed(item):
-            edge = _EDGES.get(str(child.tag), "")
-            waiting.append((child.tail or "", in_pre))
-            if not isinstance(child.tag, str) or is_hidden(child):
-                continue
-            waiting.append((edge, False))
-            if child not in skipped:
-                waiting += ((child, in_pre), (edge, False))
-        waiting.append((item.text or "", in_pre))
-    return _lines(pieces)
+def node_of(element: "HtmlElement") -> LexborNode:
+    """The node that an element of `Document.root` is a copy of."""
+    return cast("MirroredElement", element).node
+
+
+def text_of(element: "HtmlElement", excluded: Iterable["HtmlElement"] = ()) -> str:
+    """As `node_text`, for an element of `Document.root`."""
+    return node_text(node_of(element), {node_of(each).mem_id for each in excluded})
 
 
 def node_text(top: LexborNode, excluded: Container[int] = (), *, with_hidden: bool = False) -> str:
-    """As `text_of`, on lexbor's tree. `excluded` holds `mem_id`s."""
+    """Exactly what a rule gives for this element, even if it is itself hidden. `excluded` holds `mem_id`s."""
     node = top.first_child
     if (
         node is not None
@@ -115,7 +110,7 @@ def siblings_text(nodes: Iterable[LexborNode], excluded: Container[int] = ()) ->
         if (text := node.text_content) is not None:
             pieces.append(text)
         elif node.is_element_node and node.tag not in UNSEEN_TAGS and not _is_hidden_by(node.attrs):
-            edge = _EDGES.get(node.tag or "", "")
+            edge = EDGES.get(node.tag or "", "")
             pieces += (edge, *(() if node.mem_id in excluded else _pieces(node, excluded, False)), edge)
     return _lines(pieces)
 
@@ -133,13 +128,13 @@ def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> lis
             node = closed.next
         text = node.text_content
         if text is not None:
-            pieces.append(text.replace("\n", _BREAK) if in_pre else text)
+            pieces.append(text.replace("\n", BREAK) if in_pre else text)
         elif (
             node.is_element_node
             and (tag := node.tag or "") not in UNSEEN_TAGS
             and (with_hidden or not (given := node.attrs) or not _is_hidden_by(given))
         ):
-            edge = _EDGES.get(tag, "")
+            edge = EDGES.get(tag, "")
             pieces.append(edge)
             if (child := node.first_child) is not None and not (excluded and node.mem_id in excluded):
                 open_elements.append((node, edge, in_pre))
@@ -161,6 +156,6 @@ def _hides(hidden: str | None, style: str | None) -> bool:
 
 def _lines(pieces: list[str]) -> str:
     text = "".join(pieces)
-    if _BREAK not in text:
+    if BREAK not in text:
         return one_line(text)
-    return "\n".join(filter(None, map(one_line, filter(str.strip, text.split(_BREAK)))))
+    return "\n".join(filter(None, map(one_line, filter(str.strip, text.split(BREAK)))))

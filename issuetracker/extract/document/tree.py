@@ -98,6 +98,11 @@ class Document:
         """The same tree for lxml, built on first use. Do not change it."""
         return self._mirror.root
 
+    @property
+    def elements(self) -> Mapping[int, "HtmlElement"]:
+        """Those of `root`, by the `mem_id` of their nodes."""
+        return self._mirror.elements
+
     def select(self, css: str, within: "HtmlElement | None" = None) -> list["HtmlElement"]:
         """As `nodes`, on the lxml tree."""
         mirror = self._mirror

@@ -9,7 +9,6 @@ from selectolax.lexbor import LexborNode
 
 from issuetracker.extract.document.text import node_text
 from issuetracker.extract.document.tree import Document
-from issuetracker.extract.product.shown.layout import lay_out
 from issuetracker.extract.product.shown.markup import (
     OTHER_PRODUCTS,
     is_struck,
@@ -17,6 +16,7 @@ from issuetracker.extract.product.shown.markup import (
     markup_words,
     struck_within,
 )
+from issuetracker.extract.product.shown.text import lay_out
 from issuetracker.extract.values.images import image_address
 
 MAX_PROPERTIES = 3000

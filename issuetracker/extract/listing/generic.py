@@ -7,7 +7,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.domain.records import Link, LinkList
-from issuetracker.extract.article.generic.lines import HEADINGS
+from issuetracker.extract.document.layout import HEADINGS
 from issuetracker.extract.document.text import one_line, text_of, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.teasers import Teaser, find_teasers

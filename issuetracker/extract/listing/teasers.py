@@ -9,7 +9,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.domain.urls import same_site, url_id
-from issuetracker.extract.article.generic.lines import HEADINGS
+from issuetracker.extract.document.layout import HEADINGS
 from issuetracker.extract.document.text import BLOCK_TAGS, is_hidden, one_line, text_of, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.link_shapes import (

@@ -6,8 +6,8 @@ from issuetracker.domain.urls import path_and_query, same_site
 from issuetracker.extract.embedded.jsonld import types_of
 from issuetracker.extract.product.declared.schema_org import Described
 from issuetracker.extract.product.identity import share_within
-from issuetracker.extract.product.shown.layout import MAX_BUTTON_CHARS, Box
 from issuetracker.extract.product.shown.price import CONVINCING, ShownPrice
+from issuetracker.extract.product.shown.text import MAX_BUTTON_CHARS, Box
 from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.screening.block_pages import notice_failure
 from issuetracker.extract.values.availability import BUY, OUT_OF_STOCK, SOLD_OUT

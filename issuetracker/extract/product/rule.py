@@ -11,8 +11,8 @@ from issuetracker.extract.document.text import node_text
 from issuetracker.extract.lexicon.captions import without_label
 from issuetracker.extract.product.identity import Identity, clean_value
 from issuetracker.extract.product.merging import FIELDS, priced
-from issuetracker.extract.product.shown.layout import lay_out
 from issuetracker.extract.product.shown.markup import is_struck, lineage, struck_within
+from issuetracker.extract.product.shown.text import lay_out
 from issuetracker.extract.rules.matches import Match, each_match
 from issuetracker.extract.rules.specs import FieldSpec, optional_spec
 from issuetracker.extract.values.availability import read_availability

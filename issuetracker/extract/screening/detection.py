@@ -11,7 +11,8 @@ from issuetracker.extract.article.generic.boilerplate import (
     is_notice,
     suspected_boilerplate,
 )
-from issuetracker.extract.article.generic.lines import HEADINGS, lines_of, totals
+from issuetracker.extract.article.generic.paragraphs import totals
+from issuetracker.extract.document.layout import HEADINGS, Layout
 from issuetracker.extract.document.text import width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
@@ -56,10 +57,10 @@ def _own_prose(document: Document, teasers: Sequence[Teaser]) -> int:
     """The width of the longest text that is neither a teaser's summary nor boilerplate."""
     top = document.root
     cards = _teaser_cards(teasers)
-    prose = {line: float(line.width) for line in lines_of(top, cards) if line.is_prose}
+    prose = {line: float(line.width) for line in Layout(document, top, cards).lines if line.is_prose}
     boilerplate = find_boilerplate(top, suspected_boilerplate(top), totals(top, prose), None)
     texts: Counter[HtmlElement | None] = Counter()
-    for line in lines_of(top, cards | boilerplate):
+    for line in Layout(document, top, cards | boilerplate).lines:
         if line.is_prose and line.block.tag not in HEADINGS and not is_notice(line):
             texts[line.block.getparent()] += line.width
     return max(texts.values(), default=0)

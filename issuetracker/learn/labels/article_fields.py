@@ -80,7 +80,7 @@ def _nearby(page: Labelled, headline: HtmlElement | None) -> list[HtmlElement]:
 
 def _is_label(page: Labelled, element: HtmlElement) -> bool:
     layout = page.sample.layout
-    return sum(layout.sizes[run] for run in layout.span(element)) <= MAX_LABEL_SIZE
+    return sum(layout.widths[run] for run in layout.span(element)) <= MAX_LABEL_SIZE
 
 
 def _is_named(element: HtmlElement, name: str) -> bool:

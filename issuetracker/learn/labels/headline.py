@@ -7,11 +7,11 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.headline import is_large
+from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.values.headlines import is_excerpt
 from issuetracker.learn.labels.roles import Labelled, TextRole
 from issuetracker.learn.labels.vocabulary import is_named
-from issuetracker.learn.samples.lines import Line
 
 MAX_TITLE_CHARS = 300
 AGREEMENT = 0.6

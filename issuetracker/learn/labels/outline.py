@@ -14,10 +14,11 @@ from lxml.html import HtmlElement
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.extract.document.layout import Layout
 from issuetracker.extract.document.text import BLOCK_TAGS, one_line, text_of
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named, is_navigation
-from issuetracker.learn.samples.lines import Layout, Tally
 from issuetracker.learn.samples.sample import Sample
+from issuetracker.learn.samples.tally import Tally
 
 # About 4,000 tokens, which leaves a model with an 8k context room for the instructions and its reply.
 MAX_OUTLINE_WEIGHT = 11_000
@@ -77,17 +78,17 @@ def outline_of(sample: Sample, kind: str) -> Outline:
 
 
 def _nodes(layout: Layout, kind: str) -> Iterator[_Node]:
-    size = Tally(layout, layout.sizes)
+    size = Tally(layout, layout.widths)
     prose = Tally(
         layout,
         (
-            layout.sizes[run] * (line.width > 40 and not line.is_link)
+            layout.widths[run] * (line.width > 40 and not line.is_link)
             for line in layout.lines
             for run in line.runs
         ),
     )
-    headline = next((layout.span(h1).start for h1 in layout.body.iter("h1") if layout.span(h1)), None)
-    waiting: list[tuple[HtmlElement, _Node | None, bool, int]] = [(layout.body, None, False, 0)]
+    headline = next((layout.span(h1).start for h1 in layout.top.iter("h1") if layout.span(h1)), None)
+    waiting: list[tuple[HtmlElement, _Node | None, bool, int]] = [(layout.top, None, False, 0)]
     for _ in range(MAX_NODES_EXAMINED):
         if not waiting:
             return

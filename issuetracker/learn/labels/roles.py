@@ -11,10 +11,11 @@ from enum import Enum, auto
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.text import key_of
 from issuetracker.learn.labels.vocabulary import is_named, is_navigation, is_stock_phrase
-from issuetracker.learn.samples.lines import Layout, Line, Tally
 from issuetracker.learn.samples.sample import Sample
+from issuetracker.learn.samples.tally import Tally
 
 PROSE_SIZE = 60  # A line of this size is a sentence, not a label.
 FLOW_TAGS = frozenset(
@@ -94,7 +95,7 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None
             if named[run] is None:
                 roles[run] = role
     body, boilerplate, navigation = (
-        Tally(layout, (size * (role is wanted) for size, role in zip(layout.sizes, roles, strict=True)))
+        Tally(layout, (size * (role is wanted) for size, role in zip(layout.widths, roles, strict=True)))
         for wanted in (TextRole.BODY, TextRole.BOILERPLATE, TextRole.NAVIGATION)
     )
     paragraphs = [line for line in paragraphs if line.runs.start in inside]
@@ -109,7 +110,7 @@ def _size(lines: Sequence[Line] | set[Line]) -> int:
 
 def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
     return Tally(
-        layout, (layout.sizes[run] * lines.get(line, 0) for line in layout.lines for run in line.runs)
+        layout, (layout.widths[run] * lines.get(line, 0) for line in layout.lines for run in line.runs)
     )
 
 
@@ -161,7 +162,7 @@ def _named_boilerplate(sample: Sample, taught: set[Line]) -> list[HtmlElement | 
     groups: dict[_Family, list[HtmlElement]] = defaultdict(list)
     for element in sample.boilerplate:
         groups[element.tag, element.get("class") or element.get("id")].append(element)
-    named: list[HtmlElement | None] = [None] * len(layout.sizes)
+    named: list[HtmlElement | None] = [None] * len(layout.widths)
     # Whatever its name, what holds half of the article is not boilerplate.
     accepted = [e for group in groups.values() if sum(map(mass, group)) * 2 <= mass.total for e in group]
     for element in sorted(accepted, key=lambda element: -len(layout.spans[element])):
@@ -241,7 +242,7 @@ def _core(
 
 def _is_signpost(line: Line) -> bool:
     """A paragraph that is only a link's headline."""
-    return line.block.tag == "p" and line.link_size >= 0.95 * line.width > 25 and "://" not in line.text
+    return line.block.tag == "p" and line.linked >= 0.95 and line.width > 26 and "://" not in line.text
 
 
 def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:

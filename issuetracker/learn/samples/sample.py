@@ -12,6 +12,8 @@ from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Article, Link, Product
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.article.generic.read import read_generic_article
+from issuetracker.extract.document.layout import CELL_EDGES, Layout
+from issuetracker.extract.document.text import is_hidden
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.generic import read_generic_links
@@ -19,7 +21,6 @@ from issuetracker.extract.product.read import read_product
 from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.rules.matches import read_field
 from issuetracker.learn.labels.vocabulary import is_boilerplate
-from issuetracker.learn.samples.lines import Layout
 from issuetracker.learn.samples.sample_set import SampleSet
 
 MAX_SAMPLES = 8
@@ -49,7 +50,15 @@ class Sample:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.document.root)
+        top = self.document.root.find("body")
+        top = self.document.root if top is None else top
+        paragraphs = len(top.findall(".//p"))
+
+        def hides(element: HtmlElement) -> bool:
+            # A hidden wrapper of most of the page is shown once loaded, and a rule can read inside it.
+            return is_hidden(element) and len(element.findall(".//p")) * 2 <= paragraphs
+
+        return Layout(self.document, top, hides=hides, edges=CELL_EDGES)
 
     @cached_property
     def line_keys(self) -> frozenset[str]:

@@ -48,7 +48,7 @@ def choose_exclusions(scopes: Sequence[_Scope], body_css: str) -> tuple[str, ...
     removed: _Runs = set()
 
     def worth(css: str) -> float:
-        size = sum(scopes[page][0].sample.layout.sizes[run] for page, run in reach[css] - removed)
+        size = sum(scopes[page][0].sample.layout.widths[run] for page, run in reach[css] - removed)
         return size / (4 + costs[css])
 
     while reach and len(chosen) < MAX_EXCLUSIONS and worth(best := max(reach, key=worth)) > 0:

@@ -137,7 +137,9 @@ def _spans_site(page: Labelled, reading: RuleReading) -> bool:
     ]
     wrapper = page.sample.document.select(reading.specs["main_content"].css)[0]
     return (
-        len(set(outside)) == 2 and len(layout.span(wrapper)) == len(layout.sizes) and wrapper.tag != "article"
+        len(set(outside)) == 2
+        and len(layout.span(wrapper)) == len(layout.widths)
+        and wrapper.tag != "article"
     )
 
 

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 from lxml.etree import strip_elements
 from lxml.html import HtmlElement
@@ -22,7 +22,8 @@ from issuetracker.extract.article.generic.boilerplate import (
     suspected_boilerplate,
 )
 from issuetracker.extract.article.generic.boxes import lines_in_side_boxes
-from issuetracker.extract.article.generic.lines import HEADINGS, Line, lines_of, totals
+from issuetracker.extract.article.generic.paragraphs import style_of, totals
+from issuetracker.extract.document.layout import HEADINGS, Layout, Line
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.values.headlines import letters
 
@@ -74,22 +75,23 @@ def find_body(
         {inner for body in declared for inner in body.iter()},
         set(() if headline is None else headline.iter()),
     )
-    layout = _Layout(document.root, page, title, headline)
-    body, votes, with_boilerplate = layout.read(evidence)
+    reader = _Reader(document, page, title, headline)
+    body, votes, with_boilerplate = reader.read(evidence)
     if body and _is_uniform(body, votes) and not _has_rival(body, votes, with_boilerplate):
         return body
-    return layout.read(replace(evidence, opinion=letters(_trafilatura_text(document))))[0]
+    return reader.read(replace(evidence, opinion=letters(_trafilatura_text(document))))[0]
 
 
-class _Layout:
+class _Reader:
     """What two readings of one page have in common."""
 
     def __init__(
-        self, top: HtmlElement, page: Sequence[Line], title: str, headline: HtmlElement | None
+        self, document: Document, page: Sequence[Line], title: str, headline: HtmlElement | None
     ) -> None:
+        top = document.root
         self._top, self._page, self._title, self._headline = top, page, letters(title), headline
         self._suspects = suspected_boilerplate(top)
-        self._lines_without = cache(partial(lines_of, top))
+        self._lines_without = cache(lambda excluded: Layout(document, top, excluded).lines)
 
     def read(self, evidence: _Evidence) -> tuple[Body | None, _Votes, _Votes]:
         """The body, the votes that chose it, and the votes before the boilerplate was taken out."""
@@ -196,9 +198,9 @@ def _vote(lines: Sequence[Line], evidence: _Evidence) -> _Votes:
     weights = {line: line.width * trust(line) for line in texts if line.is_prose or line in taken}
     kinds: dict[tuple[object, ...], float] = defaultdict(float)
     for line, weight in weights.items():
-        kinds[line.kind] += weight if line.is_prose else 0
+        kinds[style_of(line)] += weight if line.is_prose else 0
     commonest = max(kinds, key=kinds.__getitem__, default=None)
-    usual = {line for line in texts if line.kind == commonest and line not in aside}
+    usual = {line for line in texts if style_of(line) == commonest and line not in aside}
     elsewhere = early | aside
     claims = [
         line

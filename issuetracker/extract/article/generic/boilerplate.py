@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.article.generic.lines import Line, is_fold
+from issuetracker.extract.article.generic.paragraphs import is_fold
+from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import is_hidden, width
 
 MAX_CAPTION_WIDTH = 300

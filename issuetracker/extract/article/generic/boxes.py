@@ -7,7 +7,7 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.article.generic.lines import Line
+from issuetracker.extract.document.layout import Line
 
 MAX_BOX_DEPTH = 6
 MAX_TEASER_WIDTH = 600

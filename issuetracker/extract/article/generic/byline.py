@@ -9,7 +9,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.body import Body
-from issuetracker.extract.article.generic.lines import Line
+from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import text_of, width
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.values.dates.parse import ParsedDate

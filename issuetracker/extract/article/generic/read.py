@@ -4,7 +4,7 @@ from issuetracker.domain.records import Article
 from issuetracker.extract.article.generic.body import Body, find_body
 from issuetracker.extract.article.generic.byline import Surroundings, find_author, find_date
 from issuetracker.extract.article.generic.headline import find_headline
-from issuetracker.extract.article.generic.lines import lines_of
+from issuetracker.extract.document.layout import Layout
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import MAX_IMAGES, Metadata
 from issuetracker.extract.values.images import image_address
@@ -15,7 +15,7 @@ def read_generic_article(document: Document, metadata: Metadata) -> Article | No
     headline = find_headline(document, metadata)
     if headline is None:
         return None
-    page = lines_of(document.root)
+    page = Layout(document, document.root).lines
     body = find_body(document, page, headline.text, headline.element)
     if body is None:
         return None

@@ -6,8 +6,8 @@ from itertools import islice
 
 from issuetracker.extract.lexicon.captions import BRAND, MAKER_CODE, SHOP_CODE, without_label
 from issuetracker.extract.product.identity import clean_value, likeness
-from issuetracker.extract.product.shown.layout import Box
 from issuetracker.extract.product.shown.region import ProductRegion
+from issuetracker.extract.product.shown.text import Box
 from issuetracker.extract.values.availability import IN_STOCK, ON_SALE, OUT_OF_STOCK, SOLD_OUT
 from issuetracker.extract.values.images import image_address
 

@@ -9,8 +9,8 @@ from itertools import islice
 
 from issuetracker.extract.lexicon.captions import PRICE
 from issuetracker.extract.product.identity import Identity, likeness
-from issuetracker.extract.product.shown.layout import MAX_BUTTON_CHARS, Box, lay_out
 from issuetracker.extract.product.shown.markup import OTHER_PRODUCTS, lineage
+from issuetracker.extract.product.shown.text import MAX_BUTTON_CHARS, Box, lay_out
 from issuetracker.extract.values.availability import BUY, SOLD_OUT
 from issuetracker.extract.values.money import PriceInText, find_numbers, find_prices, plain_text
 
