@@ -78,7 +78,7 @@ def test_one_text_under_several_headlines_passes_but_needs_review():
     assert "same text" in " ".join(proposal.evidence.auto_enable_objections())
 
 
-@pytest.mark.parametrize("lesson", [NEWS, sample_set_of([news_page(0)])], ids=["three", "one"])
+@pytest.mark.parametrize("sample_set", [NEWS, sample_set_of([news_page(0)])], ids=["three", "one"])
 @pytest.mark.parametrize(
     ("field", "spec", "reason"),
     [

@@ -4,10 +4,13 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from issuetracker.extract.lexicon.boilerplate import COMMENTS_TITLES, whole_label
+from issuetracker.extract.lexicon.names import COMMENTS, words_of
+
 MAX_DEPTH = 8
 
-_NAME = re.compile(r"(?:^| )(?:comments?|reply|replies|cmt)(?:[-_]?(?:list|area|box|item|wrap|\d+))?(?: |$)")
-_HEADING = re.compile(r"[\W\d]*(?:댓글 ?(?:목록)?|comments?|コメント|评论)[\W\d개]*", re.IGNORECASE)
+_NAME = re.compile(f"(?:{COMMENTS.replace(' ', '|')}) ?(?:list|area|box|item|wrap)?")
+_HEADING = whole_label(COMMENTS_TITLES)
 
 
 def is_in_comment(node: LexborNode) -> bool:
@@ -17,9 +20,10 @@ def is_in_comment(node: LexborNode) -> bool:
         if box is None or box.tag in ("body", "main"):
             break
         first = next(box.iter(), None)
-        if first is not None and first.tag in ("h2", "h3", "h4") and _HEADING.fullmatch(first.text()):
+        if first is not None and first.tag in ("h2", "h3", "h4") and _HEADING.match(first.text()):
             return True
-        if _NAME.search(f"{box.attrs.sget('id')} {box.attrs.sget('class')}".lower()):
+        names = f"{box.attrs.sget('id')} {box.attrs.sget('class')}".split()
+        if any(_NAME.fullmatch(words_of(name)) for name in names):
             return True
         box = box.parent
     return False

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from lxml.html import HtmlElement
@@ -12,6 +13,8 @@ from issuetracker.domain.urls import same_site, url_id
 from issuetracker.extract.document.layout import HEADINGS
 from issuetracker.extract.document.text import BLOCK_TAGS, is_hidden, one_line, text_of, width
 from issuetracker.extract.document.tree import Document
+from issuetracker.extract.lexicon import names
+from issuetracker.extract.lexicon.boilerplate import COMMENTS_TITLES, MORE_LINKS, PAGING_LINKS, whole_label
 from issuetracker.extract.listing.link_shapes import (
     has_article_address,
     is_service_address,
@@ -26,21 +29,13 @@ MAX_TITLE_CHARS = 300
 HEADLINE_WIDTH = 20  # A menu's labels are shorter.
 PHRASE_WIDTH = 10  # The least for a short title, as on a notice board.
 
-_MENU_NAME = re.compile(
-    r"(?:^|[\s_-])(?:[glsf]nb|nav|navi|navbar|navigation|(?:sub|main|top|all)?menu|breadcrumbs?"
-    r"|footer|foot|pagination|paging|paginate|pager|pagenavi|share|sns|social|login|util|skip|sitemap)(?:$|[\s_-])",
-    re.IGNORECASE,
+_MENU_NAME = names.any_of(
+    *(names.NAVIGATION_BARS, names.MENUS, names.SITE_LINKS, names.BREADCRUMBS, names.PAGING, names.FOOTERS),
+    names.SHARING,
 )
-_SIDE_NAME = re.compile(r"(?:^|[\s_-])(?:aside|side|sidebar|popular|ranking|most)(?:$|[\s_-])", re.IGNORECASE)
+_SIDE_NAME = names.any_of(names.SIDEBARS, names.SIDES, names.POPULAR)
 _TITLE_NAME = re.compile(r"tit|headline|subject|sbj", re.IGNORECASE)
-_NO_TITLE = re.compile(
-    r"[\W\d]*+(?:(?:read|see|view|show|load|learn) (?:more|all|article|full story)|more(?: news| stories)?"
-    r"|continue reading|weiterlesen|mehr|lire la suite|leer más|comments?|next(?: page)?"
-    r"|prev(?:ious)?(?: page)?"
-    r"|(?:older|newer)(?: \w+)?|first|last|(?:기사 ?)?더 ?보기|(?:자세히|전체) ?보기|댓글|다음(?: ?페이지)?"
-    r"|이전(?: ?페이지)?|처음|마지막|목록|続きを読む|もっと見る|次へ|前へ|更多|阅读全文|[上下]一页)?[\W\d]*",
-    re.IGNORECASE,
-)
+_NO_TITLE = whole_label(MORE_LINKS, PAGING_LINKS, COMMENTS_TITLES, "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +75,7 @@ def _candidates(document: Document) -> list[Teaser]:
             continue
         address = url_id(url)
         title, is_heading, is_text = _title(anchor)
-        if address == own_id or _NO_TITLE.fullmatch(title) or _is_in_sentence(anchor):
+        if address == own_id or _NO_TITLE.match(title) or _is_in_sentence(anchor):
             continue
         rank = (not aside, is_heading, is_text)
         if address not in best or rank > best[address][0]:
@@ -107,10 +102,10 @@ def _content_anchors(root: HtmlElement) -> Iterator[tuple[HtmlElement, bool]]:
             ):
                 yield element, aside
             continue
-        names = f"{element.get('class', '')} {element.get('id', '')}"
+        is_menu, is_side = _named_as(f"{element.get('class', '')} {element.get('id', '')}")
         is_banner = not in_content and (element.tag == "header" or element.get("id") == "header")
-        is_menu = _MENU_NAME.search(names) or (is_banner and not _has_headline_link(element))
-        is_side = element.tag == "aside" or _SIDE_NAME.search(names)
+        is_menu = is_menu or (is_banner and not _has_headline_link(element))
+        is_side = is_side or element.tag == "aside"
         # A wrapper of the whole page may be named for what it has: "layout has-sidebar".
         if (is_menu or is_side) and not _wraps_page(element, total):
             if is_menu:
@@ -118,6 +113,13 @@ def _content_anchors(root: HtmlElement) -> Iterator[tuple[HtmlElement, bool]]:
             aside = True
         in_content = in_content or element.tag in ("main", "article", "li")
         waiting += ((child, aside, in_content) for child in reversed(element))
+
+
+@lru_cache(maxsize=4096)
+def _named_as(labels: str) -> tuple[bool, bool]:
+    """As a menu, and as a side column."""
+    words = re.sub("[-_]", " ", labels.lower())  # Splitting camel case too would lose rows of stories.
+    return bool(_MENU_NAME.search(words)), bool(_SIDE_NAME.search(words))
 
 
 def _has_headline_link(element: HtmlElement) -> bool:
@@ -142,7 +144,7 @@ def _title(anchor: HtmlElement) -> tuple[str, bool, bool]:
             return text, True, True
     lines = text_of(anchor).split("\n")
     text = next((line for line in lines if width(line) >= HEADLINE_WIDTH), max(lines, key=len))
-    if not _NO_TITLE.fullmatch(text):
+    if not _NO_TITLE.match(text):
         holders = (anchor, *islice(anchor.iterancestors(), 2))
         marked = any(held.tag in HEADINGS or _TITLE_NAME.search(held.get("class", "")) for held in holders)
         return text, marked, True

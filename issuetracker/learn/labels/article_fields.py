@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.byline import names_publisher
 from issuetracker.extract.document.text import key_of, text_of
+from issuetracker.extract.lexicon.boilerplate import REPORTER
 from issuetracker.learn.labels.roles import Labelled
 from issuetracker.learn.labels.vocabulary import is_boilerplate, is_named, is_navigation
 from issuetracker.learn.selectors.field import FieldLocation
@@ -22,7 +23,7 @@ RUNS_AROUND_BODY = 25
 
 _DATE_ATTRIBUTE = re.compile(r"datetime|content|title|data-.*(?:date|time|publish).*")
 _LOOKS_DATED = re.compile(r"(?:19|20)\d\d|\d\d?[./:-]\d\d|\d\s*(?:[월月]|(?:분|시간|일) 전)|\d \w+ ago")
-_BYLINE = re.compile(r"^(?:By|BY|Von|Par|Por) [A-Z]|(?:^|\s)[가-힣]{2,4} ?(?:기자|특파원)(?:$|\W)")
+_BYLINE = re.compile(rf"^(?:By|BY|Von|Par|Por) [A-Z]|(?:^|\s)[가-힣]{{2,4}} ?(?:{REPORTER})(?:$|\W)")
 
 
 def find_locations(name: str, page: Labelled, headline: HtmlElement | None) -> list[FieldLocation]:

@@ -1,6 +1,6 @@
-"""A site's pages labelled together, so that where most keep their text corrects a teacher that strayed.
+"""A site's pages labelled together, so that where most keep their text corrects the generic reader.
 
-Beside a short article, the teacher may take in comments or teasers that no name gives away.
+Beside a short article, that reader may take in comments or teasers that no name gives away.
 """
 
 from collections import Counter

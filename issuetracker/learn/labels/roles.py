@@ -1,7 +1,7 @@
-"""Which of a page's text is the article, judged from a teacher, structure, names and the other samples.
+"""Which of a page's text is the article, judged from a first reading, structure, names and the other samples.
 
-The teacher is the generic reader, or the page's record from before a redesign. It is often slightly wrong, so
-it only says where the article is; the rest of the evidence settles each line.
+The first reading is the generic reader's, or the page's record from before a redesign. It is often slightly
+wrong, so it only says where the article is; the rest of the evidence settles each line.
 """
 
 from collections import Counter, defaultdict
@@ -49,23 +49,23 @@ class Labelled:
 
 
 def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement | None = None) -> Labelled:
-    """`pointed` is an element that is said to hold the article, whatever the teacher thinks."""
+    """`pointed` is an element that is said to hold the article, whatever the first reading says."""
     others = (other.line_keys for other in samples if other is not sample)
     return sample.once(_label, sample, sample.line_keys & frozenset().union(*others), pointed)
 
 
 def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> Labelled:
     layout = sample.layout
-    taught = _taught_lines(sample, repeated, pointed)
-    named = _named_boilerplate(sample, taught)
+    suggested = _suggested_lines(sample, repeated, pointed)
+    named = _named_boilerplate(sample, suggested)
     titles = {
         key_of(title) for title in (sample.metadata.title, sample.article and sample.article.title) if title
     }
     clear = [line for line in layout.lines if not _is_under(line, named) and line.key not in titles]
-    taught &= set(clear)
-    paragraphs = _paragraphs(clear, taught, repeated)
-    taught.update(paragraphs)
-    core = _core(layout, taught, paragraphs, named, repeated)
+    suggested &= set(clear)
+    paragraphs = _paragraphs(clear, suggested, repeated)
+    suggested.update(paragraphs)
+    core = _core(layout, suggested, paragraphs, named, repeated)
     # Where even the paragraphs recur, as in a series of notices, recurring says nothing.
     telling = (
         repeated if _size([p for p in paragraphs if p.key in repeated]) < 0.3 * _size(paragraphs) else ()
@@ -79,18 +79,18 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None
     opening = min((p.runs.start for p in paragraphs if p.runs.start in inside), default=0)
     for line in clear:
         if line.runs.start not in inside:
-            role = _role_outside(line, line in taught, repeated)
+            role = _role_outside(line, line in suggested, repeated)
         elif is_stock_phrase(line.text) or _is_signpost(line):
             role = TextRole.BOILERPLATE
         elif line in styled:
             role = TextRole.BODY
         elif _is_in_flow(line, homes):
-            role = TextRole.BOILERPLATE if line.is_link and line not in taught else TextRole.EITHER
-            role = TextRole.BODY if line in taught and line.key not in telling else role
+            role = TextRole.BOILERPLATE if line.is_link and line not in suggested else TextRole.EITHER
+            role = TextRole.BODY if line in suggested and line.key not in telling else role
         elif line.key in telling or line.is_link or (line.runs.start < opening and line.width < PROSE_SIZE):
             role = TextRole.BOILERPLATE
         else:
-            role = TextRole.BODY if line in taught else TextRole.BOILERPLATE
+            role = TextRole.BODY if line in suggested else TextRole.BOILERPLATE
         for run in line.runs:
             if named[run] is None:
                 roles[run] = role
@@ -114,17 +114,17 @@ def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
     )
 
 
-def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> set[Line]:
+def _suggested_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> set[Line]:
     layout = sample.layout
-    taught = set(sample.once(_teachers_lines, sample))
+    suggested = set(sample.once(_first_reading, sample))
     if pointed is not None:
         inside = layout.lines_in(pointed)
-        agreed = taught.intersection(inside)
+        agreed = suggested.intersection(inside)
         return agreed if _size(agreed) * 3 > _size(inside) else {line for line in inside if not line.is_link}
-    fresh = _size([line for line in taught if line.key not in repeated])
-    if fresh * 10 > _size(taught):
-        return taught
-    # The teacher found nothing, or a notice that is on every page.
+    fresh = _size([line for line in suggested if line.key not in repeated])
+    if fresh * 10 > _size(suggested):
+        return suggested
+    # The first reading found nothing, or a notice that is on every page.
     prose = {
         line
         for line in layout.lines
@@ -133,14 +133,14 @@ def _taught_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement
         and line.block.tag not in ("h1", "h2")
         and (line.width >= PROSE_SIZE or line.text.endswith((".", "。")))
     }
-    return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if taught else 0) else taught
+    return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if suggested else 0) else suggested
 
 
-def _teachers_lines(sample: Sample) -> set[Line]:
+def _first_reading(sample: Sample) -> set[Line]:
     earlier = sample.earlier.get("main_content") or ""
-    taught = _lines_of_text(sample.layout, earlier) if earlier else set()
-    if taught and _size(taught) * 2 >= len(earlier):
-        return taught
+    suggested = _lines_of_text(sample.layout, earlier) if earlier else set()
+    if suggested and _size(suggested) * 2 >= len(earlier):
+        return suggested
     return _lines_of_text(sample.layout, sample.article.main_content if sample.article else "")
 
 
@@ -155,10 +155,10 @@ def _lines_of_text(layout: Layout, text: str) -> set[Line]:
     }
 
 
-def _named_boilerplate(sample: Sample, taught: set[Line]) -> list[HtmlElement | None]:
+def _named_boilerplate(sample: Sample, suggested: set[Line]) -> list[HtmlElement | None]:
     """For each run, the outermost element around it that is named as boilerplate."""
     layout = sample.layout
-    mass = _tally(layout, {line: 1 for line in taught if line.block.tag != "h1"})
+    mass = _tally(layout, {line: 1 for line in suggested if line.block.tag != "h1"})
     groups: dict[_Family, list[HtmlElement]] = defaultdict(list)
     for element in sample.boilerplate:
         groups[element.tag, element.get("class") or element.get("id")].append(element)
@@ -192,39 +192,40 @@ def family_of(line: Line) -> _Family:
     return line.block.tag, line.block.get("class"), parent.tag, parent.get("class") or parent
 
 
-def _paragraphs(clear: Sequence[Line], taught: set[Line], repeated: frozenset[str]) -> list[Line]:
-    """The lines in the style that holds most of the article, with any that the teacher missed."""
+def _paragraphs(clear: Sequence[Line], suggested: set[Line], repeated: frozenset[str]) -> list[Line]:
+    """The lines in the style that holds most of the article, with any that the first reading missed."""
     masses: dict[_Family, float] = defaultdict(float)
     for line in clear:
-        if line in taught:
+        if line in suggested:
             masses[family_of(line)] += line.width * (0.3 if line.key in repeated else 1)
     if not masses:
         return []
     family = max(masses, key=masses.__getitem__)
     kin = [line for line in clear if family_of(line) == family]
-    parents = {line.block.getparent() for line in kin if line in taught}
+    parents = {line.block.getparent() for line in kin if line in suggested}
     return [
-        line for line in kin if line in taught or (line.block.getparent() in parents and not line.is_link)
+        line for line in kin if line in suggested or (line.block.getparent() in parents and not line.is_link)
     ]
 
 
 def _core(
     layout: Layout,
-    taught: set[Line],
+    suggested: set[Line],
     paragraphs: Sequence[Line],
     named: Sequence[HtmlElement | None],
     repeated: frozenset[str],
 ) -> HtmlElement | None:
     if not paragraphs:
         return None
-    copies, styled = Counter(line.key for line in taught), set(paragraphs)
+    copies, styled = Counter(line.key for line in suggested), set(paragraphs)
     shares = {
         line: (0.3 if line.key in repeated and line not in styled else 1) / copies[line.key]
-        for line in taught
+        for line in suggested
     }
     article, main = _tally(layout, shares), _tally(layout, dict.fromkeys(paragraphs, 1))
     rest = _tally(
-        layout, {line: 0.03 if _is_under(line, named) else 0.5 for line in layout.lines if line not in taught}
+        layout,
+        {line: 0.03 if _is_under(line, named) else 0.5 for line in layout.lines if line not in suggested},
     )
     core = max(layout.spans, key=lambda element: article(element) - rest(element))
     whole = article(core)
@@ -256,12 +257,12 @@ def _is_in_flow(line: Line, homes: set[HtmlElement | None]) -> bool:
     return False
 
 
-def _role_outside(line: Line, is_taught: bool, repeated: frozenset[str]) -> TextRole:
+def _role_outside(line: Line, is_suggested: bool, repeated: frozenset[str]) -> TextRole:
     if line.is_link or line.key in repeated:
         return TextRole.NAVIGATION
     is_sentence = line.width >= 2 * PROSE_SIZE or line.text.endswith((".", "。"))
     return (
         TextRole.EITHER
-        if (is_taught and is_sentence) or is_named(line.block, "summary")
+        if (is_suggested and is_sentence) or is_named(line.block, "summary")
         else TextRole.BOILERPLATE
     )

@@ -1,10 +1,12 @@
-"""What sites call the parts of a page, and the stock phrases that they print around an article."""
+"""What an element's names and a line's words tell the learner: a field, site navigation or boilerplate."""
 
 import re
 from functools import lru_cache
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.lexicon import boilerplate as stock
+from issuetracker.extract.lexicon import names
 from issuetracker.learn.selectors.names import labels_of, words_of
 
 
@@ -38,64 +40,54 @@ APT_WORDS = {
 }
 
 # Parts of the site, which belong to no article.
-_NAVIGATION_TAGS = _words("nav aside footer dialog")
-_NAVIGATION = _words(
-    "nav navigation navbar menu gnb lnb sidebar rail footer masthead comment comments reply replies cmt disqus related"
-    " relation recommend recommended recommendation recommendations recirc recirculation popular trending ranking"
-    " outbrain taboola cookie cookies consent modal popup complementary contentinfo"
+_NAVIGATION = names.any_of(
+    *(names.NAVIGATION_BARS, names.MENUS, names.PAGE_REGIONS, names.FOOTERS, names.SIDEBARS, names.OVERLAYS),
+    *(names.PROMPTS, names.COMMENTS, names.RELATED, names.RECOMMENDED, names.POPULAR),
 )
 # What is set in or around an article without being its text.
-_BOILERPLATE_TAGS = _words("figure figcaption button form label h1 address")
-_BOILERPLATE = _words(
-    "ad ads adv advert adverts advertisement advertising adsbygoogle adslot adunit dfp sponsor sponsored banner"
-    " promo promotion newsletter subscribe subscription signup cta donate donation share sharing sharedaddy social"
-    " sns caption cap credit credits photo image img picture gallery slideshow carousel video player audio"
-    " byline author authors bio writer reporter journalist copyright disclaimer disclosure tags breadcrumb"
-    " breadcrumbs pagination pager paging toolbar tools print teaser readmore toc meta timestamp date dateline"
-    " btn button pullquote sr figure thumb thumbnail tooltip"
+_BOILERPLATE_TAGS = names.NAVIGATION_TAGS | names.CONTROL_TAGS | {"figure", "figcaption", "h1", "address"}
+_BOILERPLATE = names.any_of(
+    *(
+        names.BREADCRUMBS,
+        names.PAGING,
+        names.ADS,
+        names.NEWSLETTERS,
+        names.APPEALS,
+        names.SHARING,
+        names.TEASERS,
+    ),
+    *(names.CAPTIONS, names.GALLERIES, names.MEDIA, names.BYLINES, names.DETAILS, names.LEGAL, names.TOOLS),
+    *(names.BUTTONS, names.TOOLTIPS, names.ECHOES, names.ABBREVIATIONS, names.FOR_SCREEN_READERS),
 )
-_COMPOUND = re.compile(
-    r"caption|newsletter|advert|related|copyright|byline|breadcrumb|pull-?_?quote|read-?_?(?:more|also|next)"
-    r"|(?:also|must|most)-?_?read|see-?_?also|more-?_?(?:stories|news|on|from)|screen-?reader|visually-?hidden",
-    re.IGNORECASE,
-)
-
-_STOCK_PHRASE = re.compile(
-    r"무단\s*(?:전재|복제|배포)|재배포\s*금지|저작권자|無断転載|版权所有|all rights reserved|^\W*(?:copyright\b|[©ⓒ])"
-    r"|^\W*(?:advertisement|advertising|anzeige|werbung|publicidad|publicité|publicidade|광고|広告)\W*$"
-    r"|^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|more|lesen sie auch|lire aussi)\s*[:|]"
-    r"|^\W*(?:관련\s*기사|기사\s*제보)|제보를 (?:기다립니다|받습니다)"
-    r"|^\W*(?:click here (?:to|for)|sign up (?:for|to) (?:our|the)|subscribe to our|follow us on)\b",
-    re.IGNORECASE,
-)
-_SIGNATURE = re.compile(
-    r"^\W*(?:\S+\s+){0,3}(?:기자|특파원)\W*(?:[\w.+-]+@[\w.-]+\W*)?$|^\W*[\w.+-]+@[\w.-]+\W*$"
+_STOCK_PHRASE = stock.phrases(
+    stock.COPYRIGHT, stock.TIP_LINES, stock.AD_LABELS, stock.POINTERS, stock.INVITATIONS
 )
 _CLIPPED = re.compile(r"clip(?:-path)?\s*:\s*(?:rect\(\s*[01]|inset\(\s*(?:50|100)%)")
 MAX_PHRASE_CHARS = 200
-MAX_SIGNATURE_CHARS = 60
 
 
 @lru_cache(maxsize=16384)
 def _kind_of_label(label: str) -> int:
     if ":" in label or "[" in label:  # A utility class, such as print:hidden.
         return 0
-    words = words_of(label)
-    if _NAVIGATION.intersection(words):
-        return 2
-    return int(bool(_BOILERPLATE.intersection(words) or _COMPOUND.search(label)))
+    words = names.words_of(label)
+    return 2 if _NAVIGATION.search(words) else int(bool(_BOILERPLATE.search(words)))
 
 
 def is_navigation(element: HtmlElement) -> bool:
     """Named as a part of the site: a menu, a sidebar, comments, links to other articles."""
-    return element.tag in _NAVIGATION_TAGS or any(_kind_of_label(label) == 2 for label in labels_of(element))
+    return element.tag in names.NAVIGATION_TAGS or any(
+        _kind_of_label(label) == 2 for label in labels_of(element)
+    )
 
 
 def is_boilerplate(element: HtmlElement) -> bool:
     """Named as anything but an article's text. A wrapper of the whole article may be named so too."""
-    if element.tag in _NAVIGATION_TAGS or element.tag in _BOILERPLATE_TAGS:
-        return True
-    return is_clipped(element) or any(map(_kind_of_label, labels_of(element)))
+    return (
+        element.tag in _BOILERPLATE_TAGS
+        or is_clipped(element)
+        or any(map(_kind_of_label, labels_of(element)))
+    )
 
 
 def is_clipped(element: HtmlElement) -> bool:
@@ -104,11 +96,7 @@ def is_clipped(element: HtmlElement) -> bool:
 
 
 def names_boilerplate(css: str) -> bool:
-    return (
-        css in _NAVIGATION_TAGS
-        or css in _BOILERPLATE_TAGS
-        or bool(_kind_of_label(re.sub(r"[\[\]:]", " ", css)))
-    )
+    return css in _BOILERPLATE_TAGS or bool(_kind_of_label(re.sub(r"[\[\]:]", " ", css)))
 
 
 def is_named(element: HtmlElement, field: str) -> bool:
@@ -118,18 +106,14 @@ def is_named(element: HtmlElement, field: str) -> bool:
 def stock_phrase_in(text: str) -> str | None:
     """The words that mark a line as a notice or a signature, as the page spells them."""
     found = _STOCK_PHRASE.search(text) if len(text) <= MAX_PHRASE_CHARS else None
-    if found is None and is_signature(text):
+    if found is None and stock.is_signature(text):
         found = re.search(r"@[\w.-]+\w", text)
     return found and found[0].strip()
 
 
 def is_stock_phrase(text: str) -> bool:
     """A copyright line, a reporter's signature, or a pointer to another article."""
-    return bool(stock_phrase_in(text)) or is_signature(text)
-
-
-def is_signature(text: str) -> bool:
-    return len(text) <= MAX_SIGNATURE_CHARS and bool(_SIGNATURE.search(text))
+    return bool(stock_phrase_in(text)) or stock.is_signature(text)
 
 
 def names_media(css: str) -> bool:

@@ -115,6 +115,6 @@ def _article_templates(samples: Sequence[Sample]) -> list[list[Sample]]:
 
 
 def _is_outvoted(page: Labelled, rule: BodyRule) -> bool:
-    """The others' selector finds as much text here, so it is the teacher that went astray."""
+    """The others' selector finds as much text here, so it is the generic reader that went astray."""
     covered = coverage(page, rule)
     return covered.recall < 0.2 and covered.boilerplate > 0.5 * covered.wanted

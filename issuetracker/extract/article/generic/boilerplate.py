@@ -10,50 +10,42 @@ from lxml.html import HtmlElement
 from issuetracker.extract.article.generic.paragraphs import is_fold
 from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import is_hidden, width
+from issuetracker.extract.lexicon import boilerplate as stock
+from issuetracker.extract.lexicon import names
 
 MAX_CAPTION_WIDTH = 300
 MAX_NOTICE_WIDTH = 300
 
-_TAGS = frozenset({"aside", "button", "dialog", "figcaption", "footer", "form", "label", "menu", "nav"})
+_TAGS = names.NAVIGATION_TAGS | names.CONTROL_TAGS | {"figcaption", "menu"}
 _SURE_TAGS = ("aside", "footer", "nav")
-_SURE_NAME = re.compile(r"(?:^| )(?:comment|reply|cmt|footer|related)", re.IGNORECASE)
+_SURE_NAME = names.any_of(names.COMMENTS, names.FOOTERS, names.RELATED)
 _WORD_NAME = re.compile("date|time|author|tag|keyword", re.IGNORECASE)
 _ROLES = frozenset({"complementary", "navigation", "dialog", "contentinfo", "tooltip", "toolbar", "button"})
 _NAMING_ATTRIBUTES = ("class", "id", "data-testid", "data-component", "itemprop")
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_NAME = re.compile(
-    r"caption|newsletter|breadcrumb|advert|recommend|related|copyright|byline|disclaimer|disclosure|sidebar"
-    r"|outbrain|taboola|tooltip|rollover|read-?(?:more|also|next)|also-?read|more-(?:stories|news|on|from)"
-    r"|screen-?reader|visually-?hidden|sr-only|sign-?up|(?:fact|info)-?box|most-?(?:read|popular)|consent"
-    r"|(?:img|image|photo|pic)-?(?:desc|txt|text|cap|credit|info)"
-    r"|(?<![a-z])(?:ads?|adv|banner|promo|promotion|sponsored|share|sharing|sharedaddy|sns|comments?|reply|cmt"
-    r"|disqus|credits?|authors?|bio|reporter|journalist|writer|profile|tags?|keywords|subscribe|subscription"
-    r"|cta|teaser|gallery|slideshow|carousel|popular|trending|ranking|relation|relate|footer|nav|gnb|lnb|menu"
-    r"|toolbar|pagination|paging|cookies?|modal|popup|poll|toc|blind|timestamp|date|meta|social|(?:video|audio)-?player|print|not-prose)"
-    r"(?![a-z])"
+_NAME = names.any_of(
+    *(names.NAVIGATION_BARS, names.MENUS, names.BREADCRUMBS, names.PAGING, names.FOOTERS, names.SIDEBARS),
+    *(
+        names.OVERLAYS,
+        names.PROMPTS,
+        names.COMMENTS,
+        names.RELATED,
+        names.RECOMMENDED,
+        names.POPULAR,
+        names.ADS,
+    ),
+    *(names.NEWSLETTERS, names.APPEALS, names.SHARING, names.TEASERS, names.CAPTIONS, names.GALLERIES),
+    *(names.BYLINES, names.DETAILS, names.LEGAL, names.TOOLS, names.TOOLTIPS, names.INSETS),
+    names.FOR_SCREEN_READERS,
 )
-# Classes that tell a state or a topic, not what the element is: "has-sidebar", "tag-ads".
-_INCIDENTAL = re.compile(r"(?:has|with|no|not|is|tag|category|topic)-|.*[:\[]|.*embed")
-_NOTICE = re.compile(
-    r"(?:무단|재배포).{0,40}(?:금지(?![가-힣])|금지[합됩]니다|금합니다|금함)"
-    r"|저작권자 ?[(©ⓒ]|all rights reserved|^\W*(?:copyright|[©ⓒ])|無断転載|版权所有|未经授权"
-    r"|^\W*(?:advert(?:isement)?|anzeige|werbung|publicité|publicidad|annonse|광고|広告|广告|ad)\W*$"
-    r"|^\W*(?:read (?:more|also|next)|also read|see also|related(?: \w+)?|recommended|more|watch"
-    r"|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
-    r"|leia (?:também|mais)|les også|관련 ?(?:기사|뉴스)|関連記事|相关阅读) ?(?:[:：\]】>|]|$)"
-    r"|^\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
-    r"|^\W*(?:sign up|subscribe)\b.*\b(?:newsletter|inbox)|^\W*(?:기사 ?)?제보 ?(?:는|하기|및|[:：])"
-    r"|제보를 (?:기다립니다|받습니다)|^[▲△].*(?:사진 ?(?:제공 ?)?[=:：]|[ⓒ©]|제공\W*$)"
-    r"|^\W*follow .{2,40} on (?:twitter|x|facebook|instagram)\b|^story continues|^continue reading"
-    r"|^\W*(?:기사 ?|최종 ?)?(?:입력|등록|승인|수정|작성|송고)(?:일|일시|시간)?\W*\d\d"
-    r"|^\d{4}[-./] ?\d\d?[-./] ?\d\d?\W+(?:오[전후] )?\d\d?:[\d:]+$",
-    re.IGNORECASE,
+# Names that tell a state or a topic, not what the element is: "has-sidebar", "tag-ads", "twitter-embed".
+_INCIDENTAL = re.compile(
+    r"(?:has|with|no|not|is|tag|category|topic)(?:[-_]|(?-i:[A-Z][a-z]))|.*(?:[:\[]|embed)", re.I
 )
-_IMPRINT = re.compile("(?:등록번호|등록일자|발행인|편집인|보호책임자|대표전화|통신판매업)(?![가-힣])")
-_KOREAN_BYLINE = re.compile(
-    r"\W*(?:[\w.]+ ?[=/ ] ?){0,2}[가-힣]{2,4} ?\w{0,4}(?:기자|특파원)"
-    r"\W*(?:[\w.-]+@[\w.-]+\W*)?|\W*[\w.-]+@[\w.-]+\W*"
+_NOTICE = stock.phrases(
+    *(stock.COPYRIGHT, stock.TIP_LINES, stock.AD_LABELS, stock.POINTERS, stock.CONTINUATIONS, stock.APPEALS),
+    *(stock.CREDITS, stock.TIMESTAMPS),
 )
+_IMPRINT = re.compile(stock.IMPRINT)
 
 
 def suspected_boilerplate(top: HtmlElement) -> list[list[HtmlElement]]:
@@ -78,8 +70,8 @@ def find_boilerplate(
     # What holds the article is a wrapper whatever it is called, even where the text is split over several.
     for elements in suspects:
         first = elements[0]
-        names = f"{first.get('class')} {first.get('id')}"
-        is_sure = first.tag in _SURE_TAGS or is_hidden(first) or _SURE_NAME.search(names)
+        labels = map(names.words_of, f"{first.get('class')} {first.get('id')}".split())
+        is_sure = first.tag in _SURE_TAGS or is_hidden(first) or any(map(_SURE_NAME.match, labels))
         if sum(gains[element] for element in elements) <= (0.9 if is_sure else 0.5) * gains[own]:
             found.update(elements)
         elif is_sure:
@@ -119,9 +111,10 @@ def _looks_like_boilerplate(element: HtmlElement) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _names_boilerplate(names: str) -> bool:
-    words = _CAMEL.sub("-", names).lower().replace("_", "-").split()
-    return any(_NAME.search(word) and not _INCIDENTAL.match(word) for word in words)
+def _names_boilerplate(labels: str) -> bool:
+    return any(
+        _NAME.search(names.words_of(label)) and not _INCIDENTAL.match(label) for label in labels.split()
+    )
 
 
 def captioned_pictures(container: HtmlElement, gains: Mapping[HtmlElement, float]) -> set[HtmlElement]:
@@ -153,4 +146,4 @@ def is_notice(line: Line) -> bool:
 
 @lru_cache(maxsize=512)  # Each line of a page is asked about several times.
 def _reads_as_notice(text: str) -> bool:
-    return bool(_NOTICE.search(text) or (width(text) < 100 and _KOREAN_BYLINE.fullmatch(text)))
+    return bool(_NOTICE.search(text) or stock.is_signature(text))

@@ -1,6 +1,5 @@
 """Boxes beside an article that no tag or class name gives away, known by the line that opens them."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
@@ -8,17 +7,13 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.document.layout import Line
+from issuetracker.extract.lexicon.boilerplate import COMMENTS_TITLES, OTHER_ARTICLES_TITLES, whole_label
 
 MAX_BOX_DEPTH = 6
 MAX_TEASER_WIDTH = 600
 
 _FEW = 3
-_BOX_TITLE = re.compile(
-    r"\W*(?:(?:전체 ?|독자 ?)?댓글(?: ?목록)?|독자 ?의견|(?:관련|추천|인기|주요|최신|많이 ?본) ?(?:기사|뉴스)"
-    r"|(?:\d+ )?(?:comments?|kommentare|commentaires|comentarios)|leave a (?:reply|comment)"
-    r"|related(?: \w+)?|most (?:read|popular)|you may also like|関連記事|コメント|相关(?:新闻|阅读))[\W\d개건]*",
-    re.IGNORECASE,
-)
+_BOX_TITLE = whole_label(COMMENTS_TITLES, OTHER_ARTICLES_TITLES)
 
 
 def lines_in_side_boxes(lines: Sequence[Line]) -> set[Line]:
@@ -32,7 +27,7 @@ def lines_in_side_boxes(lines: Sequence[Line]) -> set[Line]:
     for box, held in contents.items():
         if len(held) < 2 or box.tag in ("html", "body", "main"):
             continue
-        if held[0].width < 40 and _BOX_TITLE.fullmatch(held[0].text) and box.find(".//h1") is None:
+        if held[0].width < 40 and _BOX_TITLE.match(held[0].text) and box.find(".//h1") is None:
             found.update(held)
         elif any(line.linked > 0.8 for line in held[:2]) and _is_teaser(held):
             cards[box.getparent(), box.tag, box.get("class")].append(held)

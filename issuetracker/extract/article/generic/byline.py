@@ -12,6 +12,7 @@ from issuetracker.extract.article.generic.body import Body
 from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import text_of, width
 from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.lexicon.boilerplate import REPORTER
 from issuetracker.extract.values.dates.parse import ParsedDate
 from issuetracker.extract.values.dates.words import MODIFIED_LABELS
 from issuetracker.extract.values.headlines import is_site_name
@@ -30,7 +31,7 @@ _BY = re.compile(
 _LABELLED = re.compile(r"(?:작성자|글쓴이|기자명|作者|执笔|撰文)\s*[:：]?\s*(\w{2,12}(?: 기자)?)")
 _REPORTER = re.compile(
     r"(?<![가-힣])([가-힣]{2,4} ?(?:(?:선임|수석|전문|인턴|객원|수습|시민|[가-힣]{2}전문) ?)?"
-    r"(?:기자|특파원|논설위원))(?![가-힣])"
+    rf"(?:{REPORTER}|논설위원))(?![가-힣])"
 )
 _NOT_REPORTERS = ("사진", "취재", "담당", "다른", "해당", "전체", "시민", "인기", "인턴", "전문", "선임")
 _CHINESE_REPORTER = re.compile(r"[（(](?:\w*记者|责编|责任编辑)[:： ]?\s*([\w、 ]{2,20})[)）]")

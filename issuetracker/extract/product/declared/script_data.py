@@ -9,9 +9,10 @@ from typing import Any
 
 from issuetracker.domain.records import Product
 from issuetracker.extract.embedded.scripts import script_objects
+from issuetracker.extract.lexicon.names import words_of
 from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value
 from issuetracker.extract.product.merging import merge, priced
-from issuetracker.extract.product.shown.markup import OTHER_PRODUCTS, words_of
+from issuetracker.extract.product.shown.markup import OTHER_PRODUCTS
 from issuetracker.extract.values.availability import IN_STOCK, OUT_OF_STOCK, read_availability
 from issuetracker.extract.values.currencies import currency_code, minor_digits
 from issuetracker.extract.values.money import Price, machine_price

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-MAX_MARKUP_CHARS = 300
+from issuetracker.extract.lexicon import names
+from issuetracker.extract.lexicon.names import words_of
+
 MAX_ANCESTORS = 60
 
 Attributes = Mapping[str, str | None]
@@ -14,7 +15,6 @@ Attributes = Mapping[str, str | None]
 _NAMING_ATTRIBUTES = (
     *("class", "id", "itemprop", "data-testid", "data-test", "data-qa", "data-price-type", "data-automation"),
 )
-_WORD_BREAK = re.compile(r"[^A-Za-z]+|(?<=[a-z])(?=[A-Z])")
 _FORMER = (
     "old|was|before|prev(?:ious)?|former|orig(?:in(?:al)?)?|org|list|retail|consumer|compare(?: at)?|market"
 )
@@ -22,17 +22,7 @@ _STRUCK = re.compile(
     r"^(?!(?:has|with|no|not)\b)(?:.* )?(?:strike\w*|struck|line ?through|crossed|slashed|msrp|rrp|uvp"
     rf"|(?:{_FORMER}) ?(?:price|prc)$|price ?(?!list)(?:{_FORMER}|del|custom)$|^(?:was|old)$)\b"
 )
-OTHER_PRODUCTS = re.compile(
-    r"\b(?:relat(?:ed|ion)\w*|recomm?[ea]nd\w*|recos?|similar\w*|up ?sells?|cross ?sell\w*|also|recently"
-    r"|sponsored|suggest\w*|accessories|alternatives?|together|best ?sellers?|carousel|comparison"
-    r"|addproduct)\b"
-)
-
-
-@lru_cache(maxsize=8192)
-def words_of(name: str) -> str:
-    """`salePrice old_price` gives `sale price old price`."""
-    return _WORD_BREAK.sub(" ", name[:MAX_MARKUP_CHARS]).lower().strip()
+OTHER_PRODUCTS = names.any_of(names.OTHER_PRODUCTS)
 
 
 def markup_words(attributes: Attributes) -> str:
@@ -43,8 +33,8 @@ def is_struck(tag: str | None, attributes: Attributes) -> bool:
     """Whether an element is drawn crossed out, or is named as a former price."""
     if tag in ("del", "s", "strike") or "line-through" in (attributes.get("style") or ""):
         return True
-    names = (name for attribute in _NAMING_ATTRIBUTES for name in (attributes.get(attribute) or "").split())
-    return any(_STRUCK.search(words_of(name)) for name in names)
+    labels = (name for attribute in _NAMING_ATTRIBUTES for name in (attributes.get(attribute) or "").split())
+    return any(_STRUCK.search(words_of(name)) for name in labels)
 
 
 def struck_within(node: LexborNode) -> set[int]:

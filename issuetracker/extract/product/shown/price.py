@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice, pairwise
 
+from issuetracker.extract.lexicon.boilerplate import phrases
 from issuetracker.extract.lexicon.captions import PRICE
 from issuetracker.extract.product.shown.markup import is_struck
 from issuetracker.extract.product.shown.region import PRICE_WORDS, ProductRegion
@@ -19,22 +20,18 @@ PLAUSIBLE = -1.0
 CONVINCING = 2.0
 
 
-def _phrases(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.IGNORECASE)
-
-
-_FORMER_LABEL = _phrases(
+_FORMER_LABEL = phrases(
     r"\b(?:was|rrp|msrp|uvp|pvp?r|statt|avant|antes|prima|before|reg)\b"
     r"|(?:list|regular|original|retail|old) price|originally|compare at|prix (?:conseillé|initial)"
     r"|precio (?:recomendado|anterior|normal)|consigliato|preisempf|m\.r\.p|정가|소비자 ?가|정상 ?가"
     r"|시중 ?가|할인 ?전|定[価價价]|通常価格|参考価格|希望小売|原[價价]|建議售價|市[價场]|старая цена"
 )
-_REDUCED_LABEL = _phrases(
+_REDUCED_LABEL = phrases(
     r"\b(?:now|only|jetzt|nur|ahora|sale)\W*$|(?:our|special|deal|offer|your|current) price"
     r"|할인 ?(?:판매|적용)?가|특가|세일가|행사가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
 )
-_PRICE_LABEL = _phrases(PRICE)
-_OTHER_LABEL = _phrases(
+_PRICE_LABEL = phrases(PRICE)
+_OTHER_LABEL = phrases(
     r"sav(?:e|ings?)\b|shipping|delivery|postage|orders? (?:over|above|of)"
     r"|\b(?:over|under|above|up to|spend|fee|deposit|worth)\b|coupon|voucher|gift|reward|points|cashback"
     r"|credit|financ|month|instal|payments? of|\d ?x(?: de)?\W*$|warranty|protection|member|estimate"
@@ -43,13 +40,13 @@ _OTHER_LABEL = _phrases(
     r"|마일리지|쿠폰|할부|카드|회원|혜택|할인(?: ?금?액)?\W*$|당\W*$|월\W*$|送料|ポイント|[運运][費费]|每期"
     r"|省|[滿满]\W*$"
 )
-_OTHER_SUFFIX = _phrases(
+_OTHER_SUFFIX = phrases(
     r" ?(?:/ ?|per |pro |par |al |a )(?:\d+ ?)?(?:mo|month|monat|mois|mes|mese|wk|week|kg|g|l|ml|oz|fl|lb"
     r"|count|ounce)\b"
     r"| ?(?:off\b|discount|shipping|delivery|versand|livraison|(?:di )?spedizione|de (?:env[ií]o|desc"
     r"|réduc)|rabatt|or more|cashback|gift|voucher|coupon|이상|미만|할인(?!가)|적립|쿠폰|추가|以上|引き)"
 )
-_BEFORE_TAX = _phrases(
+_BEFORE_TAX = phrases(
     r"\b(?:ex(?:cl?)?|without|ohne|exkl|bez|sin|sem)\.? (?:vat|tax|gst|mwst|dph|iva|btw)|netto|税抜"
 )
 _WORD = re.compile(r"[^\W\d]{2,}")

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from issuetracker.extract.lexicon import names
+from issuetracker.extract.lexicon.boilerplate import OTHER_PRODUCTS_TITLES, phrases
 from issuetracker.extract.lexicon.captions import PRICE
 from issuetracker.extract.product.identity import Identity, likeness
 from issuetracker.extract.product.shown.markup import OTHER_PRODUCTS, lineage
@@ -27,17 +29,11 @@ _HEADLINE_WEIGHTS = {"h1": 0.6, "h2": 0.25, "h3": 0.15, "h4": 0.1}
 _UNRIVALLED = 1.35  # Only a main heading that matches the title scores this much.
 _NAME_WORDS = re.compile(r"(?:name|title|tit|heading|headline|subject)\b")
 _PRODUCT_WORDS = re.compile(r"product|goods|item|prd|pdp")
-_BOILERPLATE_WORDS = re.compile(
-    r"\b(?:bread ?crumbs?|mini ?(?:cart|basket|bag)|(?:cart|basket) (?:drawer|total|summary)|footer|navbar"
-    r"|mega ?menu|gnb|logo|cookies?|newsletter|modal|popover|tooltip)\b"
+_BOILERPLATE_WORDS = names.any_of(
+    *(names.NAVIGATION_BARS, names.BREADCRUMBS, names.SHOP_HEADERS, names.FOOTERS, names.OVERLAYS),
+    *(names.NEWSLETTERS, names.TOOLTIPS),
 )
-_OTHERS_HEADING = re.compile(
-    r"^(?:related|similar|recommended|recently viewed|more (?:from|like)|frequently bought|best ?sellers?)"
-    r"|(?:may|might) (?:also )?like|also (?:bought|viewed|like)"
-    r"|(?:관련|추천|연관|인기|최근 ?본|비슷한|다른) ?상품|함께 ?(?:보|본|구매)|関連商品|おすすめ|ähnliche"
-    r"|similaires|relacionados|correlati|похожие",
-    re.IGNORECASE,
-)
+_OTHERS_HEADING = phrases(OTHER_PRODUCTS_TITLES)
 PRICE_WORDS = re.compile(r"price|\b(?:prc|preis|prix|precio|preco|prezzo|prijs|pris|cena|cost)\b")
 _LABELLED_NUMBER = re.compile(rf"(?:{PRICE}) ?:?\s(\d[\d.,' ]*)$", re.IGNORECASE | re.MULTILINE)
 _CART_WORDS = re.compile(r"\badd ?(?:to ?)?(?:cart|basket|bag)\b|\btocart\b|\bbuy now\b")

@@ -10,9 +10,9 @@ from selectolax.lexbor import LexborNode
 
 from issuetracker.extract.document.layout import CELL_EDGES, runs_of
 from issuetracker.extract.document.text import BREAK
+from issuetracker.extract.lexicon.names import MAX_NAME_CHARS
 from issuetracker.extract.product.shown.markup import (
     MAX_ANCESTORS,
-    MAX_MARKUP_CHARS,
     Attributes,
     markup_words,
 )
@@ -120,7 +120,7 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
     if (name := attributes.get("id")) and _CONSENT_DIALOG.search(name):
         return True  # Its list of vendors can outweigh the page.
     names = attributes.get("class")
-    return bool(names and _is_hiding_class(names[:MAX_MARKUP_CHARS]))
+    return bool(names and _is_hiding_class(names[:MAX_NAME_CHARS]))
 
 
 @lru_cache(maxsize=4096)

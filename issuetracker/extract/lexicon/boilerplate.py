@@ -1,0 +1,95 @@
+"""The stock phrases that sites print around their content, as regular expressions by meaning."""
+
+import re
+
+from issuetracker.extract.document.text import width
+
+MAX_SIGNATURE_WIDTH = 100
+
+# The parts of Korean sign-offs, in the syntax that Python and RE2 share.
+REPORTER = "기자|특파원"
+_EMAIL = r"[\w.-]+@[\w.-]+"
+_UNAUTHORISED = "무단"
+_RIGHTS_HOLDER = "저작권자 ?[(©ⓒ]"
+_TIPS = "(기사 ?)?제보"
+
+# Found anywhere in a short line.
+COPYRIGHT = (
+    rf"(?:{_UNAUTHORISED}|재배포).{{0,40}}(?:금지(?![가-힣])|금지[합됩]니다|금합니다|금함)|{_RIGHTS_HOLDER}"
+    r"|all rights reserved|^\W*(?:copyright|[©ⓒ])|無断転載|版权所有|未经授权"
+)
+TIP_LINES = rf"^\W*{_TIPS} ?(?:는|하기|및|[:：])|제보를 (?:기다립니다|받습니다)"
+AD_LABELS = (
+    r"^\W*(?:ad|advert(?:isement|ising)?|anzeige|werbung|publicité|publicidade?|annonse|광고|広告|广告)\W*$"
+)
+POINTERS = (
+    r"^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|recommended|more|watch"
+    r"|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
+    r"|leia (?:também|mais)|les også|관련 ?(?:기사|뉴스)|関連記事|相关阅读) ?(?:[:：\]】>|]|$)"
+)
+CONTINUATIONS = "^story continues|^continue reading"
+APPEALS = r"^\W*(?:sign up|subscribe)\b.*\b(?:newsletter|inbox)|^\W*follow .{2,40} on (?:twitter|x|facebook|instagram)\b"
+# An article's own sentence may open so too.
+INVITATIONS = r"^\W*(?:click here (?:to|for)|sign up (?:for|to) (?:our|the)|subscribe to our|follow us on)\b"
+CREDITS = (
+    r"^\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
+    r"|^[▲△].*(?:사진 ?(?:제공 ?)?[=:：]|[ⓒ©]|제공\W*$)"
+)
+TIMESTAMPS = (
+    r"^\W*(?:기사 ?|최종 ?)?(?:입력|등록|승인|수정|작성|송고)(?:일|일시|시간)?\W*\d\d"
+    r"|^\d{4}[-./] ?\d\d?[-./] ?\d\d?\W+(?:오[전후] )?\d\d?:[\d:]+$"
+)
+IMPRINT = "(?:등록번호|등록일자|발행인|편집인|보호책임자|대표전화|통신판매업)(?![가-힣])"
+
+# For a rule's `exclude_lines`, in RE2. No other evidence is weighed there, so each fits a whole short line or
+# its first words, and a paragraph on the same subject stays.
+SIGN_OFF_LINES = (
+    rf"^.{{0,60}}{_UNAUTHORISED}.{{0,40}}금(지|지합니다|합니다)\PL*$",
+    rf"^\PL*({_RIGHTS_HOLDER}|(?i:copyrights?) ?[(©ⓒ]|[©ⓒ]).{{0,100}}$",
+    rf"^.{{0,20}}({REPORTER})\PL*{_EMAIL}\PL*$",
+    rf"^\PL*{_EMAIL}\PL*$",
+    rf"^\PL*{_TIPS}(는|하기| 및| ?:).{{0,100}}$",
+)
+
+# The titles of boxes, and the texts of links that name no page.
+COMMENTS_TITLES = (
+    r"(?:전체 ?|독자 ?)?댓글(?: ?목록)?|독자 ?의견|comments?|kommentare|commentaires|comentarios"
+    r"|leave a (?:reply|comment)|コメント|评论"
+)
+OTHER_ARTICLES_TITLES = (
+    r"(?:관련|추천|인기|주요|최신|많이 ?본) ?(?:기사|뉴스)|related(?: \w+)?|most (?:read|popular)|you may also like"
+    r"|関連記事|相关(?:新闻|阅读)"
+)
+OTHER_PRODUCTS_TITLES = (
+    r"^(?:related|similar|recommended|recently viewed|more (?:from|like)|frequently bought|best ?sellers?)"
+    r"|(?:may|might) (?:also )?like|also (?:bought|viewed|like)"
+    r"|(?:관련|추천|연관|인기|최근 ?본|비슷한|다른) ?상품|함께 ?(?:보|본|구매)|関連商品|おすすめ|ähnliche"
+    r"|similaires|relacionados|correlati|похожие"
+)
+MORE_LINKS = (
+    r"(?:read|see|view|show|load|learn) (?:more|all|article|full story)|more(?: news| stories)?|continue reading"
+    r"|weiterlesen|mehr|lire la suite|leer más|(?:기사 ?)?더 ?보기|(?:자세히|전체) ?보기|続きを読む|もっと見る|更多"
+    r"|阅读全文"
+)
+PAGING_LINKS = (
+    r"(?:next|prev(?:ious)?)(?: page)?|(?:older|newer)(?: \w+)?|first|last|(?:다음|이전)(?: ?페이지)?|처음|마지막"
+    r"|목록|次へ|前へ|[上下]一页"
+)
+
+_SIGNATURE = re.compile(
+    rf"\W*(?:[\w.]+ ?[=/ ] ?){{0,2}}[가-힣]{{2,4}} ?\w{{0,4}}(?:{REPORTER})\W*(?:{_EMAIL}\W*)?|\W*{_EMAIL}\W*"
+)
+
+
+def phrases(*groups: str) -> re.Pattern[str]:
+    return re.compile("|".join(groups), re.IGNORECASE)
+
+
+def whole_label(*groups: str) -> re.Pattern[str]:
+    """Matches a text that is one of the phrases and nothing else, but for marks and a count."""
+    return phrases(rf"[\W\d]*+(?:{'|'.join(groups)})[\W\d개건]*\Z")
+
+
+def is_signature(text: str) -> bool:
+    """A line that is only a Korean reporter's name, an e-mail address, or both."""
+    return width(text) < MAX_SIGNATURE_WIDTH and _SIGNATURE.fullmatch(text) is not None
