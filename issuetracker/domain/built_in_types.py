@@ -39,7 +39,7 @@ LIST_TYPE = RecordType(
         Field("item_container", ValueType.OBJECT, required=True, repeated=True),
         Field(
             "item_link",
-            ValueType.URL,
+            ValueType.LINK,
             "a list of headline links to articles, one from each list; never a menu's link",
             required=True,
             per_item=True,
@@ -67,7 +67,10 @@ _PRODUCT = (
 )
 PRODUCT_TYPE = RecordType(PRODUCT, _PRODUCT, _PRODUCT, any_required=True, description="A shop's product")
 
+BUILT_IN_FIELDS = {
+    field.name: field for each in (PAGE_TYPE, LIST_TYPE, PRODUCT_TYPE) for field in each.fields
+}
 BUILT_IN_TYPES: RecordTypes = {PAGE: PAGE_TYPE, LIST: LIST_TYPE, PRODUCT: PRODUCT_TYPE}
 
 # It holds no value of the record's, but is read as a field is.
-NEXT_PAGE = Field("next_page", ValueType.URL)
+NEXT_PAGE = Field("next_page", ValueType.LINK)

@@ -17,6 +17,7 @@ class ReadOptions:
     guess_parts: bool = True  # Look for an article's later pages even if its rule has no `next_page`.
     observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
     types: RecordTypes = field(default_factory=dict)  # A user's, and built-in ones that a schema extends.
+    shells: bool = True  # Blame a page with almost no text, and not the rule, for a field that is missed.
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class ValueType(StrEnum):
     URL = "URL"
     OBJECT = "object"
     # No schema can ask for the rest. They serve the built-in types.
+    LINK = "link"  # Only ever an `href`.
     LINE = "line"
     BODY = "body"
     TAG = "tag"
@@ -116,7 +117,9 @@ def type_name(text: object) -> str:
 def find_type(types: RecordTypes, text: object) -> RecordType:
     """Raises ValueError, with the names that there are."""
     if (name := type_name(text)) not in types:
+        *others, last = types
+        known = f"{', '.join(others)} or {last}" if others else last
         raise ValueError(
-            f"{name!r} is not a known type; use {', '.join(types)}, or add it with `issuetracker types add`"
+            f"{name!r} is not a known type; use {known}, or add it with `issuetracker types add`"
         )
     return types[name]

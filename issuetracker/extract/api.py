@@ -1,17 +1,20 @@
 """Reading one page with one rule, from Python, with no database."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
 
+from issuetracker.domain.built_in_types import LIST_TYPE, PAGE_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.records import Article, Link
-from issuetracker.domain.rules import Selectors
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.record_types import RecordType
+from issuetracker.domain.records import Article, Link, LinkList, Record
+from issuetracker.domain.rule_keys import key_warnings
+from issuetracker.domain.rules import ANY_HOST, Rule, Selectors
 from issuetracker.domain.urls import checked_url
-from issuetracker.extract.article.rule import read_article
-from issuetracker.extract.document.tree import Document
-from issuetracker.extract.embedded.metadata import read_metadata
-from issuetracker.extract.listing.rule import read_links
-from issuetracker.extract.screening.precheck import open_document, precheck
+from issuetracker.extract.read import read_page
 
 
 def parse_page(html: str | bytes, url: str, selectors: Selectors, *, time_zone: str | None = None) -> Article:
@@ -19,22 +22,28 @@ def parse_page(html: str | bytes, url: str, selectors: Selectors, *, time_zone: 
 
     Bytes are decoded as a browser would. `time_zone` is the site's IANA zone, for dates that name none.
     """
-    document = _document(html, url, selectors)
-    return read_article(document, selectors, read_metadata(document, time_zone))
+    record = _read(html, url, selectors, PAGE_TYPE, time_zone)
+    return replace(cast(Article, record.content), fields=record.fields)
 
 
 def parse_links(html: str | bytes, url: str, selectors: Selectors) -> list[Link]:
     """The links that a list rule's selectors read. Raises CrawlError, whose `code` says why not."""
-    return list(read_links(_document(html, url, selectors), selectors).links)
+    return list(cast(LinkList, _read(html, url, selectors, LIST_TYPE, None).content).links)
 
 
-def _document(html: object, url: object, selectors: object) -> Document:
+def _read(html: object, url: object, selectors: object, record_type: RecordType, zone: str | None) -> Record:
     if not isinstance(url, str):
         raise CrawlError(Code.INVALID_URL, f"the URL must be a string, not {type(url).__name__}")
-    url = checked_url(url)
+    url, name = checked_url(url), record_type.name
     if not isinstance(selectors, Mapping):
         raise CrawlError(Code.EMPTY_SELECTOR, 'selectors must be a mapping such as {"title": {"css": "h1"}}')
     if not isinstance(html, str | bytes | bytearray):
         raise CrawlError(Code.PARSE_FAILURE, f"the HTML must be str or bytes, not {type(html).__name__}")
+    for warning in key_warnings(selectors, record_type):
+        warnings.warn(warning, stacklevel=3)
     page = RawPage.from_text(url, html) if isinstance(html, str) else RawPage(url, bytes(html))
-    return open_document(precheck(page))
+    options = ReadOptions(zone, guess_parts=False, observe=False, shells=False)
+    reading = read_page(replace(page, target_type=name), {name: Rule(ANY_HOST, name, selectors)}, options)
+    if reading.error or reading.record is None:
+        raise reading.error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
+    return reading.record

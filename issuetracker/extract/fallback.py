@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code
 from issuetracker.domain.readings import Reading, ReadOptions
 from issuetracker.domain.record_types import LIST, PAGE
@@ -26,6 +27,8 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     """A block page's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
     stopped = block_page_failure(document)
     is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
+    if is_shell and (not options.shells or _found_user_values(failed)):
+        stopped, is_shell = None, False
     if is_shell and failed.target_type == PAGE and (article := _declared_article(metadata)):
         return Reading(PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
     if stopped and not (is_shell and failed.record):
@@ -35,8 +38,14 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     if failed.target_type == LIST:
         links = read_generic_links(document) if options.generic or options.generic_links else None
         record = record_of(document, Via.GENERIC, links) if links else None
-        return replace(failed, record=record, next_url=next_list_page(document, {}))
+        return replace(failed, record=record, next_url=next_list_page(document, None))
     return failed
+
+
+def _found_user_values(failed: Reading) -> bool:
+    """Such a record may be a few words, or stand in a script, so little text does not make its page a shell."""
+    fields = failed.observation.fields if failed.observation else {}
+    return failed.target_type not in BUILT_IN_TYPES and any(field.length for field in fields.values())
 
 
 def _declared_article(metadata: Metadata) -> Article | None:
@@ -54,13 +63,13 @@ def _with_article(document: Document, metadata: Metadata, failed: Reading, optio
     if article is None:
         # The later parts are fetched all the same, so that they are parked with the first.
         unread = Article(metadata.title or "", "")
-        return replace(failed, next_url=join_parts(document, unread, partial(_new_text, document), {})[1])
+        return replace(failed, next_url=join_parts(document, unread, partial(_new_text, document), None)[1])
     was_detected = document.page.target_type is None
     if not was_detected and may_be_teasers(document, article.main_content) and is_list(document, metadata):
         return failed
     next_url = None
     if options.guess_parts:
-        article, next_url = join_parts(document, article, _generic_part, {})
+        article, next_url = join_parts(document, article, _generic_part, None)
     return replace(failed, record=record_of(document, Via.GENERIC, article), next_url=next_url)
 
 

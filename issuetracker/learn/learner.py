@@ -11,7 +11,6 @@ from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
-from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.llm_reply import find_json
 from issuetracker.learn.labels.outline import outline_of
 from issuetracker.learn.labels.prompt import build_prompt, pointers_in, selectors_in
@@ -92,6 +91,6 @@ def _values(kind: str, sample: Sample, selectors: _Selectors) -> object:
     if kind != LIST:
         return [sample.values(name, selectors.get(name)) for name in BUILT_IN_TYPES[kind].required_names]
     try:
-        return [link.url for link in read_links(sample.document, selectors).links]
+        return [link.url for link in sample.links_by(selectors)]
     except CrawlError:
         return None

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.settlements import KeptPage
-from issuetracker.extract.rules.matches import selector_faults
+from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.trials import try_rule
 from issuetracker.store.pages import samples
@@ -17,7 +18,7 @@ async def save_version(
     worker: Worker, draft: Rule, base_id: int | None, pages: Sequence[KeptPage], actor: str
 ) -> Rule:
     """Keeps the pages, and what it read from them, as its evidence. It takes the place of a proposal it is based on."""
-    if faults := selector_faults(draft.selectors, draft.target_type):
+    if faults := rule_faults(draft.selectors, BUILT_IN_TYPES[draft.target_type]):
         raise OperationError("; ".join(faults))
     evidence = await try_rule(worker, worker.db, draft, [kept.page for kept in pages]) if pages else None
     async with rules.acting_as(worker.db, actor) as connection:

@@ -5,8 +5,9 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
 from issuetracker.extract.document.tree import Document
-from issuetracker.extract.rules.matches import read_field
+from issuetracker.extract.rules.texts import field_texts
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import sample_of, samples_of
 from issuetracker.learn.samples.sample_set import SampleSet
@@ -105,7 +106,9 @@ def _fits(document: Document, click: Click, css: str, element: HtmlElement, foun
         return True
     # A rule passes over matches that are blank.
     own = element.text_content().split()
-    return not click.scope and " ".join(read_field(document, click.field, css)).split() == own
+    return (
+        not click.scope and " ".join(field_texts(document, BUILT_IN_FIELDS[click.field], css)).split() == own
+    )
 
 
 def _name(element: HtmlElement) -> str:

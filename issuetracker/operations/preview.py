@@ -4,11 +4,11 @@ The markup is written afresh from the tree that rules run on. Only text and plai
 page's attributes, so there is nothing left that could run or load. Each element carries its number in the tree.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
-from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -17,14 +17,14 @@ from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.rules import Rule, Selectors
-from issuetracker.extract.article.rule import MAX_DATE_TRIES
-from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS
+from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, node_text
 from issuetracker.extract.document.tree import Document, parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.rule import read_links
-from issuetracker.extract.product.shown.markup import is_struck, lineage
-from issuetracker.extract.rules.matches import each_match, kept_nodes, read_matches
-from issuetracker.extract.rules.specs import FieldSpec, optional_spec
+from issuetracker.extract.rules.apply import Found, read_field
+from issuetracker.extract.rules.compiled import compile_leniently, compile_rule
+from issuetracker.extract.rules.texts import locate
+from issuetracker.extract.rules.values import Page
 
 MAX_PREVIEW_CHARS = 3_000_000
 MAX_LABEL_CHARS = 200
@@ -58,16 +58,11 @@ def element_numbers(document: Document) -> dict[int, int]:
 
 def try_on_page(page: RawPage, rule: Rule) -> tuple[Marks, dict[str, str]]:
     """With what each field reads on its own, which shows progress while the rule as a whole still fails."""
-    document, values = parse_document(page), {}
-    for name in fields_of(rule.target_type):
-        try:
-            if spec := optional_spec(name, rule.selectors.get(name)):
-                found = read_matches(
-                    document, replace(spec, multi=True) if name.startswith("item_") else spec
-                )
-                values[name] = "\n".join(match.value for match in found)[:MAX_LABEL_CHARS]
-        except CrawlError:
-            continue
+    document = parse_document(page)
+    texts: dict[str, list[str]] = defaultdict(list)
+    for found in _each_found(document, rule.target_type, rule.selectors):
+        texts[found.rule.name] += [match.value or node_text(match.node) for match in found.matches]
+    values = {name: "\n".join(lines)[:MAX_LABEL_CHARS] for name, lines in texts.items()}
     return _marks(document, rule.target_type, rule.selectors), values
 
 
@@ -83,59 +78,42 @@ def draw_page(page: RawPage, rule: Rule | None) -> str:
     return "".join(pieces)
 
 
+def _each_found(document: Document, kind: str, selectors: Selectors) -> Iterator[Found]:
+    rule, page = compile_leniently(selectors, BUILT_IN_TYPES[kind]), Page(document, read_metadata(document))
+    for field_rule in (*rule.fields.values(), *rule.user_fields):
+        with suppress(CrawlError):
+            yield from () if field_rule.field.per_item else read_field(page, field_rule).with_nested()
+
+
 def _marks(document: Document, kind: str, selectors: Selectors) -> Marks:
-    specs = {}
-    for name in fields_of(kind):
-        with suppress(CrawlError):  # A selector that is half typed marks nothing.
-            if spec := optional_spec(name, selectors.get(name)):
-                specs[name] = spec
     numbers, marks = element_numbers(document), Marks()
-    items = kept_nodes(document, specs["item_container"])[0] if "item_container" in specs else []
-    for name, spec in specs.items():
-        for node in items if name == "item_container" else _read_nodes(document, spec, items):
-            marks.fields.setdefault(numbers[node.mem_id], name)
-        marks.excluded += [numbers[node.mem_id] for node in _left_out(document, spec, numbers)]
-    if kind == LIST and not specs:
+    for found in _each_found(document, kind, selectors):
+        for match in found.matches:
+            marks.fields.setdefault(numbers[match.node.mem_id], found.rule.name)
+        marks.excluded += [numbers[node.mem_id] for node in _left_out(document, found)]
+    if kind == LIST and not marks.fields:
         for node in _links_by_pattern(document, selectors):
             marks.fields[numbers[node.mem_id]] = "item_link"
     return marks
 
 
-def _read_nodes(document: Document, spec: FieldSpec, items: list[LexborNode]) -> list[LexborNode]:
-    if spec.name.startswith("item_"):
-        return [match.node for item in items for match in read_matches(document, spec, item)]
-    if spec.multi or spec.name not in ("published_at", "price"):
-        return [match.node for match in read_matches(document, spec)]
-    # These two pass over a match that is no date, or a price that is crossed out.
-    matches = list(islice(each_match(document, spec), MAX_DATE_TRIES))
-    if spec.name == "price":
-        usable = [
-            m for m in matches if not any(is_struck(n.tag, n.attributes) for n in islice(lineage(m.node), 2))
-        ]
-    else:
-        read_date = read_metadata(document, None).read_date
-        usable = [m for m in matches if read_date(m.node.attrs.sget("datetime") or m.value)]
-    return [match.node for match in (usable or matches)[:1]]
-
-
-def _left_out(document: Document, spec: FieldSpec, numbers: dict[int, int]) -> Iterator[LexborNode]:
+def _left_out(document: Document, found: Found) -> Iterator[LexborNode]:
     """What `exclude` takes out of the field's matches. What it names elsewhere on the page does not matter."""
-    kept, excluded = kept_nodes(document, spec)
-    matched = {node.mem_id for node in document.nodes(spec.css)}
-    for mem_id in excluded - {node.mem_id for node in kept}:
-        node = document.nodes("*")[numbers[mem_id]]
-        ancestor: LexborNode | None = node
-        while ancestor is not None and ancestor.mem_id not in matched:
-            ancestor = ancestor.parent
-        if ancestor is not None:
-            yield node
+    if found.rule.exclude and not found.rule.field.per_item:
+        kept = list(locate(document, found.rule))
+        excluded = set(kept[0].excluded if kept else ()) - {match.node.mem_id for match in kept}
+        for match in locate(document, replace(found.rule, exclude=())):
+            yield from (node for node in match.find("*") if node.mem_id in excluded)
 
 
 def _links_by_pattern(document: Document, selectors: Selectors) -> list[LexborNode]:
     try:
-        urls = {link.url for link in read_links(document, selectors).links}
+        found = read_links(
+            Page(document, read_metadata(document)), compile_rule(selectors, BUILT_IN_TYPES[LIST])
+        )
     except CrawlError:
         return []
+    urls = {link.url for link in found.links}
     return [node for node in document.nodes("a[href]") if document.resolve(node.attrs.sget("href")) in urls]
 
 

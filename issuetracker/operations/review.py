@@ -6,7 +6,7 @@ from typing import Any
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.rules import ANY_HOST, Review, Rule
-from issuetracker.extract.rules.matches import selector_faults
+from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.rule_files import Draft
 from issuetracker.store.database import Database, Queries
@@ -17,7 +17,7 @@ from issuetracker.store.rules import generations, rules
 def _check(rule: Rule) -> None:
     if rule.host_pattern == ANY_HOST:
         raise OperationError("a stored rule needs a `host_pattern`; put one in the file, or give --host")
-    if faults := selector_faults(rule.selectors, rule.target_type):
+    if faults := rule_faults(rule.selectors, BUILT_IN_TYPES[rule.target_type]):
         raise OperationError(
             f"the {rule.target_type} rule for {rule.host_pattern} cannot work: {'; '.join(faults)}"
         )

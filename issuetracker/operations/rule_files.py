@@ -12,10 +12,9 @@ import structlog
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import LIST, type_name
+from issuetracker.domain.rule_keys import FIELD_KEYS, OPTION_KEYS
 from issuetracker.domain.rules import ANY_HOST, Review, Rule, compile_pattern, normalize_host_pattern
 from issuetracker.domain.text import decode_saved_text, storable_json
-from issuetracker.extract.rules.options import Checks, LinkPatterns
-from issuetracker.extract.rules.specs import FieldSpec
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import read_start
 
@@ -27,9 +26,7 @@ _FIELD_NAMES = {
     *chain(*(record_type.names for record_type in BUILT_IN_TYPES.values())),
     *("next_page", "checks", "link_patterns"),
 }
-_OPTION_NAMES = {
-    option for options in (FieldSpec, Checks, LinkPatterns) for option in options.__dataclass_fields__
-} - {"name"}  # A field's name is its key in the rule.
+_OPTION_NAMES = {*FIELD_KEYS, *chain(*OPTION_KEYS.values())}
 
 log = structlog.get_logger()
 

@@ -27,7 +27,7 @@ from tests.support.consuming import (
 
 DOOMED_WORKER = """
 import asyncio, sys
-from issuetracker.bus import kafka_reader
+from issuetracker.bus.kafka import reader as kafka_reader
 from issuetracker.bus.kafka.bus import KafkaBus, KafkaConfig
 from issuetracker.bus.messages import Topic
 

@@ -1,6 +1,7 @@
 import pytest
 
-from issuetracker.domain.record_types import LIST, PAGE, type_name
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import LIST, PAGE, find_type, type_name
 from issuetracker.domain.rules import ANY_HOST, Rule, choose_rules, normalize_host_pattern, path_matches
 
 URL = "https://N.News.Example.:8443/article/7?mode=print"
@@ -50,4 +51,4 @@ def test_host_patterns_are_normalised():
 def test_a_target_type_is_read_leniently_or_refused_with_the_choices():
     assert type_name(" Article ") == PAGE
     with pytest.raises(ValueError, match="page, list or product"):
-        type_name("video")
+        find_type(BUILT_IN_TYPES, "video")

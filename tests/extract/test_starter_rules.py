@@ -5,8 +5,9 @@ from importlib.resources import files
 
 import pytest
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.rules import Rule, choose_rules
-from issuetracker.extract.rules.matches import selector_faults
+from issuetracker.extract.rules.compiled import rule_faults
 from tests.support.reading import read
 
 RULES = [
@@ -34,7 +35,9 @@ LISTS = [
 
 
 def test_every_rule_is_well_formed_and_says_that_it_is_unchecked():
-    assert [fault for rule in RULES for fault in selector_faults(rule.selectors, rule.target_type)] == []
+    assert [
+        fault for rule in RULES for fault in rule_faults(rule.selectors, BUILT_IN_TYPES[rule.target_type])
+    ] == []
     assert all("Not checked against the live site" in rule.description for rule in RULES)
 
 

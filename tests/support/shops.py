@@ -2,10 +2,12 @@
 
 import json
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.pages import RawPage
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.product.read import is_product_page, read_product
+from issuetracker.extract.rules.compiled import compile_rule
 
 URL = "https://shop.example/p/7"
 
@@ -17,7 +19,8 @@ def page(body="", head="", url=URL, lang="en", **details):
 
 def reading(raw, selectors=None):
     document = parse_document(raw)
-    return read_product(document, read_metadata(document), selectors)
+    rule = None if selectors is None else compile_rule(selectors, PRODUCT_TYPE)
+    return read_product(document, read_metadata(document), rule)
 
 
 def read(*parts, selectors=None, **details):

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS
 from issuetracker.domain.records import Article
-from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.paging import is_numbered_part, next_article_part
-from issuetracker.extract.rules.matches import read_matches
-from issuetracker.extract.rules.specs import optional_spec, parse_spec
+from issuetracker.extract.rules.apply import read_fields
+from issuetracker.extract.rules.compiled import CompiledRule
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.rules.values import Page
 from issuetracker.extract.screening.block_pages import misread_notice
 from issuetracker.extract.screening.precheck import open_document, precheck
 
@@ -37,18 +38,16 @@ class Part:
 PartReader = Callable[[Document], Part | None]
 
 
-def rule_part(selectors: Selectors, document: Document) -> Part:
+def rule_part(rule: CompiledRule, document: Document) -> Part:
     """A later page as a rule reads it. It may lack the title, and be shorter than the rule's checks allow."""
-    title, body = (
-        "\n".join(match.value for match in read_matches(document, parse_spec(name, selectors.get(name))))
-        for name in ("title", "main_content")
-    )
-    images = optional_spec("images", selectors.get("images"))
-    return Part(title, body, tuple(match.value for match in read_matches(document, images)) if images else ())
+    wanted = (field for name, field in rule.fields.items() if name in ("title", "main_content", "images"))
+    found = read_fields(Page(document, read_metadata(document)), wanted)
+    images = found["images"].value if "images" in found else None
+    return Part(found["title"].value or "", found["main_content"].value or "", images or ())
 
 
 def join_parts(
-    first: Document, article: Article, read_part: PartReader, selectors: Selectors
+    first: Document, article: Article, read_part: PartReader, next_page: FieldRule | None
 ) -> tuple[Article, str | None]:
     """The whole article so far, and the URL of the part that is still to be fetched."""
     lines, images = article.main_content.split("\n"), list(article.images)
@@ -69,7 +68,7 @@ def join_parts(
         visited.add(url_id(page.url))
     else:
         if len(visited) < MAX_ARTICLE_PARTS:
-            next_url = next_article_part(last, selectors, is_later_part=last is not first)
+            next_url = next_article_part(last, next_page, is_later_part=last is not first)
     if len(visited) > 1:
         article = replace(article, main_content="\n".join(lines), images=tuple(dict.fromkeys(images)))
     return article, None if next_url and url_id(next_url) in visited else next_url

@@ -1,15 +1,18 @@
 """An lxml copy of lexbor's tree, so that both engines see the page in the shape that a browser gives it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import cast
 
-from lxml.etree import ElementDefaultClassLookup, HTMLParser, SubElement
+from lxml.etree import Comment, ElementDefaultClassLookup, HTMLParser, SubElement
 from lxml.html import HtmlElement
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^\w:.-]")
+_TABLE_BODY = re.compile(rb"<tbody(?=[\s/>])", re.IGNORECASE)
+_DASH_THAT_XML_FORBIDS = re.compile("-(?=-|$)")
 _PLAIN_NAMES = re.compile(r"[a-z0-9_-]+")
 # A browser holds their markup as unparsed text, which would pass for prose.
 _UNPARSED = frozenset({"noscript", "iframe", "noembed", "noframes"})
@@ -31,8 +34,30 @@ class Mirror:
     nodes: dict[HtmlElement, LexborNode]
 
 
-def build_mirror(source: LexborNode) -> Mirror:
-    """Comments are left out, and names are in lower case."""
+def implied_table_bodies(markup: bytes, bodies: list[LexborNode]) -> set[int]:
+    """The `mem_id` of each `<tbody>` that the parser added. Marking those in the markup tells them apart."""
+    marked, count = _TABLE_BODY.subn(b"<tbody data-written ", markup) if bodies else (b"", 0)
+    if not count:
+        return {body.mem_id for body in bodies}
+    again = LexborHTMLParser(marked, scripting=True).tags("tbody")
+    return {
+        body.mem_id
+        for body, marked_body in zip(bodies, again, strict=False)
+        if "data-written" not in marked_body.attrs
+    }
+
+
+def _as_written(parent: LexborNode, implied: set[int], mirror: Mirror) -> Iterator[LexborNode]:
+    for node in parent.iter(include_text=True):
+        if node.mem_id in implied:
+            mirror.elements[node.mem_id] = mirror.elements[parent.mem_id]
+            yield from node.iter(include_text=True)
+        else:
+            yield node
+
+
+def build_mirror(source: LexborNode, implied: set[int] | None = None) -> Mirror:
+    """Names are in lower case. With `implied`, the tree is parsel's: without those elements, and with comments."""
     root = cast(HtmlElement, _FACTORY.makeelement("html"))
     _copy_attributes(source, root)
     mirror = Mirror(root, {source.mem_id: root}, {root: source})
@@ -41,7 +66,10 @@ def build_mirror(source: LexborNode) -> Mirror:
     while waiting:
         parent_node, parent = waiting.pop()
         previous, text = None, ""
-        for node in parent_node.iter(include_text=True):
+        children = (
+            _as_written(parent_node, implied, mirror) if implied else parent_node.iter(include_text=True)
+        )
+        for node in children:
             if (piece := node.text_content) is not None:
                 text += piece
             elif node.is_element_node:
@@ -53,6 +81,12 @@ def build_mirror(source: LexborNode) -> Mirror:
                 nodes[previous] = node
                 if tag not in _UNPARSED:
                     waiting.append((node, previous))
+            elif implied is not None and node.is_comment_node:
+                if text:
+                    _place_text(text, parent, previous)
+                words = _DASH_THAT_XML_FORBIDS.sub("- ", _xml_safe(node.comment_content or ""))
+                parent.append(previous := cast(HtmlElement, Comment(words)))
+                text = ""
         if text:
             _place_text(text, parent, previous)
     for element, node in nodes.items():

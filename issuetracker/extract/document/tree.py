@@ -1,8 +1,9 @@
 """A parsed page. It is parsed once, by lexbor, into the tree that a browser would build."""
 
+import json
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from propcache import cached_property
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -13,6 +14,7 @@ from issuetracker.domain.urls import resolve_link
 from issuetracker.extract.document.css import compile_css
 from issuetracker.extract.document.decoding import decode_page
 from issuetracker.extract.document.text import node_text
+from issuetracker.extract.document.xpath import XPathResult, run_xpath
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
@@ -23,6 +25,8 @@ MAX_TAGS = 500_000
 MAX_VALUE_CHARS = 4096  # Of a value in the page's metadata.
 
 _NAMING_ATTRIBUTES = frozenset({"property", "name", "itemprop", "http-equiv"})
+_JSON_START = re.compile(rb"""\s*(?:\{\s*["}]|\[\s*[\[\]{"]|\[[-\d\s.,]+\]\s*\Z)""")
+_T = TypeVar("_T")
 _ELEMENT_NAME = re.compile("[a-z][a-z0-9]{0,9}")
 
 
@@ -32,7 +36,9 @@ class Document:
     def __init__(self, page: RawPage, markup: bytes, encoding: str) -> None:
         self.page = page
         self.url = page.url
-        self.markup = markup  # In UTF-8.
+        self._source = markup
+        self.is_json = bool(_JSON_START.match(markup))  # Then the tree is empty.
+        self.markup = markup = b"" if self.is_json else markup  # In UTF-8.
         self.encoding = encoding
         self._parser = parser = LexborHTMLParser(
             markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS
@@ -41,6 +47,7 @@ class Document:
         self._body = parser.body
         self._found: dict[str, list[LexborNode]] = {"html": [self._top]}
         self._attributes: dict[str, list[Mapping[str, str]]] = {}
+        self._results: dict[tuple[object, int], Any] = {}
 
     def resolve(self, href: str) -> str | None:
         """Where a link on this page leads, or None if not to an http(s) address."""
@@ -80,6 +87,29 @@ class Document:
         if css not in self._found:
             self._found[css] = self._find(css, self._top)
         return self._found[css]
+
+    def xpath(self, expression: str, within: LexborNode | None = None) -> list[XPathResult]:
+        """On the tree as parsel has it. One that a browser's tools wrote may name a `<tbody>` that is implied."""
+        found = run_xpath(expression, self._mirror_as_written, within or self._top)
+        if not any(value != "" for _, value in found) and "tbody" in expression:
+            return run_xpath(expression, self._mirror, within or self._top)
+        return found
+
+    def once_for(self, node: LexborNode, work: Callable[[LexborNode], _T]) -> _T:
+        """Every field of a rule, in every row, may ask the same of one element."""
+        if (work, node.mem_id) not in self._results:
+            self._results[work, node.mem_id] = work(node)
+        return cast(_T, self._results[work, node.mem_id])
+
+    @cached_property
+    def json(self) -> Any:
+        """The value of a reply that is JSON. Raises UNSUPPORTED_CONTENT."""
+        try:
+            return json.loads(self._source.decode(errors="replace"), strict=False)
+        except ValueError as error:
+            raise CrawlError(
+                Code.UNSUPPORTED_CONTENT, f"the content is JSON that is broken: {error}"
+            ) from None
 
     @cached_property
     def named_meta(self) -> Mapping[str, list[str]]:
@@ -141,6 +171,12 @@ class Document:
         from issuetracker.extract.document.mirror import build_mirror
 
         return build_mirror(self._top)
+
+    @cached_property
+    def _mirror_as_written(self) -> "Mirror":
+        from issuetracker.extract.document.mirror import build_mirror, implied_table_bodies
+
+        return build_mirror(self._top, implied_table_bodies(self.markup, self.nodes("tbody")))
 
 
 def _attributes_of(node: LexborNode) -> Mapping[str, str]:

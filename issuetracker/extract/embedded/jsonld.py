@@ -25,7 +25,16 @@ _OPENING = re.compile(r"\{|\[(?=\s*\{)")
 def read_jsonld(document: Document) -> list[JsonObject]:
     """Every top-level object, with lists and `@graph` flattened and HTML entities decoded."""
     sources = document.sources(JSONLD_SCRIPTS)[:MAX_BLOCKS]
-    waiting = [_parse(source) for source in reversed(sources)]
+    return _flattened([_parse(source) for source in reversed(sources)])
+
+
+def jsonld_readings(source: str) -> list[Any]:
+    """One block as it is written, then its objects as a list, then each by itself."""
+    objects = _flattened([_parse(source)])
+    return [_parse(source), objects, *objects]
+
+
+def _flattened(waiting: list[Any]) -> list[JsonObject]:
     objects = []
     while waiting:
         value = waiting.pop()

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from issuetracker.extract.document.tree import Document
@@ -25,6 +26,13 @@ _TOKEN = re.compile(
     rf"(?P<key>{_STRING}|(?<![\w$])[A-Za-z_$][\w$]*+)\s*+[:=]\s*+"
     rf"(?:(?P<opening>[{{\[])|(?P<value>{_STRING}|\d+(?:\.\d+)?|true|false|![01])(?=\s*[,;}}\n]|\s*$))"
     rf"|{_OPEN_STRING}|//[^\n]*|(?P<bracket>[{{}}\[\]])"
+)
+_COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
+_BRACKET = re.compile(rf"{_OPEN_STRING}|{_COMMENT}|[{{}}\[\]]")
+_JAVASCRIPT_ONLY = re.compile(rf"{_STRING}|{_COMMENT}|![01]\b|\b(?:undefined|void 0)\b")
+_VALUE_OPENING = re.compile(
+    rf"(?:^|[=(,]|\|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
+    rf"|(?=\{{\s*+(?:(?:{_COMMENT})\s*+)*+(?:{_STRING}|[\w$]++)\s*+:|\[\s*+[\[{{\"'\d]))"
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
 _UNDEFINED = re.compile(r'(?<=":)undefined(?=[,}])')
@@ -58,6 +66,47 @@ def script_objects(document: Document) -> Iterator[dict[str, Any]]:
             room -= len(source)
             if room >= 0:
                 yield from ({name.removeprefix("data-"): value} for _, value, _ in _json_objects(source))
+
+
+def values_in_script(source: str) -> list[Any]:
+    """The script as JSON, or else each object or list that it assigns or passes: by itself, then by its name."""
+    with suppress(ValueError, RecursionError):
+        return [_DECODER.decode(source.strip())]
+    values: list[Any] = []
+    position = broken = 0
+    while broken < MAX_BROKEN_OBJECTS and (opening := _VALUE_OPENING.search(source, position)):
+        try:
+            value, position = _value_at(source, opening)
+        except (ValueError, RecursionError):
+            position, broken = opening.end(), broken + 1
+            continue
+        name = _ASSIGNED_NAME.search(source[max(opening.start() - 60, 0) : opening.start() + 1])
+        values += [value, {name[1]: value}] if name else [value]
+    return values
+
+
+def _value_at(source: str, opening: re.Match[str]) -> tuple[Any, int]:
+    """With where it ends."""
+    if opening["quoted"]:
+        return _DECODER.decode(_unquote(opening["quoted"])), opening.end()
+    with suppress(ValueError):
+        return _DECODER.raw_decode(source, opening.end())
+    import chompjs
+
+    depth = 0
+    for token in _BRACKET.finditer(source, opening.end(), opening.end() + MAX_SCRIPT_CHARS):
+        if (depth := depth + (token[0] in "{[") - (token[0] in "}]")) == 0:
+            literal = _JAVASCRIPT_ONLY.sub(_as_json, source[opening.end() : token.end()])
+            return chompjs.parse_js_object(literal, loader_kwargs={"strict": False}), token.end()
+    raise ValueError("it is not closed")
+
+
+def _as_json(token: re.Match[str]) -> str:
+    """chompjs would keep these as text, and refuses the escapes that JSON lacks."""
+    text = token[0]
+    if text[0] in "\"'":
+        return json.dumps(_unquote(text), ensure_ascii=False)
+    return {"!0": "true", "!1": "false"}.get(text, " " if text[0] == "/" else "null")
 
 
 def _json_objects(source: str) -> Iterator[tuple[str, Any, int]]:

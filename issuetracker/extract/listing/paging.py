@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborNode
 
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS
-from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import host_of, public_url, same_site, url_id
 from issuetracker.extract.document.text import node_text, one_line
 from issuetracker.extract.document.tree import Document
-from issuetracker.extract.rules.matches import Match, each_match
-from issuetracker.extract.rules.specs import optional_spec
+from issuetracker.extract.rules.matches import Match
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.rules.texts import each_match
 
 _PAGE_PARAMETER = re.compile(
     r"(?:(?:cur|current|now|goto|c)_?)?(?:pages?|paged|pg|pn|seite|pagina|strona|sayfa)"
@@ -56,9 +56,9 @@ class Spelling:
     is_certain: bool = field(compare=False)
 
 
-def next_list_page(document: Document, selectors: Selectors) -> str | None:
-    if spec := optional_spec("next_page", selectors.get("next_page")):
-        return _first_onward(document, each_match(document, spec))
+def next_list_page(document: Document, next_page: FieldRule | None) -> str | None:
+    if next_page:
+        return _first_onward(document, each_match(document, next_page))
     # A number beats the word "next", which on many boards jumps ten pages.
     return (
         _numbered_successor(document, is_paged=True)
@@ -68,10 +68,12 @@ def next_list_page(document: Document, selectors: Selectors) -> str | None:
     )
 
 
-def next_article_part(document: Document, selectors: Selectors, *, is_later_part: bool = False) -> str | None:
+def next_article_part(
+    document: Document, next_page: FieldRule | None, *, is_later_part: bool = False
+) -> str | None:
     """Most `rel=next` links lead to the next article, so that alone is not enough."""
-    if spec := optional_spec("next_page", selectors.get("next_page")):
-        links = each_match(document, spec)
+    if next_page:
+        links = each_match(document, next_page)
         return _first_onward(document, (link for link in links if not _names_other_article(link.node)))
     if successor := _numbered_successor(document, is_paged=is_later_part):
         return successor
@@ -156,7 +158,7 @@ def _names_other_article(node: LexborNode) -> bool:
 def _links(document: Document, nodes: list[LexborNode]) -> Iterator[Match]:
     for node in nodes:
         if (href := node.attrs.sget("href")) and (url := document.resolve(href)):
-            yield Match(node, url, ())
+            yield Match(node, url)
 
 
 def _first_onward(document: Document, links: Iterator[Match]) -> str | None:

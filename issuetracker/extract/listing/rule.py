@@ -1,32 +1,40 @@
 """The links of a list page, read by a list rule's selectors or URL patterns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
-
 from issuetracker.domain.built_in_types import LIST_TYPE
 from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.readings import FieldReading
 from issuetracker.domain.records import Link, LinkList
-from issuetracker.domain.rules import Selectors, compile_pattern, path_matches
+from issuetracker.domain.rules import compile_pattern, path_matches
 from issuetracker.domain.urls import host_of, same_site, url_id
 from issuetracker.extract.document.text import node_text, one_line
-from issuetracker.extract.document.tree import Document
-from issuetracker.extract.rules.matches import Match, each_match, kept_nodes, read_matches
-from issuetracker.extract.rules.options import MAX_LINKS, LinkPatterns, parse_link_patterns
-from issuetracker.extract.rules.specs import FieldSpec, is_blank, optional_spec, parse_spec
+from issuetracker.extract.rules.apply import Found, as_json, read_field, require_fields
+from issuetracker.extract.rules.compiled import CompiledRule
+from issuetracker.extract.rules.matches import Match
+from issuetracker.extract.rules.observation import field_reading
+from issuetracker.extract.rules.options import MAX_LINKS, LinkPatterns
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.rules.texts import each_match
+from issuetracker.extract.rules.values import Page
 
-_EVERY_LINK = FieldSpec("item_link", "a[href], area[href]", "href", multi=True)
+_EVERY_LINK = FieldRule(
+    LIST_TYPE.field("item_link"), "item_link", "a[href], area[href]", attribute="href", every=True
+)
 
 
-def read_links(document: Document, selectors: Selectors) -> LinkList:
-    """Raises EMPTY_SELECTOR, PARSE_FAILURE or NO_LINKS."""
-    patterns = parse_link_patterns(selectors)
-    if patterns and all(is_blank(selectors.get(name)) for name in LIST_TYPE.required_names):
-        links = [Link(match.value, _label(match)) for match in each_match(document, _EVERY_LINK)]
+def read_links(page: Page, rule: CompiledRule) -> LinkList:
+    """Raises PARSE_FAILURE or NO_LINKS."""
+    document, patterns = page.document, rule.link_patterns
+    if "item_container" in rule.fields:
+        links = _selected_links(page, rule)
     else:
-        links = _selected_links(document, selectors)
+        blank = as_json(rule.record_type.item_fields, ())
+        links = [
+            Link(match.value, _label(match), fields=blank) for match in each_match(document, _EVERY_LINK)
+        ]
     if patterns is None:
         return LinkList(distinct_links(links))
     own_id = url_id(document.url)
@@ -52,53 +60,60 @@ def distinct_links(links: Iterable[Link]) -> tuple[Link, ...]:
     return tuple(by_id.values())
 
 
-def _selected_links(document: Document, selectors: Selectors) -> list[Link]:
-    container, link = (parse_spec(name, selectors.get(name)) for name in LIST_TYPE.required_names)
-    title = optional_spec("item_title", selectors.get("item_title"))
-    snippet = optional_spec("item_snippet", selectors.get("item_snippet"))
-    items, excluded = kept_nodes(document, container)
-    if not items:
-        raise CrawlError(Code.PARSE_FAILURE, f"{container} matched nothing")
+def list_readings(found: LinkList, rule: CompiledRule) -> dict[str, FieldReading]:
+    """For the rule's health: how many of the links have each field."""
+    columns: dict[str, list[object]] = {
+        "item_link": [link.url for link in found.links],
+        "item_title": [link.title for link in found.links],
+        "item_snippet": [link.snippet for link in found.links],
+    }
+    kept = {name: column for name, column in columns.items() if name == "item_link" or name in rule.fields}
+    for field in rule.record_type.item_fields:
+        kept[f"links.{field.name}"] = [link.fields[field.name] for link in found.links]
+    return {
+        name: field_reading(tuple(value for value in column if value not in (None, "", [])))
+        for name, column in kept.items()
+    }
+
+
+def _selected_links(page: Page, rule: CompiledRule) -> list[Link]:
+    items = read_field(page, rule.fields["item_container"])
+    if not items.rows:
+        raise CrawlError(Code.PARSE_FAILURE, f"{items.rule} matched nothing")
     links = []
-    for item in items:
-        found = list(_item_links(document, link, item, excluded))
+    for item, row in zip(items.matches, items.rows, strict=True):
+        if not (found := _item_links(row["item_link"])):
+            continue
+        added = [each for each in row.values() if not each.rule.field.per_item]
+        require_fields(page, added, item)
+        fields = as_json(rule.record_type.item_fields, added)
         if len(found) > 1:  # The container is the whole list, so its first title is not every link's.
-            links += [Link(match.value, _label(match)) for match in found]
-        elif found:
-            label = _text(document, title, item) or _label(found[0])
-            links.append(Link(found[0].value, label, _text(document, snippet, item)))
+            links += [Link(match.value, _label(match), fields=fields) for match in found]
+        else:
+            title, snippet = (
+                row[name].value if name in row else None for name in ("item_title", "item_snippet")
+            )
+            links.append(Link(found[0].value, title or _label(found[0]), snippet, fields=fields))
     if not links:
-        raise CrawlError(
-            Code.NO_LINKS, f"{link} found no http(s) link in the {len(items)} matches of {container}"
-        )
+        where = f"in the {len(items.rows)} matches of {items.rule}"
+        raise CrawlError(Code.NO_LINKS, f"{rule.fields['item_link']} found no http(s) link {where}")
     return links
 
 
-def _item_links(document: Document, spec: FieldSpec, item: LexborNode, excluded: set[int]) -> Iterator[Match]:
+def _item_links(found: Found) -> list[Match]:
     """The item's first link, or with `multi` all of them. Of links to one page, the first with a text."""
     by_url: dict[str, Match] = {}
-    for match in each_match(document, spec, item):
-        if (by_url and not spec.multi and match.value not in by_url) or _is_cut(match.node, item, excluded):
+    for match in found.matches:
+        if by_url and not found.rule.multi and match.value not in by_url:
             continue
         if match.value not in by_url or not node_text(by_url[match.value].node):
             by_url[match.value] = match
-    return iter(by_url.values())
-
-
-def _is_cut(node: LexborNode | None, item: LexborNode, excluded: set[int]) -> bool:
-    while excluded and node is not None and node.mem_id != item.mem_id:
-        if node.mem_id in excluded:
-            return True
-        node = node.parent
-    return False
-
-
-def _text(document: Document, spec: FieldSpec | None, item: LexborNode) -> str | None:
-    matches = read_matches(document, spec, item) if spec else []
-    return "\n".join(one_line(match.value) for match in matches) or None
+    return list(by_url.values())
 
 
 def _label(match: Match) -> str | None:
+    if match.data is not None or match.node.tag == "script":
+        return None
     return one_line(node_text(match.node) or match.node.attrs.sget("title")) or None
 
 

@@ -1,19 +1,21 @@
 """A page's own product, from every source that needs no model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
+from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.records import Product, Via
-from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.product.address_code import address_code
 from issuetracker.extract.product.detect import holds_product, looks_like_a_shop
 from issuetracker.extract.product.merging import is_substantial
-from issuetracker.extract.product.rule import ProductRule
+from issuetracker.extract.product.rule import ruled_product
 from issuetracker.extract.product.shown.details import maker_code, shown_brand, shown_image
 from issuetracker.extract.product.shown.price import CONVINCING
 from issuetracker.extract.product.sources import Sources
+from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.values.money import Price
 
 MAX_REDUCTION_DISTANCE = 150  # Characters between a former price and the one that replaces it.
@@ -26,20 +28,18 @@ class ProductReading:
     from_rule: Mapping[str, str]  # What the rule's own selectors gave, spelled as in the record.
 
 
-def read_product(
-    document: Document, metadata: Metadata, selectors: Selectors | None
-) -> ProductReading | None:
-    """None for a page that is not a product's. With a rule that is PARSE_FAILURE, or EMPTY_SELECTOR."""
-    rule = None if selectors is None else ProductRule(selectors)
+def read_product(document: Document, metadata: Metadata, rule: CompiledRule | None) -> ProductReading | None:
+    """None for a page that is not a product's. With a rule that is PARSE_FAILURE."""
     sources = Sources(document, metadata)
-    ruled = rule.read(sources.identity, sources.likely_currency) if rule else Product()
+    ruled = ruled_product(sources, rule) if rule else Product()
     if is_substantial(ruled) or holds_product(sources, is_expected=True):
-        product = _completed(ruled, sources)
-        if is_substantial(product):
+        refused = {name: getattr(ruled, name) for name in (rule.unfilled if rule else ())}
+        if is_substantial(product := replace(_completed(ruled, sources), **refused)):
             from_rule = {name: value for name, value in ruled.to_json().items() if value is not None}
             return ProductReading(product, _via(ruled, sources), from_rule)
     if rule:
-        raise rule.found_nothing()
+        tried = ", ".join(str(rule.fields.get(name, name)) for name in PRODUCT_TYPE.required_names)
+        raise CrawlError(Code.PARSE_FAILURE, f"the rule found no value for {tried}")
     return None
 
 

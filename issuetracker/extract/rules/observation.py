@@ -1,17 +1,13 @@
 """How a rule did on one page, in the few numbers that show drift."""
 
 import zlib
-from collections.abc import Mapping
-from datetime import timedelta
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from issuetracker.domain.readings import FieldReading
-from issuetracker.domain.records import LinkList
-from issuetracker.extract.embedded.metadata import Metadata
-from issuetracker.extract.values.agreement import names_agree, summary_agrees, titles_agree
-
-# A day without a time, or a time in another zone, is still the same date.
-_SAME_DATE = timedelta(hours=36)
+from issuetracker.extract.rules.apply import Found
+from issuetracker.extract.values.dates.parse import ParsedDate
 
 
 def field_reading(value: Any, agrees: bool | None = None) -> FieldReading:
@@ -21,30 +17,27 @@ def field_reading(value: Any, agrees: bool | None = None) -> FieldReading:
     return FieldReading(length, agrees, zlib.crc32(str(value).encode()))
 
 
-def article_fields(values: Mapping[str, Any], metadata: Metadata) -> dict[str, FieldReading]:
-    return {
-        name: field_reading(value, _agrees(name, value, metadata) if value else None)
-        for name, value in values.items()
-    }
+def field_readings(found: Iterable[Found]) -> dict[str, FieldReading]:
+    """By path. A nested field counts the rows that have it, and says nothing of a page with no rows."""
+    readings: dict[str, FieldReading] = {}
+    for each in found:
+        if not each.rule.fields:
+            readings[each.rule.name] = field_reading(_plain(each.value))
+            continue
+        columns: dict[str, list[Any]] = defaultdict(list)
+        for inner in (inner for row in each.rows for cell in row.values() for inner in cell.with_nested()):
+            columns[inner.rule.name] += [_plain(inner.value)] * inner.is_filled
+        rows = [
+            tuple(_plain(cell.value) for cell in row.values())
+            for row in each.rows
+            if any(cell.is_filled for cell in row.values())
+        ]
+        readings[each.rule.name] = field_reading(tuple(rows))
+        readings |= {path: field_reading(tuple(values)) for path, values in columns.items() if rows}
+    return readings
 
 
-def list_fields(found: LinkList, names: list[str]) -> dict[str, FieldReading]:
-    """`names` are the optional fields that the rule has."""
-    columns: dict[str, list[str | None]] = {
-        "item_link": [link.url for link in found.links],
-        "item_title": [link.title for link in found.links],
-        "item_snippet": [link.snippet for link in found.links],
-    }
-    return {name: field_reading(tuple(filter(None, columns[name]))) for name in ("item_link", *names)}
-
-
-def _agrees(name: str, value: Any, metadata: Metadata) -> bool | None:
-    if name == "title" and metadata.title:
-        return titles_agree(value, metadata.title)
-    if name == "main_content" and metadata.summary:
-        return summary_agrees(metadata.summary, value)
-    if name == "author" and metadata.author:
-        return names_agree(value, metadata.author)
-    if name == "published_at" and metadata.published:
-        return bool(abs(value - metadata.published.moment) <= _SAME_DATE)
-    return None
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_plain, value))
+    return value.moment if isinstance(value, ParsedDate) else value

@@ -2,14 +2,14 @@
 
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import LinkList
-from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import path_and_query
 from issuetracker.extract.document.prose import declares_publication, prose_width
-from issuetracker.extract.document.text import node_text, width
+from issuetracker.extract.document.text import node_text, siblings_text, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.rules.matches import Match
-from issuetracker.extract.rules.specs import FieldSpec, optional_spec
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.rules.texts import locate
 from issuetracker.extract.screening.detection import detect_type
 
 _FEW = 3
@@ -35,14 +35,14 @@ def may_be_teasers(document: Document, text: str) -> bool:
     return max(map(len, text.split("\n"))) <= _LONGEST_TEASER and not declares_publication(document)
 
 
-def may_be_list(document: Document, spec: FieldSpec, body: list[Match]) -> bool:
+def may_be_list(document: Document, spec: FieldRule, body: list[Match]) -> bool:
     """Whether what a page rule took for a body could be a list's headlines or teasers."""
     text = "\n".join(match.value for match in body)
-    if not may_be_teasers(document, text):
+    if spec.json or not may_be_teasers(document, text):
         return False
     lines = text.split("\n")
     size = sum(map(len, lines))
-    is_first_card = not spec.multi and size < _LONGEST_TEASER and len(document.nodes(spec.css)) >= _FEW
+    is_first_card = not spec.multi and size < _LONGEST_TEASER and len(list(locate(document, spec))) >= _FEW
     if is_first_card or path_and_query(document.url) == "/" or _are_teasers(body):
         return True
     links = _link_texts(body)
@@ -51,12 +51,13 @@ def may_be_list(document: Document, spec: FieldSpec, body: list[Match]) -> bool:
     return len(links) >= 2 and (share >= 0.5 or (len(headlines) >= _FEW and share >= 0.1))
 
 
-def is_beside_article(document: Document, selectors: Selectors, found: LinkList) -> bool:
+def is_beside_article(document: Document, container: FieldRule | None, found: LinkList) -> bool:
     """Whether the list that a list rule found is only a box on an article's page."""
     if declares_publication(document):
         return True
-    container = optional_spec("item_container", selectors.get("item_container"))
-    items = document.texts(container.css) if container else [link.title or "" for link in found.links]
+    items = [link.title or "" for link in found.links]
+    if container and not container.json:
+        items = [siblings_text(item.elements) for item in locate(document, container)]
     listed = {line for item in items for line in item.split("\n")}
     other = prose_width(line for line in document.visible_text().split("\n") if line not in listed)
     return other > min(sum(map(width, listed)), 2 * _LONGEST_TEASER)

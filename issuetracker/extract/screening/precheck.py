@@ -24,7 +24,6 @@ _FILE_KINDS = {
         rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|(?:<\?xml[^>]*>\s*)?<svg\b", re.DOTALL
     ),
     "an archive or an office file": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0|\{\\rtf"),
-    "JSON": re.compile(rb"""(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[\[\]{"])"""),
 }
 
 
@@ -44,10 +43,10 @@ def precheck(page: RawPage) -> RawPage:
 
 
 def open_document(page: RawPage) -> Document:
-    """An admitted page, parsed as HTML. Raises if it is blank, or too large now that it is inflated."""
+    """A page that has passed `precheck`, parsed. Raises if it is blank, or too large now that it is inflated."""
     _check_size(page)
     document = parse_document(page)
-    if not document.markup or document.markup.isspace():
+    if not document.is_json and (not document.markup or document.markup.isspace()):
         raise CrawlError(Code.PARSE_FAILURE, "the HTML is blank")
     return document
 

@@ -12,7 +12,7 @@ from issuetracker.extract.values.currencies import currency_code, mark_pattern, 
 MAX_PRICE_DIGITS = 15
 MAX_PRICE_TEXT_CHARS = 2000
 
-_PLAIN_NUMBER = (
+PLAIN_NUMBER = (
     r"\d{1,2}(?:,\d\d){1,5},\d{3}(?:\.\d{1,3})?(?!\d)"  # Lakhs and crores.
     r"|[^\D0]\d{0,2}(?:(?:,\d{3}){1,4}(?:\.\d{1,4})?|(?:\.\d{3}){1,4}(?:,\d{1,4})?"
     r"|(?:[ ']\d{3}){1,4}(?:[.,]\d{1,4})?)(?!\d)"
@@ -21,10 +21,12 @@ _PLAIN_NUMBER = (
 )
 _MYRIADS = {"억": 10**8, "億": 10**8, "亿": 10**8, "만": 10**4, "万": 10**4, "萬": 10**4}
 _UNITS = {"천": 1000, "千": 1000, "백": 100, "百": 100}
+# No price is written with these, and in a shop "1조" is one set.
+_TRILLIONS, _TENS = dict.fromkeys("조兆", 10**12), dict.fromkeys("십十", 10)
 _UNIT = f"[{''.join(_MYRIADS | _UNITS)}]"
 _SMALL_NUMBER = r"\d{1,4}(?:,\d{3})?(?:\.\d{1,3})?"
 _COUNTED_NUMBER = rf"(?:{_SMALL_NUMBER} ?{_UNIT}{{1,2}} ?){{1,4}}(?:\d(?:,?\d{{3}}|\d{{0,2}})(?![\d,]))?"
-_NUMBER = rf"(?<!\d)(?<!\d[.,])(?:{_COUNTED_NUMBER}|{_PLAIN_NUMBER})"
+_NUMBER = rf"(?<!\d)(?<!\d[.,])(?:{_COUNTED_NUMBER}|{PLAIN_NUMBER})"
 _BARE = re.compile(rf"({_NUMBER})(?![.,]?\d| ?%)")
 _MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
 _RAISED_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
@@ -77,11 +79,11 @@ def find_prices(text: str, home: str | None = None) -> Iterator[PriceInText]:
         currency = currency_code(mark, home)
         if match["code"] and len(match["code"]) > len(mark or ""):
             currency = currency_code(match["code"], home)  # "$12 CAD"
-        amount = _amount(match["first"] or match["second"], currency or home)
+        amount = plain_amount(match["first"] or match["second"], currency or home)
         if match["cents"]:
             amount += Decimal(match["cents"]).scaleb(-2)
         start = match.start("second") if match["low"] else match.start()
-        if match["low"] and amount / 10 < (low := _amount(match["low"], currency or home)) < amount:
+        if match["low"] and amount / 10 < (low := plain_amount(match["low"], currency or home)) < amount:
             amount, start = low, match.start()  # "20 – 35 €" is a range, and its price is where it starts.
         yield PriceInText(Price(amount, currency), start, match.end())
 
@@ -89,7 +91,7 @@ def find_prices(text: str, home: str | None = None) -> Iterator[PriceInText]:
 def find_numbers(text: str, currency: str | None = None) -> Iterator[PriceInText]:
     """Every number in `plain_text` but percentages, read as an amount of `currency`."""
     for match in _BARE.finditer(text):
-        yield PriceInText(Price(_amount(match[1], currency)), match.start(), match.end())
+        yield PriceInText(Price(plain_amount(match[1], currency)), match.start(), match.end())
 
 
 def parse_price(text: str, home: str | None = None) -> Price | None:
@@ -125,9 +127,9 @@ def _tidy(amount: Decimal, currency: str | None) -> Decimal:
     return rounded if has_excess and abs(rounded - amount) < Decimal("0.00001") else amount
 
 
-def _amount(number: str, currency: str | None) -> Decimal:
+def plain_amount(number: str, currency: str | None) -> Decimal:
     if re.search(_UNIT, number):
-        return _counted_amount(number)
+        return counted_amount(number)
     number = number.replace(" ", "").replace("'", "")
     *groups, last = re.split("[.,]", number)
     if not groups:
@@ -139,15 +141,15 @@ def _amount(number: str, currency: str | None) -> Decimal:
     return Decimal("".join(groups) + ("" if is_grouping else ".") + last)
 
 
-def _counted_amount(number: str) -> Decimal:
+def counted_amount(number: str) -> Decimal:
     """Korean, Japanese and Chinese counting: "1만 2천" is 12000."""
     total = below_myriad = digits = Decimal(0)
-    for token in re.findall(rf"[\d.]+|{_UNIT}", number.replace(",", "")):
-        if token in _MYRIADS:
-            total += (below_myriad + digits) * _MYRIADS[token]
+    for token in re.findall(r"[\d.]+|\S", number.replace(",", "")):
+        if myriad := _MYRIADS.get(token) or _TRILLIONS.get(token):
+            total += (below_myriad + digits) * myriad
             below_myriad = digits = Decimal(0)
-        elif token in _UNITS:
-            below_myriad += (digits or 1) * _UNITS[token]
+        elif unit := _UNITS.get(token) or _TENS.get(token):
+            below_myriad += (digits or 1) * unit
             digits = Decimal(0)
         else:
             digits = Decimal(token)

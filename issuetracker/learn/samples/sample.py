@@ -7,9 +7,11 @@ from typing import Any, TypeVar, TypeVarTuple, cast
 
 from lxml.html import HtmlElement
 
+from issuetracker.domain.built_in_types import BUILT_IN_FIELDS, LIST_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Article, Link, Product
+from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.article.generic.read import read_generic_article
 from issuetracker.extract.document.layout import CELL_EDGES, Layout
@@ -17,9 +19,12 @@ from issuetracker.extract.document.text import is_hidden
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.generic import read_generic_links
+from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.product.read import read_product
 from issuetracker.extract.product.sources import Sources
-from issuetracker.extract.rules.matches import read_field
+from issuetracker.extract.rules.compiled import compile_rule
+from issuetracker.extract.rules.texts import field_texts
+from issuetracker.extract.rules.values import Page
 from issuetracker.learn.labels.vocabulary import is_boilerplate
 from issuetracker.learn.samples.sample_set import SampleSet
 
@@ -105,10 +110,14 @@ class Sample:
         reading = read_product(self.document, self.metadata, None)
         return reading.product if reading else None
 
+    def links_by(self, selectors: Selectors) -> tuple[Link, ...]:
+        """What a list rule reads here. Raises CrawlError."""
+        return read_links(Page(self.document, self.metadata), compile_rule(selectors, LIST_TYPE)).links
+
     def values(self, name: str, spec: object) -> list[str]:
         """What one field's selector reads here. A faulty one reads nothing."""
         try:
-            return read_field(self.document, name, spec)
+            return field_texts(self.document, BUILT_IN_FIELDS[name], spec)
         except CrawlError:
             return []
 

@@ -14,7 +14,6 @@ from issuetracker.domain.records import Link
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.listing.link_shapes import shape_of
-from issuetracker.extract.listing.rule import read_links
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
@@ -221,7 +220,7 @@ def _fit_inner(
 
 def _read(page: _ListPage, selectors: _Selectors) -> Sequence[Link]:
     try:
-        return read_links(page.sample.document, selectors).links
+        return page.sample.links_by(selectors)
     except CrawlError:
         return ()
 

@@ -13,7 +13,8 @@ from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import key_of, text_of
-from issuetracker.extract.product.rule import ProductRule
+from issuetracker.extract.product.rule import ruled_product
+from issuetracker.extract.rules.compiled import compile_rule
 from issuetracker.learn.labels.headline import AGREEMENT, agreement
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named
 from issuetracker.learn.samples.sample import Sample
@@ -40,8 +41,7 @@ _DECLARATIONS = {
 
 def read_ruled(sample: Sample, selectors: Selectors) -> dict[str, str]:
     """What the rule's own selectors give, spelled as in a record. Raises CrawlError for a faulty rule."""
-    sources = sample.product_sources
-    product = ProductRule(selectors).read(sources.identity, sources.likely_currency)
+    product = ruled_product(sample.product_sources, compile_rule(selectors, PRODUCT_TYPE))
     return {name: value for name, value in product.to_json().items() if value and name in selectors}
 
 

@@ -2,12 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
-from issuetracker.extract.article.rule import RuleReading, apply_rule, require_fields, run_checks
+from issuetracker.extract.article.rule import run_checks
 from issuetracker.extract.document.text import key_of, text_of, width
+from issuetracker.extract.rules.apply import Found, read_fields, require_fields
+from issuetracker.extract.rules.compiled import compile_rule
+from issuetracker.extract.rules.values import Page
+from issuetracker.extract.values.dates.parse import ParsedDate
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.headline import (
     AGREEMENT,
@@ -36,30 +40,31 @@ def judge_pages(samples: Sequence[Sample], selectors: Selectors) -> list[PageRes
 def _judge(page: Labelled, pages: Sequence[Labelled], selectors: Selectors) -> PageResult:
     sample = page.sample
     try:
-        reading = apply_rule(sample.document, selectors, sample.metadata)
+        rule, context = compile_rule(selectors, PAGE_TYPE), Page(sample.document, sample.metadata)
+        reading = read_fields(context, rule.fields.values())
     except CrawlError as error:
         return PageResult(error=error.message)
-    values = {name: _spelled(value) for name, value in reading.values.items() if value}
+    values = {name: _spelled(found.value) for name, found in reading.items() if found.value}
     try:
-        require_fields(sample.document, reading)
-        run_checks(reading, selectors, sample.metadata)
+        require_fields(context, reading.values())
+        run_checks(reading, rule.checks, sample.metadata)
     except CrawlError as error:
         return PageResult(values, error=error.message)
     verdicts = {
         "title": _judge_title(page, pages, values["title"][0]),
-        "main_content": _judge_body(page, reading),
+        "main_content": _judge_body(page, reading["main_content"]),
     }
-    for name in reading.specs.keys() - verdicts.keys():
+    for name in reading.keys() - verdicts.keys():
         if found := values.get(name) or sample.values(name, selectors[name]):
             why = wrong_value(name, page, found[0].split("\n") if name == "author" else found)
             verdicts[name] = Verdict(0, f"gives {quote(found[0])}, which {why}") if why else Verdict(1)
     return PageResult(values, verdicts)
 
 
-def _spelled(value: str | datetime | tuple[str, ...]) -> Sequence[str]:
+def _spelled(value: str | ParsedDate | tuple[str, ...]) -> Sequence[str]:
     if isinstance(value, tuple):
         return value
-    return [value.isoformat() if isinstance(value, datetime) else value]
+    return [value.moment.isoformat() if isinstance(value, ParsedDate) else value]
 
 
 def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdict:
@@ -84,8 +89,8 @@ def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdi
     return Verdict(0, f"gives {quote(title)}, but the page's headline is {quote(expected)}")
 
 
-def _judge_body(page: Labelled, reading: RuleReading) -> Verdict:
-    text, spec = reading.values["main_content"], reading.specs["main_content"]
+def _judge_body(page: Labelled, reading: Found) -> Verdict:
+    text, spec = reading.value, reading.rule
     if page.core is None:
         is_prose = any(width(line) > 40 for line in text.split("\n"))
         return Verdict(0.5, doubt="cannot be checked") if is_prose else Verdict(0, "gives no prose")
@@ -118,15 +123,15 @@ def _judge_body(page: Labelled, reading: RuleReading) -> Verdict:
     return Verdict(score)
 
 
-def _next_matches_add(page: Labelled, reading: RuleReading, found: int) -> bool:
-    spec = reading.specs["main_content"]
+def _next_matches_add(page: Labelled, reading: Found, found: int) -> bool:
+    spec = reading.rule
     return coverage(page, BodyRule(spec.css, 0, True, spec.exclude)).body > 1.1 * found
 
 
-def _spans_site(page: Labelled, reading: RuleReading) -> bool:
+def _spans_site(page: Labelled, reading: Found) -> bool:
     """Whether the body holds the site's menu or comments from outside the article, however short they are."""
     assert page.core is not None
-    layout, read = page.sample.layout, set(reading.values["main_content"].split("\n"))
+    layout, read = page.sample.layout, set(reading.value.split("\n"))
     core = layout.span(page.core)
     outside = [
         line.runs.start < core.start
@@ -135,7 +140,7 @@ def _spans_site(page: Labelled, reading: RuleReading) -> bool:
         and line.runs.start not in core
         and line.text in read
     ]
-    wrapper = page.sample.document.select(reading.specs["main_content"].css)[0]
+    wrapper = page.sample.document.select(reading.rule.css)[0]
     return (
         len(set(outside)) == 2
         and len(layout.span(wrapper)) == len(layout.widths)

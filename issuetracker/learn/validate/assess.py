@@ -10,8 +10,8 @@ from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import public_url
-from issuetracker.extract.rules.matches import selector_faults
-from issuetracker.extract.rules.specs import FieldSpec, is_blank, parse_spec
+from issuetracker.extract.rules.compiled import rule_faults
+from issuetracker.extract.rules.specs import FieldRule, is_blank, parse_field
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.learn.validate.article import judge_pages
@@ -39,7 +39,9 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
     problems = {name: why for name, spec in specs.items() if (why := static_fault(spec))} | malformed
     runnable = {name: spec for name, spec in selectors.items() if name not in problems}
     vital = _vital_fields(kind)
-    faults = [problems[name] for name in vital if name in problems] or selector_faults(runnable, kind)
+    faults = [problems[name] for name in vital if name in problems] or rule_faults(
+        runnable, BUILT_IN_TYPES[kind]
+    )
     if faults and kind == PRODUCT:
         faults = list(problems.values()) or faults
     if not samples:
@@ -92,12 +94,12 @@ def _vital_fields(kind: str) -> tuple[str, ...]:
     return () if kind == PRODUCT else BUILT_IN_TYPES[kind].required_names
 
 
-def _parse(selectors: Selectors, kind: str) -> tuple[dict[str, FieldSpec], dict[str, str]]:
+def _parse(selectors: Selectors, kind: str) -> tuple[dict[str, FieldRule], dict[str, str]]:
     specs, malformed = {}, {}
     for name in BUILT_IN_TYPES[kind].names:
         if not is_blank(selectors.get(name)):
             try:
-                specs[name] = parse_spec(name, selectors[name])
+                specs[name] = parse_field(BUILT_IN_TYPES[kind].field(name), selectors[name], name)
             except CrawlError as error:
                 malformed[name] = error.message
     return specs, malformed
@@ -118,7 +120,7 @@ def _where(some: Sequence[Sample], samples: Sequence[Sample]) -> str:
 
 
 def _judge_field(
-    spec: FieldSpec, samples: Sequence[Sample], results: Sequence[PageResult]
+    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult]
 ) -> tuple[str | None, str | None]:
     """A fault and a doubt."""
     verdicts = {

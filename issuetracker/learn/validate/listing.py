@@ -7,7 +7,6 @@ from issuetracker.domain.records import Link
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import same_site, url_id
 from issuetracker.extract.listing.link_shapes import has_article_address, is_service_address, shape_of
-from issuetracker.extract.listing.rule import read_links
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote
 
@@ -25,7 +24,7 @@ def judge_lists(samples: Sequence[Sample], selectors: Selectors) -> list[PageRes
 
 def _judge(sample: Sample, selectors: Selectors) -> PageResult:
     try:
-        links = read_links(sample.document, selectors).links
+        links = sample.links_by(selectors)
     except CrawlError as error:
         return PageResult(error=error.message)
     values = {"item_link": [link.url for link in links]}

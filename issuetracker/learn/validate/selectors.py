@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from issuetracker.extract.document.text import key_of
-from issuetracker.extract.rules.specs import FieldSpec
+from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.names import is_numbered
 
@@ -26,7 +26,7 @@ _OWN_VALUE_ATTRIBUTES = re.compile(
 )
 
 
-def static_fault(spec: FieldSpec) -> str | None:
+def static_fault(spec: FieldRule) -> str | None:
     """Judged before the selector is ever run."""
     if len(spec.exclude) > MAX_EXCLUSIONS:
         return f"{spec} is costly to run: it has more than {MAX_EXCLUSIONS} exclusions"
@@ -38,7 +38,7 @@ def static_fault(spec: FieldSpec) -> str | None:
     return None
 
 
-def tied_fault(spec: FieldSpec, samples: Sequence[Sample]) -> str | None:
+def tied_fault(spec: FieldRule, samples: Sequence[Sample]) -> str | None:
     """A selector that spells out one page's id, address or words, and that no second page bears out."""
     for member in alternatives(spec.css):
         matched = [sample for sample in samples if sample.document.nodes(member)]

@@ -1,6 +1,8 @@
 import pytest
 
-from issuetracker.extract.rules.matches import read_field, selector_faults
+from issuetracker.domain.built_in_types import BUILT_IN_FIELDS, BUILT_IN_TYPES
+from issuetracker.extract.rules.compiled import rule_faults
+from issuetracker.extract.rules.texts import field_texts
 from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, document_of
 
 
@@ -29,7 +31,7 @@ from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, document_of
     ],
 )
 def test_a_field_reads_its_matches(html, spec, expected):
-    assert read_field(document_of(html), "summary", spec) == expected
+    assert field_texts(document_of(html), BUILT_IN_FIELDS["summary"], spec) == expected
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,9 @@ def test_a_field_reads_its_matches(html, spec, expected):
 )
 def test_an_image_is_the_one_that_would_be_loaded(tag, attribute, expected):
     spec = {"css": "img", "attribute": attribute, "multi": True}
-    assert read_field(document_of(tag), "images", spec) == [f"https://post.example{expected}"]
+    assert field_texts(document_of(tag), BUILT_IN_FIELDS["images"], spec) == [
+        f"https://post.example{expected}"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,7 @@ def test_an_image_is_the_one_that_would_be_loaded(tag, attribute, expected):
     ],
 )
 def test_a_sound_rule_has_no_faults(selectors, target_type):
-    assert selector_faults(selectors, str(target_type)) == []
+    assert rule_faults(selectors, BUILT_IN_TYPES[target_type]) == []
 
 
 @pytest.mark.parametrize(
@@ -81,5 +85,5 @@ def test_a_sound_rule_has_no_faults(selectors, target_type):
     ],
 )
 def test_a_fault_is_named(selectors, target_type, named):
-    (fault,) = selector_faults(selectors, str(target_type))
+    (fault,) = rule_faults(selectors, BUILT_IN_TYPES[target_type])
     assert named in fault

@@ -1,0 +1,138 @@
+"""The text of each of a field's matches: located, read, and then transformed by `regex` and `template`."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from issuetracker.domain.record_types import Field, ValueType
+from issuetracker.domain.rules import compile_pattern
+from issuetracker.domain.text import storable
+from issuetracker.extract.document.text import node_text, one_line, plain_text, siblings_text
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.rules.locators.elements import element_matches
+from issuetracker.extract.rules.locators.json import json_matches
+from issuetracker.extract.rules.locators.label import label_matches
+from issuetracker.extract.rules.matches import Match
+from issuetracker.extract.rules.specs import PLACEHOLDER, FieldRule, is_blank, parse_field
+from issuetracker.extract.values.images import image_address
+
+_ADDRESSES = (ValueType.LINK, ValueType.URL, ValueType.IMAGE)
+_PROSE = (ValueType.TEXT, ValueType.BODY, ValueType.LINE)
+
+
+def locate(document: Document, rule: FieldRule, scope: Match | None = None) -> Iterable[Match]:
+    """Each locator that the rule has narrows what the one before it found."""
+    matches = element_matches(document, rule, scope)
+    if rule.label:
+        matches = label_matches(document, rule, matches)
+    if rule.json:
+        matches = json_matches(document, rule, matches)
+    if rule.regex and rule.field.value_type is ValueType.OBJECT:
+        matches = (match for match in matches if _transformed(rule, _text(rule, match)))
+    return matches
+
+
+def each_match(document: Document, rule: FieldRule, scope: Match | None = None) -> Iterator[Match]:
+    """Every match that has a value, read only when asked for. An address is absolute."""
+    is_address = rule.field.value_type in _ADDRESSES
+    for match in locate(document, rule, scope):
+        value = _address(rule, match) if is_address else _text(rule, match)
+        if value and rule.exclude_lines and not is_address:
+            value = _without_lines(value, rule.exclude_lines)
+        if value and (rule.regex or rule.template):
+            value = _transformed(rule, value)
+        if value and is_address:
+            leads_away = not value.startswith("#") or value.startswith(("#!/", "#/"))
+            value = _without_lines((leads_away and document.resolve(value)) or "", rule.exclude_lines)
+        if value:
+            match.value = value
+            yield match
+
+
+def field_texts(document: Document, field: Field, spec: object) -> list[str]:
+    """What one field's rule matches on the whole page: one text at most, unless `multi`. Raises CrawlError."""
+    if is_blank(spec):
+        return []
+    rule = parse_field(field, spec, field.name)
+    return [match.value for match in islice(each_match(document, rule), None if rule.multi else 1)]
+
+
+def _text(rule: FieldRule, match: Match) -> str:
+    if match.data is not None:
+        return _spelled(match.data, as_prose=rule.field.value_type in _PROSE)
+    if match.attribute:
+        return one_line(_attribute(match, match.attribute))
+    if match.text is not None:
+        return match.text
+    if match.siblings:
+        return siblings_text(match.siblings, match.excluded)
+    node = match.node
+    return one_line(node.attrs.sget("content")) if node.tag == "meta" else node_text(node, match.excluded)
+
+
+def _spelled(data: object, *, as_prose: bool) -> str:
+    """An object or a list has no text."""
+    if isinstance(data, str):
+        return plain_text(storable(data)) if as_prose else one_line(storable(data))
+    if isinstance(data, bool):
+        return str(data).lower()
+    if isinstance(data, float):
+        return format(Decimal(repr(data)), "f").removesuffix(".0")
+    return str(data) if isinstance(data, int) else ""
+
+
+def _attribute(match: Match, name: str) -> str:
+    """A value beside a caption has it on whichever of its elements."""
+    holders = match.find("*") if match.siblings else (match.node,)
+    return next(filter(None, (node.attrs.sget(name) for node in holders)), "")
+
+
+def _address(rule: FieldRule, match: Match) -> str:
+    """As the page writes it."""
+    kind, node = rule.field.value_type, match.node
+    if match.data is not None or (match.text is not None and not match.siblings):
+        return _text(rule, match)
+    if match.attribute and (rule.regex or rule.template):
+        return _attribute(match, match.attribute).strip()
+    if kind is ValueType.IMAGE or (kind is ValueType.URL and node.tag == "img"):
+        return _picture(node, match.attribute)
+    if match.attribute:
+        return _attribute(match, match.attribute).strip()
+    if "href" in node.attrs and not match.siblings:
+        return node.attrs.sget("href").strip()
+    if (link := next(match.find("a[href]"), None)) is not None:
+        return link.attrs.sget("href").strip()
+    text = _text(rule, match) if kind is ValueType.URL or rule.regex or rule.template else ""
+    if rule.regex or rule.template or text.startswith(("http://", "https://")):
+        return text
+    return _picture(node, None) if kind is ValueType.URL else ""
+
+
+def _picture(node: LexborNode, attribute: str | None) -> str:
+    """The element's own image, else that of the `<img>` inside it or of the `<picture>` around it."""
+    if address := image_address(node.attributes, attribute):
+        return address
+    holder = node.parent if node.parent and node.parent.tag == "picture" else node
+    return next(filter(None, (image_address(inner.attributes) for inner in holder.css("img, source"))), "")
+
+
+def _without_lines(text: str, patterns: tuple[str, ...]) -> str:
+    if not patterns:
+        return text
+    searches = [compile_pattern(pattern).search for pattern in patterns]
+    # As bytes, which spares RE2's wrapper from encoding each line for each pattern.
+    lines = text.encode().split(b"\n")
+    return b"\n".join(line for line in lines if not any(search(line) for search in searches)).decode()
+
+
+def _transformed(rule: FieldRule, text: str) -> str:
+    groups = [text]
+    if rule.regex:
+        if (found := compile_pattern(rule.regex).search(text)) is None:
+            return ""
+        groups = [found[0], *(group or "" for group in found.groups())]
+    if not rule.template:
+        return groups[min(1, len(groups) - 1)].strip()
+    return PLACEHOLDER.sub(lambda number: groups[min(int(number[1]), len(groups) - 1)], rule.template).strip()

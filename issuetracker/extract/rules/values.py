@@ -1,0 +1,151 @@
+"""How each value type reads its matches."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from issuetracker.domain.record_types import ValueType
+from issuetracker.extract.document.text import node_text
+from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.metadata import Metadata
+from issuetracker.extract.lexicon.captions import without_label
+from issuetracker.extract.product.identity import clean_value
+from issuetracker.extract.product.shown.markup import is_struck, lineage, struck_within
+from issuetracker.extract.product.shown.text import lay_out
+from issuetracker.extract.rules.matches import Match
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.values.availability import read_availability
+from issuetracker.extract.values.choices import read_boolean, read_choice
+from issuetracker.extract.values.currencies import currency_code
+from issuetracker.extract.values.dates.parse import ParsedDate
+from issuetracker.extract.values.money import Price, find_prices, machine_price, parse_price, plain_text
+from issuetracker.extract.values.numbers import read_number
+
+MAX_DATE_TRIES = 5
+MAX_PRODUCT_TRIES = 20
+
+_TAG_SEPARATOR = re.compile(r"\s*[,，、]\s*|\s+(?=#)")
+
+
+@dataclass(slots=True)
+class Page:
+    """What a value's meaning depends on."""
+
+    document: Document
+    metadata: Metadata
+    home_currency: str | None = None  # What a sign such as "$" means here.
+    currency: str | None = None  # What the rule has read.
+
+
+@dataclass(frozen=True, slots=True)
+class _Reader:
+    read: Callable[[Page, FieldRule, Match], Any]  # None for text that is not of the type.
+    tries: int = 1  # Matches that a single field may pass over.
+
+
+def read_item(page: Page, rule: FieldRule, match: Match) -> Any:
+    """None if the match is not of the field's type."""
+    value = _READERS[rule.field.value_type].read(page, rule, match)
+    return read_choice(value, rule.field.choices) if rule.field.choices and value is not None else value
+
+
+def read_single(page: Page, rule: FieldRule, matches: Iterator[Match]) -> tuple[Any, list[Match]]:
+    """The value of a field that is no array, and the matches that gave it or were refused."""
+    kind = rule.field.value_type
+    if kind in (ValueType.BODY, ValueType.LINE, ValueType.TEXT) and not rule.field.choices:
+        used = list(matches if rule.multi else islice(matches, 1))
+        texts = [match.value for match in used]
+        lines = dict.fromkeys(text.replace("\n", " ") for text in texts) if kind is ValueType.LINE else texts
+        return "\n".join(lines) or None, used
+    if rule.field.repeated:  # A built-in list, which takes one match unless it has `multi`.
+        used = list(matches if rule.multi else islice(matches, 1))
+        texts = [match.value for match in used]
+        return tuple(dict.fromkeys(_tags(texts) if kind is ValueType.TAG else texts)) or None, used
+    tried: list[Match] = []
+    for match, parts in _candidates(rule, matches):
+        if (value := read_item(page, rule, match)) is not None:
+            return value, parts
+        tried = tried or parts
+    return None, tried
+
+
+def _candidates(rule: FieldRule, matches: Iterator[Match]) -> Iterator[tuple[Match, list[Match]]]:
+    kind = rule.field.value_type
+    tries = _READERS[kind].tries
+    if kind is ValueType.MONEY:  # A selector that also reaches a crossed-out price means the selling price.
+        matches = iter(sorted(islice(matches, tries), key=_is_crossed_out))
+    elif (
+        rule.multi
+        and _READERS[kind].read is not _as_it_is
+        and not (rule.attribute and _READERS[kind].read is _date)
+    ):
+        # The day and the time, or the code and its caption, may be separate elements.
+        if parts := list(islice(matches, max(tries, MAX_DATE_TRIES))):
+            yield replace(parts[0], value=" ".join(part.value for part in parts), data=None), parts
+        matches = iter(parts)
+    yield from ((match, [match]) for match in islice(matches, tries))
+
+
+def _tags(texts: list[str]) -> Iterator[str]:
+    if len(texts) == 1:  # One element that holds them all.
+        texts = texts[0].split("\n") if "\n" in texts[0] else _TAG_SEPARATOR.split(texts[0])
+    return filter(None, (text.replace("\n", " ").strip(" ,") for text in texts))
+
+
+def _as_it_is(page: Page, rule: FieldRule, match: Match) -> str:
+    return match.value
+
+
+def _is_whole_element(rule: FieldRule, match: Match) -> bool:
+    return not (rule.attribute or rule.regex or rule.template or rule.json) and (
+        match.text is None or bool(match.siblings)
+    )
+
+
+def _date(page: Page, rule: FieldRule, match: Match) -> ParsedDate | None:
+    stamp = ""
+    if _is_whole_element(rule, match):
+        holder = next(match.find("time[datetime]"), None) if match.siblings else match.node
+        stamp = "" if holder is None else holder.attrs.sget("datetime")
+    return (page.metadata.read_date(stamp) if stamp else None) or page.metadata.read_date(match.value)
+
+
+def _number(page: Page, rule: FieldRule, match: Match) -> int | float | None:
+    is_for_programs = match.data is not None or match.attribute is not None or match.node.tag == "meta"
+    number = read_number(match.value, None if is_for_programs else page.metadata.locale or "")
+    return None if rule.field.value_type is ValueType.INTEGER and isinstance(number, float) else number
+
+
+def _currency(page: Page, rule: FieldRule, match: Match) -> str | None:
+    in_price = next(find_prices(plain_text(match.value), page.home_currency), None)
+    return currency_code(match.value, page.home_currency) or (in_price.price.currency if in_price else None)
+
+
+def _is_crossed_out(match: Match) -> bool:
+    return any(is_struck(node.tag, node.attributes) for node in islice(lineage(match.node), 2))
+
+
+def _money(page: Page, rule: FieldRule, match: Match) -> Price | None:
+    home = page.currency or page.home_currency
+    if match.data is None and match.value == node_text(match.node, match.excluded):
+        texts = (
+            lay_out(match.node, {*match.excluded, *struck}).text for struck in (struck_within(match.node), ())
+        )
+        return next(filter(None, (parse_price(text, home) for text in texts)), None)
+    return machine_price(match.value, page.currency, home)
+
+
+_READERS = {
+    **dict.fromkeys((ValueType.TEXT, ValueType.URL, ValueType.LINK, ValueType.IMAGE), _Reader(_as_it_is)),
+    **dict.fromkeys((ValueType.DATE, ValueType.DATE_TIME), _Reader(_date, MAX_DATE_TRIES)),
+    **dict.fromkeys((ValueType.INTEGER, ValueType.NUMBER), _Reader(_number)),
+    ValueType.BOOLEAN: _Reader(lambda _, __, match: read_boolean(match.value)),
+    ValueType.NAME: _Reader(
+        lambda _, rule, match: without_label(rule.name, clean_value(match.value)) or None, MAX_PRODUCT_TRIES
+    ),
+    ValueType.MONEY: _Reader(_money, MAX_PRODUCT_TRIES),
+    ValueType.CURRENCY: _Reader(_currency, MAX_PRODUCT_TRIES),
+    ValueType.AVAILABILITY: _Reader(lambda _, __, match: read_availability(match.value), MAX_PRODUCT_TRIES),
+}
