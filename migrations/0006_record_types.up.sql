@@ -92,3 +92,107 @@ BEGIN
 END $$;
 CREATE TRIGGER generations_hold_back BEFORE INSERT ON generations
     FOR EACH ROW WHEN (is_user_type(NEW.target_type)) EXECUTE FUNCTION generations_hold_back();
+
+-- Workers of schema 5 keep running during an upgrade. They know three types and CSS fields, and would misread,
+-- or stumble over, anything else. What follows keeps such work from them.
+
+CREATE FUNCTION is_old_worker() RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT current_setting('application_name') = 'issuetracker'
+       AND current_setting('issuetracker.knows_types', true) IS NULL
+$$;
+
+CREATE FUNCTION uses_new_keys(selectors jsonb) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT selectors ? 'fields' OR selectors @? '$.* ? (exists(@.fields) || exists(@.xpath) || exists(@.label)
+        || exists(@.json) || exists(@.regex) || exists(@.template) || exists(@.span) || exists(@.from_metadata))'
+$$;
+CREATE INDEX parsing_rules_with_new_keys ON parsing_rules (host_pattern) WHERE enabled AND uses_new_keys(selectors);
+
+-- This and host_queues_reserve run at each turn of a host, so they keep their plans and look at little.
+CREATE FUNCTION needs_new_worker(host text) RETURNS boolean LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM record_types WHERE name > '')
+       AND NOT EXISTS (SELECT FROM parsing_rules WHERE enabled AND uses_new_keys(selectors)) THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (
+        SELECT FROM parsing_rules r WHERE enabled AND host_pattern = ANY (covering_patterns(host)) AND (
+            is_user_type(target_type) OR uses_new_keys(selectors)
+            OR EXISTS (SELECT FROM record_types WHERE name = r.target_type AND schema::text LIKE '%"required"%')));
+END $$;
+
+CREATE FUNCTION refuse_old_worker(host text) RETURNS void LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RAISE 'upgrade this worker: % has rules or records that it does not understand', host;
+END $$;
+
+-- Only old workers call these two. The first fails their lookup of the host's rules, so they read none of its
+-- pages. The second hides its parked pages, and elsewhere agrees with new workers on which are outdated.
+CREATE OR REPLACE FUNCTION host_patterns(host text) RETURNS text[] LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    IF needs_new_worker(host) THEN PERFORM refuse_old_worker(host); END IF;
+    RETURN covering_patterns(host);
+END $$;
+CREATE OR REPLACE FUNCTION rules_stamp(host text) RETURNS bigint LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN NOT needs_new_worker(host) THEN rules_fingerprint(host) END
+$$;
+
+CREATE FUNCTION records_protect() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM refuse_old_worker(OLD.host);
+END $$;
+CREATE TRIGGER records_protect BEFORE UPDATE ON records
+    FOR EACH ROW WHEN (is_user_type(OLD.target_type) AND is_old_worker()) EXECUTE FUNCTION records_protect();
+
+-- An old worker gets no lease on such a parked page, nor on writing such a host's rules.
+CREATE FUNCTION withhold_lease() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN CASE WHEN NOT (is_user_type(NEW.target_type) OR needs_new_worker(NEW.host)) THEN NEW END;
+END $$;
+CREATE TRIGGER withhold_lease BEFORE UPDATE ON parked_pages FOR EACH ROW
+    WHEN (is_old_worker() AND NEW.page_id = OLD.page_id
+          AND (NEW.leased_until > OLD.leased_until OR NEW.model_due_at > OLD.model_due_at))
+    EXECUTE FUNCTION withhold_lease();
+CREATE TRIGGER withhold_lease BEFORE UPDATE ON generations FOR EACH ROW
+    WHEN (is_old_worker() AND NEW.leased_until > OLD.leased_until) EXECUTE FUNCTION withhold_lease();
+
+-- Old workers look for hosts of priority 0 to 2. The same priorities as 3 to 5 reserve a host for new ones.
+CREATE INDEX jobs_of_user_types ON jobs (host) WHERE crawl_id = 0 AND is_user_type(target_type);
+CREATE FUNCTION host_queues_reserve() RETURNS trigger LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    NEW.priority := NEW.priority % 3 + 3 * (needs_new_worker(NEW.host) OR EXISTS (
+        SELECT FROM jobs WHERE crawl_id = 0 AND is_user_type(target_type) AND host = NEW.host))::integer;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER host_queues_reserve BEFORE INSERT OR UPDATE OF priority ON host_queues
+    FOR EACH ROW WHEN (NEW.crawl_id = 0) EXECUTE FUNCTION host_queues_reserve();
+
+-- An old worker makes a list's job of every source.
+CREATE FUNCTION jobs_take_source_type() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.target_type := coalesce((SELECT target_type FROM sources WHERE id = NEW.source_id), NEW.target_type);
+    RETURN NEW;
+END $$;
+CREATE TRIGGER jobs_take_source_type BEFORE INSERT ON jobs
+    FOR EACH ROW WHEN (NEW.role = 'source' AND is_old_worker()) EXECUTE FUNCTION jobs_take_source_type();
+
+-- The failures that are an old worker's, as it words them. A page's own text can only stand further in.
+CREATE FUNCTION was_refused(message text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT message ~ '^((UPSTREAM_ERROR: )?unexpected|the database refused it:) RaiseError: upgrade this worker: '
+$$;
+CREATE FUNCTION named_unknown_type(message text) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT message LIKE '`target_type`: % is not a target type; use page, list or product'
+$$;
+
+-- A job that was refused neither waits nor spends an attempt. Its host is reserved when the turn ends.
+CREATE FUNCTION jobs_undo_postponement() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN OLD;
+END $$;
+CREATE TRIGGER jobs_undo_postponement BEFORE UPDATE OF last_error ON jobs
+    FOR EACH ROW WHEN (NEW.crawl_id = 0 AND was_refused(NEW.last_error)) EXECUTE FUNCTION jobs_undo_postponement();
+
+-- New workers take these dead letters back.
+ALTER TABLE failures ADD leased_until timestamptz NOT NULL DEFAULT '-infinity';
+CREATE INDEX failures_of_old_workers ON failures (failed_at) WHERE was_refused(message) OR named_unknown_type(message);

@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
@@ -29,11 +30,21 @@ class PageReference:
 
     url: str
     page_id: str
+    target_type: str | None = None
     follow_links: bool = True
     source_id: int | None = None  # The source that this page is.
 
     def to_message(self) -> bytes:
         message: Message = {"url": self.url, "page_ref": self.page_id}
+        if self.target_type and self.target_type not in BUILT_IN_TYPES:
+            # An older worker would fail on that `page_ref` for ever. This form it refuses for its type,
+            # and a newer worker takes the dead letter back.
+            message = {
+                "url": self.url,
+                "typed_ref": self.page_id,
+                "target_type": self.target_type,
+                "html": "",
+            }
         if not self.follow_links:
             message["follow_links"] = False
         if self.source_id:
@@ -173,12 +184,14 @@ def read_raw_content(message: Message, sent_at: datetime) -> RawPage:
 
 
 def read_reference(message: Message) -> PageReference | None:
-    page_id = message.get("page_ref")
+    page_id = message.get("page_ref", message.get("typed_ref"))
     if not isinstance(page_id, str):
         return None
     follow_links, source_id = message.get("follow_links") is not False, message.get("source_id")
     is_id = type(source_id) is int and 0 < source_id < 2**63
-    return PageReference(_url(message), storable(page_id[:64]), follow_links, source_id if is_id else None)
+    return PageReference(
+        _url(message), storable(page_id[:64]), None, follow_links, source_id if is_id else None
+    )
 
 
 def job_message(job: Job) -> bytes:

@@ -74,7 +74,9 @@ async def _send(
         if isinstance(item, RawPage):
             kept = KeptPage.new(item)
             await raw_pages.insert(await database(), [kept], awaiting=True)
-            reference = Outgoing(message.topic, message.key, PageReference(item.url, kept.id).to_message())
+            reference = Outgoing(
+                message.topic, message.key, PageReference(item.url, kept.id, item.target_type).to_message()
+            )
             if not await bus.publish([reference]):
                 continue
         results[index] = BadInput(

@@ -68,8 +68,9 @@ def _encode_json(value: Any) -> bytes:
 async def _prepare(connection: "asyncpg.Connection[Row]") -> None:
     # Our queries are short, so compiling one takes longer than running it. And our queues swing between
     # empty and huge, so a plan that was cached for an empty table would scan the huge one.
+    # `knows_types` tells us from the older workers that migration 0006 fences in.
     await connection.execute(
-        f"""SET jit = off; SET plan_cache_mode = force_custom_plan;
+        f"""SET jit = off; SET plan_cache_mode = force_custom_plan; SET issuetracker.knows_types = on;
             SET idle_in_transaction_session_timeout = '{MAX_IDLE_TRANSACTION_SECONDS}s'"""
     )
     await connection.set_type_codec(

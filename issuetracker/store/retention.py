@@ -84,7 +84,7 @@ async def take_overdue_parked(db: Queries, keep: Retention) -> list[Row]:
                        LATERAL (SELECT url_id FROM parked_pages WHERE host = crowded.host
                                 ORDER BY parked_at DESC OFFSET $2) oldest)
                 LIMIT {MAX_ROWS_AT_ONCE}))
-            RETURNING url_id, page_id, url, host, code, message""",
+            RETURNING url_id, page_id, url, target_type, code, message""",
         keep.parked,
         keep.parked_per_host,
     )

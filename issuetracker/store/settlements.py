@@ -66,7 +66,7 @@ async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
     handed = [(s.kept, s.job) for s in batch if s.kept and s.job and s.hand_off]
     await raw_pages.insert(db, [kept for kept, _ in handed], awaiting=True)
     references = [
-        PageReference(kept.page.url, kept.id, job.role is not Role.ITEM, job.visited_source)
+        PageReference(kept.page.url, kept.id, job.target_type, job.role is not Role.ITEM, job.visited_source)
         for kept, job in handed
     ]
     await outbox.add_messages(

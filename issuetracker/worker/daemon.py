@@ -39,6 +39,9 @@ class Stage(StrEnum):
     GENERATE = "generate"
 
 
+_TOPICS = {Stage.FETCH: CRAWL_TOPICS, Stage.PARSE: (Topic.FETCHED,)}
+
+
 class Daemon:
     """Publishing and upkeep run in every worker, since each stage's results depend on them."""
 
@@ -81,6 +84,7 @@ class Daemon:
             repeat(self._report, stop),
             repeat(self._measure, stop, self._bus_started),
             repeat(self._tend_rules, stop),
+            repeat(self._take_back, stop),
             repeat(partial(tidy, worker.db, worker.settings), stop),
         ]
         if Stage.FETCH in self._stages:
@@ -130,6 +134,10 @@ class Daemon:
         return (
             0.0 if await sources.schedule_due(self._worker.db, _SOURCES_AT_ONCE) == _SOURCES_AT_ONCE else 0.5
         )
+
+    async def _take_back(self) -> float:
+        topics = [topic for stage in self._stages for topic in _TOPICS.get(stage, ())]
+        return 0.0 if await self._intake.take_back(topics) else 1.0
 
     async def _tend_rules(self) -> float:
         await self._worker.flush_tallies()

@@ -1,6 +1,7 @@
 """Takes messages off the bus. A handler returns, and its offset is committed, once the input is durable."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from issuetracker.bus.messages import Delivery, Topic
@@ -10,8 +11,8 @@ from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.settlements import KeptPage, Settlement
 from issuetracker.store.crawl import frontier
-from issuetracker.store.database import Database
-from issuetracker.store.pages import raw_pages
+from issuetracker.store.database import Database, Row
+from issuetracker.store.pages import failures, raw_pages
 from issuetracker.worker.outcomes import Origin, dead_message
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.reader import RuleSources
@@ -20,6 +21,7 @@ from issuetracker.worker.runtime.loops import retry_on_outage
 
 MAX_JOBS_IN_FLIGHT = 3000
 MAX_PAGES_IN_FLIGHT = 128
+MAX_TAKEN_BACK_AT_ONCE = 32
 
 _PRIORITIES = {Topic(priority.topic): priority for priority in Priority}
 
@@ -53,6 +55,18 @@ class Intake:
             return
         del message  # It holds the page a second time.
         await self._parsing.settle(await self._parsing.read(page), origin)
+
+    async def take_back(self, topics: Sequence[Topic]) -> int:
+        """Handles what older workers could not. On the bus, they would get it again."""
+
+        async def handle(letter: Row) -> None:
+            await self.handle(
+                Delivery(Topic(letter["topic"]), letter["original"], letter["failed_at"], letter["id"])
+            )
+            await failures.forget(self._db, letter)
+
+        letters = await failures.claim_misjudged(self._db, topics, MAX_TAKEN_BACK_AT_ONCE)
+        return len(await asyncio.gather(*map(handle, letters)))
 
     async def _check_type(self, name: str | None) -> None:
         if name and name not in BUILT_IN_TYPES:

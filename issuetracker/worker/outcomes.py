@@ -128,7 +128,7 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
         parking = _parking(result, waiting, origin.follow_links)
         return replace(settlement, parking=replace(parking, model_due_in=wait, attempts=origin.attempts + 1))
     return replace(
-        settlement, dead_letter=dead_page(page.url, kept.id, error, origin.attempts + 1, origin.received)
+        settlement, dead_letter=dead_page(_reference(kept), error, origin.attempts + 1, origin.received)
     )
 
 
@@ -136,7 +136,7 @@ def after_refused_write(settlement: Settlement, error: CrawlError) -> Settlement
     job, kept = settlement.job, settlement.kept
     if job:
         return Settlement(job, dead_letter=dead_job(job, error))
-    return Settlement(kept=kept, dead_letter=dead_page(kept.page.url, kept.id, error)) if kept else None
+    return Settlement(kept=kept, dead_letter=dead_page(_reference(kept), error)) if kept else None
 
 
 def after_generation(
@@ -214,10 +214,14 @@ def dead_job(job: Job, error: CrawlError) -> DeadLetter:
 
 
 def dead_page(
-    url: str, page_id: str, error: CrawlError, attempts: int = 1, received: bytes | None = None
+    page: PageReference, error: CrawlError, attempts: int = 1, received: bytes | None = None
 ) -> DeadLetter:
-    reference = PageReference(url, page_id).to_message()
-    return DeadLetter(url_id(url), url, host_of(url), error, "fetched", reference, attempts, received)
+    url = page.url
+    return DeadLetter(url_id(url), url, host_of(url), error, "fetched", page.to_message(), attempts, received)
+
+
+def _reference(kept: KeptPage) -> PageReference:
+    return PageReference(kept.page.url, kept.id, kept.page.target_type)
 
 
 def dead_message(topic: str, origin: str, value: bytes, url: str | None, error: CrawlError) -> DeadLetter:

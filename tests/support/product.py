@@ -1,11 +1,13 @@
 """The installed command, driven from outside as a user would."""
 
+import copy
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 import uuid
 from dataclasses import dataclass
@@ -97,7 +99,7 @@ class Product:
             "PARSE_PROCESSES": "1",
             **settings,
         }
-        self._running = []
+        self._command, self._running = [COMMAND], []
 
     def __enter__(self):
         return self
@@ -107,6 +109,15 @@ class Product:
             running.process.kill()
             running.process.wait()
             print(running.log[-6000:], file=sys.stderr)
+
+    def as_release(self, commit):
+        """The command of an earlier release in tests/releases, on the same database and bus."""
+        with tarfile.open(Path(__file__).parents[1] / "releases" / f"{commit}.tar.xz") as archive:
+            archive.extractall(self.folder / commit, filter="data")
+        earlier = copy.copy(self)
+        earlier.settings = self.settings | {"PYTHONPATH": str(self.folder / commit)}
+        earlier._command = [sys.executable, "-P", "-m", "issuetracker"]
+        return earlier
 
     def use_kafka(self, servers):
         prefix = f"test-{uuid.uuid4().hex[:12]}"
@@ -124,7 +135,7 @@ class Product:
 
     def run(self, *arguments, expect=0, stdin=None, **settings):
         done = subprocess.run(
-            [COMMAND, *map(str, arguments)],
+            [*self._command, *map(str, arguments)],
             env=self.environment(settings),
             cwd=self.folder,
             input=stdin or b"",
@@ -138,7 +149,7 @@ class Product:
 
     def start(self, *arguments, **settings):
         self._running.append(
-            Running([COMMAND, *map(str, arguments)], self.environment(settings), self.folder)
+            Running([*self._command, *map(str, arguments)], self.environment(settings), self.folder)
         )
         return self._running[-1]
 

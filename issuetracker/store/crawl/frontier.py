@@ -13,6 +13,8 @@ JOBS_CHANNEL = "issuetracker_jobs"
 LEASE_SECONDS = 40.0
 # Of ten turns of a host, eight start with its high jobs, one with its normal and one with its low ones.
 _FIRST_PRIORITY = (0, 0, 0, 0, 0, 1, 0, 0, 0, 2)
+# A trigger adds 3 to the priority of a host that older workers must not see.
+_QUEUE_PRIORITIES = "generate_series(0, 5)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,12 +79,12 @@ async def enqueue(db: Queries, jobs: Sequence[Job]) -> set[str]:
 async def claim_lanes(db: Queries, crawl_id: int, lease: UUID, limit: int) -> list[Lane]:
     """Higher priority goes first, but five minutes of waiting count as one step up."""
     rows = await db.fetch(
-        """UPDATE host_queues SET lease = $2, due_at = now() + make_interval(secs => $4), turns = turns + 1
+        f"""UPDATE host_queues SET lease = $2, due_at = now() + make_interval(secs => $4), turns = turns + 1
            WHERE crawl_id = $1 AND host = ANY (ARRAY(
-               SELECT host FROM generate_series(0, 2) step, LATERAL (
+               SELECT host FROM {_QUEUE_PRIORITIES} step, LATERAL (
                    SELECT host, due_at FROM host_queues WHERE crawl_id = $1 AND priority = step AND due_at <= now()
                    ORDER BY due_at LIMIT $3 FOR UPDATE SKIP LOCKED) ready
-               ORDER BY due_at + step * interval '5 minutes' LIMIT $3))
+               ORDER BY due_at + step % 3 * interval '5 minutes' LIMIT $3))
            RETURNING host, turns""",
         crawl_id,
         lease,
@@ -95,7 +97,7 @@ async def claim_lanes(db: Queries, crawl_id: int, lease: UUID, limit: int) -> li
 async def seconds_until_due(db: Queries, crawl_id: int) -> float | None:
     """None if no job waits, here or in another worker's hands."""
     seconds: float | None = await db.fetchval(
-        """SELECT extract(epoch FROM min(due_at) - clock_timestamp())::float FROM generate_series(0, 2) step,
+        f"""SELECT extract(epoch FROM min(due_at) - clock_timestamp())::float FROM {_QUEUE_PRIORITIES} step,
            LATERAL (SELECT due_at FROM host_queues WHERE crawl_id = $1 AND priority = step ORDER BY 1 LIMIT 1) q""",
         crawl_id,
     )

@@ -9,6 +9,7 @@ from issuetracker.domain.settlements import DeadLetter
 from issuetracker.store import outbox
 from issuetracker.store.database import Queries, Row, columns
 
+_LEASE_SECONDS = 45.0
 _SELECTED = """($1::text IS NULL OR code = $1) AND ($2::text IS NULL OR host = $2)
                AND ($3::text[] IS NULL OR id = ANY ($3)) AND ($4::timestamptz IS NULL OR failed_at >= $4)"""
 
@@ -96,6 +97,28 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
         *selection.arguments(),
     )
     return count
+
+
+async def claim_misjudged(db: Queries, topics: Sequence[str], limit: int) -> list[Row]:
+    """The dead letters that an older worker made only because it knows no user's types or fields."""
+    return await db.fetch(
+        """UPDATE failures SET leased_until = now() + make_interval(secs => $3) WHERE id = ANY (ARRAY(
+               SELECT id FROM failures WHERE topic = ANY ($1) AND leased_until < now() AND (
+                   was_refused(message)
+                   OR named_unknown_type(message) AND failed_at >= (SELECT min(created_at) FROM record_types))
+               ORDER BY failed_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+           RETURNING id, topic, original, failed_at""",
+        topics,
+        limit,
+        _LEASE_SECONDS,
+    )
+
+
+async def forget(db: Queries, letter: Row) -> None:
+    """Unless it has failed anew."""
+    await db.execute(
+        "DELETE FROM failures WHERE (id, failed_at) = ($1, $2)", letter["id"], letter["failed_at"]
+    )
 
 
 async def original(db: Queries, failure_id: str) -> bytes | None:

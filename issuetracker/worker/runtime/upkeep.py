@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.messages import PageReference
 from issuetracker.settings import Settings
 from issuetracker.store import queue, retention
 from issuetracker.store.database import Database
@@ -28,7 +29,8 @@ async def tidy(db: Database, settings: Settings) -> float:
             error = CrawlError(
                 Code(page["code"]), f"parked past PARKED_RETENTION or PARKED_HOST_LIMIT: {page['message']}"
             )
-            letters.append((dead_page(page["url"], page["page_id"], error), page["page_id"]))
+            reference = PageReference(page["url"], page["page_id"], page["target_type"])
+            letters.append((dead_page(reference, error), reference.page_id))
         await failures.add(connection, letters)
     await queue.prune(db, timedelta(seconds=settings.queue_retention))
     if await retention.enforce(db, keep) or len(overdue) == retention.MAX_ROWS_AT_ONCE:
