@@ -27,7 +27,7 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     """A block page's failure if one applies. Otherwise the failure stands, with a provisional record if wanted."""
     stopped = block_page_failure(document)
     is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
-    if is_shell and (not options.shells or _found_user_values(failed)):
+    if is_shell and (not options.shells or _may_hold_user_record(document, failed)):
         stopped, is_shell = None, False
     if is_shell and failed.target_type == PAGE and (article := _declared_article(metadata)):
         return Reading(PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
@@ -42,10 +42,13 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     return failed
 
 
-def _found_user_values(failed: Reading) -> bool:
+def _may_hold_user_record(document: Document, failed: Reading) -> bool:
     """Such a record may be a few words, or stand in a script, so little text does not make its page a shell."""
-    fields = failed.observation.fields if failed.observation else {}
-    return failed.target_type not in BUILT_IN_TYPES and any(field.length for field in fields.values())
+    if failed.target_type in BUILT_IN_TYPES:
+        return False
+    fields = failed.observation.fields.values() if failed.observation else None
+    is_rules_fault = fields is not None and (not fields or any(field.length for field in fields))
+    return is_rules_fault or not document.nodes("script") or bool(document.nodes('script[type*="json" i]'))
 
 
 def _declared_article(metadata: Metadata) -> Article | None:

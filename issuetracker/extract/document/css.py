@@ -54,7 +54,7 @@ def compile_css(css: str) -> Selector:
             alternative = alternative[: pseudo.start()] or ":scope"
             if pseudo[2] and pseudo[1]:
                 alternative += f" [{pseudo[2]}]"
-        if alternative.startswith(">"):
+        if alternative.startswith((">", "+", "~")):
             alternative = f":scope {alternative}"
         if pseudo and (pseudo[2] or not pseudo[1]):
             parts.append(PseudoElement(alternative, pseudo[2]))

@@ -112,9 +112,16 @@ def _date(page: Page, rule: FieldRule, match: Match) -> ParsedDate | None:
     return (page.metadata.read_date(stamp) if stamp else None) or page.metadata.read_date(match.value)
 
 
+def _not_crossed_out(match: Match) -> str:
+    text = match.value
+    for node in match.find("del, s, strike"):
+        text = text.replace(node_text(node), " ", 1)
+    return text.strip() or match.value
+
+
 def _number(page: Page, rule: FieldRule, match: Match) -> int | float | None:
     is_for_programs = match.data is not None or match.attribute is not None or match.node.tag == "meta"
-    number = read_number(match.value, None if is_for_programs else page.metadata.locale or "")
+    number = read_number(_not_crossed_out(match), None if is_for_programs else page.metadata.locale or "")
     return None if rule.field.value_type is ValueType.INTEGER and isinstance(number, float) else number
 
 
@@ -134,7 +141,7 @@ def _money(page: Page, rule: FieldRule, match: Match) -> Price | None:
             lay_out(match.node, {*match.excluded, *struck}).text for struck in (struck_within(match.node), ())
         )
         return next(filter(None, (parse_price(text, home) for text in texts)), None)
-    return machine_price(match.value, page.currency, home)
+    return machine_price(_not_crossed_out(match), page.currency, home)
 
 
 _READERS = {

@@ -189,15 +189,17 @@ def _in_line(node: LexborNode, label: str, place: Match) -> Iterator[tuple[_Form
 
 
 def _items(rule: FieldRule, match: Match) -> list[Match]:
-    """One value as the items of an array: its list items, else its links, else its lines."""
-    wants_elements = rule.field.value_type in (ValueType.OBJECT, ValueType.URL) or rule.attribute
-    items = list(match.find("li, dd")) or list(match.find("a" if not wants_elements else "a, img:not(a img)"))
-    is_all = caption_key("".join(map(node_text, items))) == caption_key(match.text or "")
-    if items and (is_all or wants_elements):
-        return [
-            Match(item, "", match.excluded, text=node_text(item, match.excluded), siblings=[item])
-            for item in items
-        ]
-    if wants_elements:
-        return [match]
-    return [Match(match.node, text=line) for line in (match.text or "").split("\n")]
+    """One value as the items of an array: its definitions or list items, else its links, else its lines."""
+    wants_elements = rule.field.value_type in (ValueType.OBJECT, ValueType.URL) or bool(rule.attribute)
+    definitions = match.elements if match.node.tag == "dd" and len(match.siblings) > 1 else ()
+    links = "a, img:not(a img)" if wants_elements else "a"
+    items = definitions or list(match.find("li")) or list(match.find(links))
+    if items and (
+        wants_elements or caption_key("".join(map(node_text, items))) == caption_key(match.text or "")
+    ):
+        return [_value([item], match) for item in items]
+    return (
+        [match]
+        if wants_elements
+        else [Match(match.node, text=line) for line in (match.text or "").split("\n")]
+    )

@@ -93,12 +93,13 @@ def cells_beside(document: Document, caption: LexborNode) -> list[LexborNode]:
     after = cells[[cell.mem_id for cell in cells].index(caption.mem_id) + 1 :]
     grid = _grid_of(document, row) if len(cells) == 1 or _is_header(row) else None
     if grid is None or len(grid.rows) == grid.row_numbers[row.mem_id] + 1:
-        return [cell for cell in after if node_text(cell) not in (":", "：")][:1]
+        beside = [cell for cell in after if node_text(cell) not in (":", "：")][:1]
+        return [cell for cell in beside if cell.tag == "td" or caption.tag == "td"]
     below: list[LexborNode] = []
     for number in range(grid.row_numbers[row.mem_id] + 1, len(grid.rows)):
         for cell in grid.under(caption, number):
             if cell.parent is not None and _is_header(cell.parent):
-                return below or ([cell] if len(cells) == 1 else after[:1])
+                return below or ([cell] if len(cells) == 1 and cell.tag == "td" else [])
             below.append(cell)
     return below[:1] if len(cells) == 1 else below
 
