@@ -77,7 +77,7 @@ class Reader:
         except CutOff as error:
             rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
             reading = _cut_off(page, rule, error)
-        by_file = reading.rule is not None and reading.rule.id is None
+        by_file = reading.rule and (reading.rule.id is None or reading.target_type in self._rules.file_types)
         return ReadResult(reading, page, READ_AGAIN if by_file else stored.rules_fingerprint)
 
     async def read_hops(

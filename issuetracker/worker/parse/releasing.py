@@ -41,7 +41,7 @@ class Releasing:
         for host, fingerprint in await parked.outdated(self.db, hosts):
             if self.stop.is_set():
                 break
-            if fingerprint == READ_AGAIN and self.rules.from_file:
+            if fingerprint == READ_AGAIN and (self.rules.from_file or self.rules.file_types):
                 continue  # These wait for the table's rules, and the file's would only fail them again.
             if pages := await parked.claim_outdated(self.db, host, fingerprint, MAX_PAGES_AT_ONCE):
                 if self.rules.resolver:
