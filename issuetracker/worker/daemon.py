@@ -39,7 +39,11 @@ class Stage(StrEnum):
     GENERATE = "generate"
 
 
-_TOPICS = {Stage.FETCH: CRAWL_TOPICS, Stage.PARSE: (Topic.FETCHED,)}
+# The topics that a stage reads, and how many of their messages it handles at once.
+_INPUTS = {
+    Stage.FETCH: (CRAWL_TOPICS, MAX_JOBS_IN_FLIGHT),
+    Stage.PARSE: ((Topic.FETCHED,), MAX_PAGES_IN_FLIGHT),
+}
 
 
 class Daemon:
@@ -78,29 +82,28 @@ class Daemon:
             self._stop.set()
 
     def _work(self) -> list[Coroutine[Any, Any, None]]:
-        worker, stop = self._worker, self._stop
+        worker, settings, stop = self._worker, self._worker.settings, self._stop
         work = [
             self._on_the_bus(),
             repeat(self._report, stop),
             repeat(self._measure, stop, self._bus_started),
             repeat(self._tend_rules, stop),
             repeat(self._take_back, stop),
-            repeat(partial(tidy, worker.db, worker.settings), stop),
+            repeat(partial(tidy, worker.db, settings), stop),
         ]
         if Stage.FETCH in self._stages:
-            fetching = worker.fetching(
-                FetchOptions(worker.settings.fetch_concurrency, parse=Stage.PARSE in self._stages)
-            )
-            work += [fetching.run(worker.settings.shutdown_timeout), repeat(self._schedule_sources, stop)]
+            options = FetchOptions(settings.fetch_concurrency, parse=Stage.PARSE in self._stages)
+            work += [
+                worker.fetching(options).run(settings.shutdown_timeout),
+                repeat(self._schedule_sources, stop),
+            ]
         if Stage.PARSE in self._stages:
             work += [worker.releasing.run(), self._warm_up()]
         if Stage.GENERATE in self._stages:
-            work.append(worker.generating().run())
-            work.append(
-                run_model_reading(
-                    worker.db, worker.parsing, worker.model, worker.learners, worker.settings, stop
-                )
+            reading = run_model_reading(
+                worker.db, worker.parsing, worker.model, worker.learners, settings, stop
             )
+            work += [worker.generating().run(), reading]
         return work
 
     async def _on_the_bus(self) -> None:
@@ -117,26 +120,20 @@ class Daemon:
         self._bus_started.set()
         async with asyncio.TaskGroup() as group:
             group.create_task(run_publishing(worker.db, bus, worker.metrics, self._stop))
-            if Stage.FETCH in self._stages:
-                group.create_task(
-                    bus.consume(CRAWL_TOPICS, self._intake.handle, self._stop, MAX_JOBS_IN_FLIGHT)
-                )
-            if Stage.PARSE in self._stages:
-                group.create_task(
-                    bus.consume([Topic.FETCHED], self._intake.handle, self._stop, MAX_PAGES_IN_FLIGHT)
-                )
+            for stage in _INPUTS.keys() & set(self._stages):
+                topics, in_flight = _INPUTS[stage]
+                group.create_task(bus.consume(topics, self._intake.handle, self._stop, in_flight))
 
     async def _warm_up(self) -> None:
         """Starts a parser now, so that the first page does not wait for one."""
         await self._worker.parsers.run(read_page, RawPage("http://localhost/", b""), {}, ReadOptions())
 
     async def _schedule_sources(self) -> float:
-        return (
-            0.0 if await sources.schedule_due(self._worker.db, _SOURCES_AT_ONCE) == _SOURCES_AT_ONCE else 0.5
-        )
+        scheduled = await sources.schedule_due(self._worker.db, _SOURCES_AT_ONCE)
+        return 0.0 if scheduled == _SOURCES_AT_ONCE else 0.5
 
     async def _take_back(self) -> float:
-        topics = [topic for stage in self._stages for topic in _TOPICS.get(stage, ())]
+        topics = [topic for stage in _INPUTS.keys() & set(self._stages) for topic in _INPUTS[stage][0]]
         return 0.0 if await self._intake.take_back(topics) else 1.0
 
     async def _tend_rules(self) -> float:

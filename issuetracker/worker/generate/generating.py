@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from uuid import UUID, uuid4
+from uuid import uuid4
 
 import structlog
 
@@ -29,78 +29,74 @@ POLL_SECONDS = 0.5
 log = structlog.get_logger()
 
 
+@dataclass
 class Generating:
-    def __init__(
-        self,
-        db: Database,
-        generator: RuleGenerator,
-        sites: Sites,
-        metrics: Metrics,
-        settings: Settings,
-        stop: asyncio.Event,
-    ) -> None:
-        self._db, self._generator, self._sites = db, generator, sites
-        self._metrics, self._settings, self._stop = metrics, settings, stop
+    db: Database
+    generator: RuleGenerator
+    sites: Sites
+    metrics: Metrics
+    settings: Settings
+    stop: asyncio.Event
+
+    def __post_init__(self) -> None:
         self._wake = asyncio.Event()
         self._tasks = Background(self._wake.set)
-        self._leases: set[tuple[UUID, str, str]] = set()
+        self._held: set[Generation] = set()
         self._renewed = time.monotonic()
 
     async def run(self) -> None:
         async def step() -> float:
-            await self._claim(None, self._settings.sample_wait)
+            await self._claim(None, self.settings.sample_wait)
             return POLL_SECONDS
 
         try:
-            await repeat(step, self._stop, self._wake)
+            await repeat(step, self.stop, self._wake)
         finally:
-            await self._tasks.drain(self._settings.shutdown_timeout)
+            await self._tasks.drain(self.settings.shutdown_timeout)
 
     async def catch_up(self, hosts: Sequence[str]) -> None:
         """Does what is open for these hosts now, and returns when that is done."""
-        while not self._stop.is_set() and (await self._claim(hosts, 0.0) or self._tasks):
+        while not self.stop.is_set() and (await self._claim(hosts, 0.0) or self._tasks):
             await asyncio.sleep(0.05)
         await self._tasks.drain(0.0)
 
     async def _claim(self, hosts: Sequence[str] | None, sample_wait: float) -> int:
-        db, settings = self._db, self._settings
-        if self._leases and time.monotonic() - self._renewed > generations.LEASE_SECONDS / 4:
-            await generations.renew(db, [lease for lease, *_ in self._leases])
+        if self._held and time.monotonic() - self._renewed > generations.LEASE_SECONDS / 4:
+            await generations.renew(self.db, [held.lease for held in self._held])
             self._renewed = time.monotonic()
-        room = settings.llm_concurrency - len(self._tasks)
+        room = self.settings.llm_concurrency - len(self._tasks)
         if room <= 0:
             return 0
-        policy = ClaimPolicy(await self._generator.has_model(), settings.rule_cooldown, sample_wait, hosts)
-        claimed = await generations.claim(db, uuid4(), policy, room)
+        policy = ClaimPolicy(
+            await self.generator.has_model(), self.settings.rule_cooldown, sample_wait, hosts
+        )
+        claimed = await generations.claim(self.db, uuid4(), policy, room)
         for generation in claimed:
             self._tasks.start(self._generate(generation))
         return len(claimed)
 
     async def _generate(self, generation: Generation) -> None:
-        key = generation.lease, generation.host, generation.target_type
-        self._leases.add(key)
+        self._held.add(generation)
         try:
-            with self._metrics.stage_seconds.labels("generate").time():
+            with self.metrics.stage_seconds.labels("generate").time():
                 await self._attempt(generation)
         except asyncio.CancelledError:
             with suppress(StorageUnavailable):
-                await generations.abandon(self._db, generation)
+                await generations.abandon(self.db, generation)
             raise
         finally:
-            self._leases.discard(key)
+            self._held.discard(generation)
 
     async def _attempt(self, generation: Generation) -> None:
-        sample_set, page_ids = await retry_on_outage(
-            partial(gather_samples, self._db, self._sites, generation)
-        )
+        sample_set, page_ids = await retry_on_outage(partial(gather_samples, self.db, self.sites, generation))
         if not sample_set.pages:
             await retry_on_outage(partial(self._close_without_samples, generation))
             return
-        result = await self._generator.generate(
+        result = await self.generator.generate(
             sample_set, use_model=generation.use_model, use_heuristic=generation.use_heuristic
         )
         inserted = await retry_on_outage(partial(self._conclude, generation, result, page_ids))
-        proposals = self._metrics.proposals
+        proposals = self.metrics.proposals
         if result.model_refused or result.model_away:
             proposals.labels(LLM_SOURCE, "refused" if result.model_refused else "failed").inc()
         if not inserted and generation.use_heuristic:
@@ -114,7 +110,7 @@ class Generating:
             log.warning("writing a rule fell short", cause="; ".join(result.reasons), **where)
 
     async def _close_without_samples(self, generation: Generation) -> None:
-        async with self._db.transaction() as connection:
+        async with self.db.transaction() as connection:
             if await generations.hold(connection, generation):
                 await generations.settle_want(connection, generation)
                 await generations.finish(connection, generation, after_no_samples(generation))
@@ -122,7 +118,7 @@ class Generating:
     async def _conclude(
         self, generation: Generation, result: GenerationResult, page_ids: dict[str, str]
     ) -> list[Rule]:
-        async with rules.acting_as(self._db, result.source_name) as connection:
+        async with rules.acting_as(self.db, result.source_name) as connection:
             if not await generations.hold(connection, generation):
                 return []
             fresh = [p for p in result.proposals if not await _is_enabled_already(connection, result.rule(p))]
@@ -130,7 +126,7 @@ class Generating:
                 await generations.supersede_proposals(connection, generation)
             inserted = [await self._insert(connection, result, proposal, page_ids) for proposal in fresh]
             outcome = after_generation(
-                generation, result, bool(inserted), self._settings.retry_delay, self._settings.rule_cooldown
+                generation, result, bool(inserted), self.settings.retry_delay, self.settings.rule_cooldown
             )
             await generations.finish(connection, generation, outcome)
             return inserted
@@ -142,7 +138,7 @@ class Generating:
         earlier = await rules.versions_of(db, rule)
         # Selectors that were tried before, and switched off, always go to a person.
         enable = (
-            self._settings.auto_enable
+            self.settings.auto_enable
             and not proposal.evidence.auto_enable_objections()
             and all(other.selectors != rule.selectors for other in earlier)
         )

@@ -3,11 +3,14 @@ import json
 import pytest
 
 from issuetracker.domain.failures import Code
+from issuetracker.domain.json_schema import read_schema
 from issuetracker.domain.pages import Hop
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import PRODUCT
 from issuetracker.domain.records import Via
+from issuetracker.domain.rules import Rule
 from issuetracker.extract.screening.hops import judge_hops
+from tests.support.bid_site import RULE, SCHEMA, tender
 from tests.support.reading import PAGE_RULE, TITLE, URL, article_html, raw_page
 
 LINK, SHOP = "https://share.example/s/1", "https://shop.example/p/1"
@@ -113,3 +116,10 @@ def test_a_last_hop_that_is_gone_is_not_found_unless_something_was_found_earlier
 @pytest.mark.parametrize("url", ["", "http://", "about:blank"])
 def test_a_malformed_hop_url_falls_back_to_the_original_link(url):
     assert judge(Hop(url, 200, dom=product("Lamp")))[1].record.url == LINK
+
+
+def test_an_earlier_hop_is_read_as_a_users_type_too():
+    hops = [Hop(LINK, 200, dom=tender(1)), Hop(SHOP, 200, dom=SHELL)]
+    options = ReadOptions(types={"tender": read_schema(SCHEMA)[0]})
+    _, reading = judge_hops(hops, raw_page(b"", LINK), [Rule("share.example", "tender", RULE)], options)
+    assert reading.record.fields["budget"] == 120_000_000
