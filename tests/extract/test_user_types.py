@@ -64,8 +64,9 @@ PRODUCT = """<script type="application/ld+json">{"@type": "Product", "name": "St
 
 
 def tender(budget="1억 2,000만원", closes="2026-03-05", action="down('7')"):
-    return f"""<h1>청사 보수</h1><table><tr><th>예산<td>{budget}</table><ul class=files><li><a onclick="{action}">공고문</a></ul>
-      <script id=__NEXT_DATA__ type=application/json>{{"props": {{"tender": {{"closes": "{closes}"}}}}}}</script>"""
+    return f"""<h1>청사 보수</h1><table><tr><th>예산<td>{budget}</table>
+      <ul class=files><li><a onclick="{action}">공고문</a></ul>
+<script id=__NEXT_DATA__ type=application/json>{{"props": {{"tender": {{"closes": "{closes}"}}}}}}</script>"""
 
 
 @pytest.mark.parametrize("asked", ["tender", None])
