@@ -18,7 +18,7 @@ def test_the_tutorial_gives_what_it_shows(tmp_path):
         threading.Thread(target=site.serve_forever, daemon=True).start()
         text = (DOCS / "tutorial.md").read_text().replace(":8000", f":{site.server_port}")
         script = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
-        environment = Product(tmp_path).environment()
+        environment = Product(tmp_path).environment({})
         environment["PATH"] = f"{Path(COMMAND).parent}:{environment['PATH']}"
         done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
         site.shutdown()
