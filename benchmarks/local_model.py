@@ -22,10 +22,10 @@ from pathlib import Path
 
 from benchmarks.accuracy_corpus import Page, load, sites_of
 from benchmarks.accuracy_measures import Record, figures_of, spelled
+from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.record_types import PAGE
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.extract.read import read_page
 from issuetracker.learn.samples.sample_set import SampleSet
@@ -75,7 +75,7 @@ def read_by_rule(rules: list[Rule], page: Page) -> Record:
 
 async def learn_site(generator: RuleGenerator, host: str, pages: list[Page]) -> SiteResult:
     print(host, flush=True)
-    sample_set = SampleSet(host, PAGE, tuple(map(raw_page, pages[:SAMPLES])))
+    sample_set = SampleSet(host, PAGE_TYPE, tuple(map(raw_page, pages[:SAMPLES])))
     generated = await generator.generate(sample_set, use_model=True, use_heuristic=False)
     rules = [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
     if not rules:

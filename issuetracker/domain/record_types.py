@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -45,6 +45,11 @@ class Field:
     varies: bool = False  # The same value on every page can only be a misreading.
     per_item: bool = False  # It is looked for in each item of a list.
 
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it tells one record from another, as a headline does."""
+        return self.required and self.varies
+
 
 @dataclass(frozen=True)
 class RecordType:
@@ -64,6 +69,11 @@ class RecordType:
         return bool(self.fields)
 
     @property
+    def has_items(self) -> bool:
+        """Whether one page holds many of what it describes."""
+        return any(field.per_item for field in self.fields)
+
+    @property
     def names(self) -> tuple[str, ...]:
         """Of a built-in type's own fields, as are the next two."""
         return tuple(field.name for field in self.fields)
@@ -75,6 +85,15 @@ class RecordType:
     @property
     def optional_names(self) -> tuple[str, ...]:
         return tuple(field.name for field in self.fields if not field.required)
+
+    def needs(self, field: Field) -> bool:
+        """Whether no rule can do without this field."""
+        return field.required and not (self.any_required and field in self.fields)
+
+    def missing_from(self, given: Container[str]) -> tuple[str, ...]:
+        """The required fields of its own that a rule with these fields still needs."""
+        missing = tuple(name for name in self.required_names if name not in given)
+        return () if self.any_required and missing != self.required_names else missing
 
     def field(self, name: str) -> Field:
         """One of a built-in type's own."""

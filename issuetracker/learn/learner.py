@@ -4,35 +4,25 @@ The caller runs `split_templates`; then for each template `propose`, or `prompt_
 around a model call; and last `combine`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.prompts import Prompt
-from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.domain.record_types import RecordType
 from issuetracker.extract.llm_reply import find_json
+from issuetracker.learn.labellers import LABELLERS
 from issuetracker.learn.labels.outline import outline_of
 from issuetracker.learn.labels.prompt import build_prompt, pointers_in, selectors_in
+from issuetracker.learn.samples.choice import split_templates
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal, SampleSet
-from issuetracker.learn.samples.templates import split_templates
-from issuetracker.learn.selectors.article import fit_page_rule, with_optional_fields
 from issuetracker.learn.selectors.combining import combine
-from issuetracker.learn.selectors.listing import fit_list_rule
-from issuetracker.learn.selectors.product import fit_product_rule
 from issuetracker.learn.validate.assess import approve
 
 __all__ = ["combine", "judge_reply", "prompt_for", "propose", "split_templates"]
 
 MAX_HOLD_OUT_TRIES = 3
-
-_Selectors = dict[str, Any]
-_FITTERS: dict[str, Callable[[Sequence[Sample], Pointers | None], _Selectors]] = {
-    PAGE: fit_page_rule,
-    LIST: fit_list_rule,
-    PRODUCT: fit_product_rule,
-}
 
 
 def propose(template: SampleSet) -> Proposal | Refusal:
@@ -42,38 +32,38 @@ def propose(template: SampleSet) -> Proposal | Refusal:
 
 def prompt_for(template: SampleSet, reasons: Sequence[str] = ()) -> Prompt:
     """The model sees the template's first page only. `reasons` are why its last reply was refused."""
-    return build_prompt(next(samples_of(template)), template.target_type, reasons)
+    return build_prompt(next(samples_of(template)), template.record_type, reasons)
 
 
 def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
     answer = find_json(reply)
     if answer is None:
         return Refusal(("the reply holds no complete JSON object",))
-    kind = template.target_type
-    if selectors := selectors_in(answer, kind):
+    record_type = template.record_type
+    if selectors := selectors_in(answer, record_type):
         return approve(template, selectors, [page.url for page in template.pages[1:]])
-    pointers = pointers_in(answer, outline_of(next(samples_of(template)), kind), kind)
+    pointers = pointers_in(answer, outline_of(next(samples_of(template)), record_type.name), record_type)
     return pointers if isinstance(pointers, Refusal) else _learn(template, pointers)
 
 
 def _learn(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal:
-    kind, samples = template.target_type, list(samples_of(template))
-    whole = _FITTERS[kind](samples, pointers) if samples else {}
-    missing = [name for name in BUILT_IN_TYPES[kind].required_names if name not in whole]
-    if missing and (kind != PRODUCT or not whole):
+    record_type, samples = template.record_type, list(samples_of(template))
+    labeller = LABELLERS[record_type.name]
+    whole = labeller.fit(samples, pointers) if samples else {}
+    if missing := record_type.missing_from(whole):
         source = "the elements pointed at" if pointers else "the sample pages"
         return Refusal((f"no selector for {' or '.join(missing)} could be drawn from {source}",))
-    selectors, seen = _hold_out(kind, samples, pointers, whole)
-    if kind == PAGE:
-        selectors = with_optional_fields(selectors, seen, pointers)
+    selectors, seen = _hold_out(record_type, samples, pointers, whole)
+    if labeller.complete:
+        selectors = labeller.complete(selectors, seen, pointers)
     unseen = [sample.url for sample in samples if sample not in seen]
     notes = [] if unseen or len(samples) == 1 else ["every sample was needed to learn it, so none was unseen"]
     return approve(template, selectors, unseen, notes)
 
 
 def _hold_out(
-    kind: str, samples: Sequence[Sample], pointers: Pointers | None, whole: _Selectors
-) -> tuple[_Selectors, Sequence[Sample]]:
+    record_type: RecordType, samples: Sequence[Sample], pointers: Pointers | None, whole: dict[str, Any]
+) -> tuple[dict[str, Any], Sequence[Sample]]:
     """A rule and the samples that it was learned from.
 
     Every page can teach something, yet a rule must be tested on a page that taught it nothing. So a page is
@@ -81,15 +71,17 @@ def _hold_out(
     """
     for held_out in samples[:0:-1][:MAX_HOLD_OUT_TRIES]:
         seen = [sample for sample in samples if sample is not held_out]
-        rule = _FITTERS[kind](seen, pointers)
-        if all(_values(kind, sample, rule) == _values(kind, sample, whole) for sample in samples):
+        rule = LABELLERS[record_type.name].fit(seen, pointers)
+        if all(
+            _values(record_type, sample, rule) == _values(record_type, sample, whole) for sample in samples
+        ):
             return rule, seen
     return whole, samples
 
 
-def _values(kind: str, sample: Sample, selectors: _Selectors) -> object:
-    if kind != LIST:
-        return [sample.values(name, selectors.get(name)) for name in BUILT_IN_TYPES[kind].required_names]
+def _values(record_type: RecordType, sample: Sample, selectors: dict[str, Any]) -> object:
+    if not record_type.has_items:
+        return [sample.values(name, selectors.get(name)) for name in record_type.required_names]
     try:
         return [link.url for link in sample.links_by(selectors)]
     except CrawlError:

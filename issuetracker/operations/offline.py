@@ -121,7 +121,7 @@ async def learn(
         zone = (await pipeline.sites.of(host)).time_zone
         sample_set = SampleSet(
             host,
-            target_type,
+            await pipeline.rules.type_named(target_type),
             tuple(pages[key]),
             counter_urls=tuple(others[:MAX_COUNTER_URLS]),
             time_zone=zone,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from issuetracker.domain.pages import RawPage
+from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rules import ANY_HOST, Rule, choose_rules, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, url_id
@@ -42,7 +43,9 @@ async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
     return await raw_pages.load(db, await stored_page_ids(db, rule))
 
 
-async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: Sequence[RawPage]) -> Evidence:
+async def try_rule(
+    pipeline: Pipeline, db: Database | None, rule: Rule, record_type: RecordType, pages: Sequence[RawPage]
+) -> Evidence:
     """With a database, the evidence compares the rule with the one that is in use."""
     if not pages:
         raise OperationError(
@@ -53,7 +56,7 @@ async def try_rule(pipeline: Pipeline, db: Database | None, rule: Rule, pages: S
     active = in_use.get(rule.target_type)
     sample_set = SampleSet(
         host,
-        rule.target_type,
+        record_type,
         tuple(pages),
         active if active and active.selectors != rule.selectors else None,
         time_zone=(await pipeline.sites.of(host)).time_zone,

@@ -2,6 +2,7 @@
 
 import random
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import PAGE
@@ -165,7 +166,7 @@ def list_page(n, count=6):
 
 
 def sample_set_of(pages, kind=PAGE, **details):
-    return SampleSet(host_of(pages[0].url), kind, tuple(pages), **details)
+    return SampleSet(host_of(pages[0].url), BUILT_IN_TYPES.get(kind, kind), tuple(pages), **details)
 
 
 def learn(sample_set):

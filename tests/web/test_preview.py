@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.domain.rules import Rule
@@ -71,7 +72,7 @@ def test_a_click_gives_a_selector_that_holds_on_the_other_samples(field, text, e
     ]
     tree = LexborHTMLParser(preview.draw_page(pages[0], None))
     clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
-    sample_set = SampleSet("a.example", PAGE, tuple(pages))
+    sample_set = SampleSet("a.example", PAGE_TYPE, tuple(pages))
     best = suggest(sample_set, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
     assert (best.css, best.matches, best.pages) == (expected, 1, 2)
 

@@ -106,8 +106,7 @@ def _faults(page: Page, found: Iterable[Found], scope: Match | None, where: str)
     for each in found:
         rule, field = each.rule, each.rule.field
         if field.required and each.refused is not None:
-            kind = f"one of {', '.join(map(str, field.choices))}" if field.choices else _kind(field)
-            yield f'{rule} gave "{each.refused[:100]}"{where}, which is not {kind}'
+            yield f'{rule} gave "{each.refused[:100]}"{where}, which is not {expected_kind(field)}'
         elif field.required and not each.is_filled:
             is_located = next(iter(locate(page.document, rule, scope)), None) is not None
             what = "no link" if field.value_type is ValueType.URL else "no text"
@@ -118,7 +117,9 @@ def _faults(page: Page, found: Iterable[Found], scope: Match | None, where: str)
             yield from _faults(page, row.values(), match, f" in row {number}" if rule.every else where)
 
 
-def _kind(field: Field) -> str:
+def expected_kind(field: Field) -> str:
+    if field.choices:
+        return f"one of {', '.join(map(str, field.choices))}"
     return _KINDS.get(field.value_type, f"a {field.value_type}")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from issuetracker.domain.pages import RawPage
+from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rules import Rule, Selectors
 from issuetracker.learn.validate.evidence import Evidence
 
@@ -20,13 +21,17 @@ class SampleSet:
     """Sample pages of one host and type."""
 
     host: str
-    target_type: str
+    record_type: RecordType
     pages: tuple[RawPage, ...]
     active: Rule | None = None  # The rule to repair.
     # Records stored before a redesign, by `url_id`. They label the new markup of the same pages.
     earlier: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     counter_urls: tuple[str, ...] = ()  # The host's URLs of other types, which a pattern should not match.
     time_zone: str | None = None
+
+    @property
+    def target_type(self) -> str:
+        return self.record_type.name
 
 
 @dataclass(frozen=True, slots=True)

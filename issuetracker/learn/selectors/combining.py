@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
-from issuetracker.domain.record_types import PAGE
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import public_url
+from issuetracker.learn.labellers import LABELLERS
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
 from issuetracker.learn.selectors.url_patterns import pattern_apart, pattern_for_template
 from issuetracker.learn.validate.assess import approve
@@ -42,7 +41,7 @@ def _counter_urls(sample_set: SampleSet) -> Sequence[str]:
 def _main_pattern(sample_set: SampleSet, main: Proposal, apart: Sequence[Proposal]) -> str:
     if sample_set.active:
         return sample_set.active.path_pattern
-    if not sample_set.counter_urls or sample_set.target_type != PAGE:
+    if not sample_set.counter_urls or not LABELLERS[sample_set.target_type].templates:
         return ""
     pattern = pattern_apart(main.evidence.sample_urls, _counter_urls(sample_set)) or ""
     # The longest pattern wins, so the general rule's must be shorter than any template's.
@@ -63,7 +62,7 @@ def _merged(sample_set: SampleSet, first: Proposal, second: Proposal) -> Proposa
     )
     if not isinstance(merged, Proposal) or merged.evidence.doubts:
         return None
-    for name in BUILT_IN_TYPES[sample_set.target_type].required_names:
+    for name in sample_set.record_type.required_names:
         counts = [len(each.evidence.samples) for each in (first, second)]
         scores = [each.evidence.scores.get(name, 0) for each in (first, second)]
         apart = sum(count * score for count, score in zip(counts, scores, strict=True)) / sum(counts)

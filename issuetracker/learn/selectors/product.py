@@ -14,7 +14,7 @@ from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.product.rule import ruled_product
-from issuetracker.extract.rules.compiled import compile_rule
+from issuetracker.extract.rules.compiled import CompiledRule, compile_rule
 from issuetracker.learn.labels.headline import AGREEMENT, agreement
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named
 from issuetracker.learn.samples.sample import Sample
@@ -27,7 +27,6 @@ MAX_LOCATIONS = 6
 MAX_COST = 10.0
 MIN_PAGES_FOR_ANY_NAME = 3  # With fewer, a selector must be named for its field.
 
-PRODUCT_FIELDS = PRODUCT_TYPE.names
 _DECLARATIONS = {
     "name": '[itemprop="name"][content], meta[property="og:title"]',
     "image_url": 'meta[property="og:image"], meta[itemprop="image"]',
@@ -39,10 +38,10 @@ _DECLARATIONS = {
 }
 
 
-def read_ruled(sample: Sample, selectors: Selectors) -> dict[str, str]:
-    """What the rule's own selectors give, spelled as in a record. Raises CrawlError for a faulty rule."""
-    product = ruled_product(sample.product_sources, compile_rule(selectors, PRODUCT_TYPE))
-    return {name: value for name, value in product.to_json().items() if value and name in selectors}
+def read_ruled(sample: Sample, rule: CompiledRule) -> dict[str, str]:
+    """What the rule's own selectors give, spelled as in a record. Raises CrawlError."""
+    product = ruled_product(sample.product_sources, rule)
+    return {name: value for name, value in product.to_json().items() if value and name in rule.fields}
 
 
 def expected_values(sample: Sample) -> dict[str, str]:
@@ -70,7 +69,7 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
     """`pointers` are into the first sample."""
     selectors: dict[str, Any] = {}
     expected = {sample: expected_values(sample) for sample in samples}
-    for name in PRODUCT_FIELDS:
+    for name in PRODUCT_TYPE.names:
         if name not in PRODUCT_TYPE.required_names and not selectors:
             break
         pointed = [
@@ -106,7 +105,7 @@ def _grade(
         return 0
     base = {} if name in PRODUCT_TYPE.required_names else dict(islice(rule.items(), 1))
     try:
-        value = read_ruled(sample, {**base, name: spec}).get(name)
+        value = read_ruled(sample, compile_rule({**base, name: spec}, PRODUCT_TYPE)).get(name)
     except CrawlError:
         return 0
     if value is None:

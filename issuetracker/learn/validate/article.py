@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import Selectors
 from issuetracker.extract.article.rule import run_checks
 from issuetracker.extract.document.text import key_of, text_of, width
 from issuetracker.extract.rules.apply import Found, read_fields, require_fields
-from issuetracker.extract.rules.compiled import compile_rule
+from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.values import Page
 from issuetracker.extract.values.dates.parse import ParsedDate
 from issuetracker.learn.labels.consensus import label_pages
@@ -32,15 +30,15 @@ MAX_BOILERPLATE_SHARE = 0.5
 SMALL_BOILERPLATE_SIZE = 250  # A headline and a byline can outweigh a news flash without spoiling it.
 
 
-def judge_pages(samples: Sequence[Sample], selectors: Selectors) -> list[PageResult]:
+def judge_pages(samples: Sequence[Sample], rule: CompiledRule) -> list[PageResult]:
     pages = label_pages(samples)
-    return [_judge(page, pages, selectors) for page in pages]
+    return [_judge(page, pages, rule) for page in pages]
 
 
-def _judge(page: Labelled, pages: Sequence[Labelled], selectors: Selectors) -> PageResult:
+def _judge(page: Labelled, pages: Sequence[Labelled], rule: CompiledRule) -> PageResult:
     sample = page.sample
+    context = Page(sample.document, sample.metadata)
     try:
-        rule, context = compile_rule(selectors, PAGE_TYPE), Page(sample.document, sample.metadata)
         reading = read_fields(context, rule.fields.values())
     except CrawlError as error:
         return PageResult(error=error.message)
@@ -55,7 +53,7 @@ def _judge(page: Labelled, pages: Sequence[Labelled], selectors: Selectors) -> P
         "main_content": _judge_body(page, reading["main_content"]),
     }
     for name in reading.keys() - verdicts.keys():
-        if found := values.get(name) or sample.values(name, selectors[name]):
+        if found := values.get(name) or [match.value for match in reading[name].matches]:
             why = wrong_value(name, page, found[0].split("\n") if name == "author" else found)
             verdicts[name] = Verdict(0, f"gives {quote(found[0])}, which {why}") if why else Verdict(1)
     return PageResult(values, verdicts)
@@ -95,7 +93,8 @@ def _judge_body(page: Labelled, reading: Found) -> Verdict:
         is_prose = any(width(line) > 40 for line in text.split("\n"))
         return Verdict(0.5, doubt="cannot be checked") if is_prose else Verdict(0, "gives no prose")
     if (
-        spec.attribute
+        not spec.is_plain_css
+        or spec.attribute
         or "::" in spec.css
         or not page.sample.layout.span(page.sample.document.select(spec.css)[0])
     ):
@@ -110,7 +109,7 @@ def _judge_body(page: Labelled, reading: Found) -> Verdict:
     score = 2 * sizes[TextRole.BODY] / (total + page.body.total)
     if recall < 0.2 and sizes[TextRole.BODY] < junk + 1:
         return Verdict(0, f"gives {quote(text)}, but the article starts {quote(page.paragraphs[0].text)}")
-    has_more = not spec.multi and len(page.sample.document.nodes(spec.css)) > 1
+    has_more = spec.is_plain_css and not spec.multi and len(page.sample.document.nodes(spec.css)) > 1
     if recall < MIN_RECALL or (has_more and _next_matches_add(page, reading, sizes[TextRole.BODY])):
         hint = (
             'select its container, or set "multi": true' if has_more else "select the container of all of it"
@@ -130,7 +129,8 @@ def _next_matches_add(page: Labelled, reading: Found, found: int) -> bool:
 
 def _spans_site(page: Labelled, reading: Found) -> bool:
     """Whether the body holds the site's menu or comments from outside the article, however short they are."""
-    assert page.core is not None
+    if page.core is None or not reading.rule.is_plain_css:
+        return False
     layout, read = page.sample.layout, set(reading.value.split("\n"))
     core = layout.span(page.core)
     outside = [

@@ -1,73 +1,69 @@
 """Any rule on any pages: its values are judged, and the outcome is kept as evidence."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import mean
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
-from issuetracker.domain.rules import Selectors
+from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.record_types import RecordType, ValueType
+from issuetracker.domain.rule_keys import key_warnings
+from issuetracker.domain.rules import Rule, Selectors
 from issuetracker.domain.urls import public_url
-from issuetracker.extract.rules.compiled import rule_faults
+from issuetracker.extract.read import read_page
+from issuetracker.extract.rules.compiled import CompiledRule, compile_rule, rule_faults
 from issuetracker.extract.rules.specs import FieldRule, is_blank, parse_field
+from issuetracker.learn.labellers import LABELLERS
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
-from issuetracker.learn.validate.article import judge_pages
 from issuetracker.learn.validate.evidence import Evidence, SampleResult, SelectorChange, excerpt
-from issuetracker.learn.validate.listing import judge_lists
-from issuetracker.learn.validate.product import judge_products
 from issuetracker.learn.validate.selectors import static_fault, tied_fault
-from issuetracker.learn.validate.verdicts import PageResult, quote
-
-MAX_ODD_SHARE = 0.25  # Of the samples, those that a rule may get wrong and still go to review.
-
-_JUDGES: dict[str, Callable[[Sequence[Sample], Selectors], list[PageResult]]] = {
-    PAGE: judge_pages,
-    LIST: judge_lists,
-    PRODUCT: judge_products,
-}
-_VARYING_FIELDS = ("title", "main_content", "name", "summary", "sku")
-_LISTED_FIELDS = ("tags", "images", "item_link", "item_title", "item_snippet")
+from issuetracker.learn.validate.user_fields import judge_user_fields, user_rules
+from issuetracker.learn.validate.verdicts import MAX_ODD_SHARE, PageResult, quote
 
 
 def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] = ()) -> Evidence:
     """`unseen` has the URLs of the pages that the rule's author never saw."""
-    kind, samples = sample_set.target_type, list(samples_of(sample_set))
-    specs, malformed = _parse(selectors, kind)
-    problems = {name: why for name, spec in specs.items() if (why := static_fault(spec))} | malformed
+    record_type, samples = sample_set.record_type, list(samples_of(sample_set))
+    own, malformed = _parse(selectors, record_type)
+    problems = {name: why for name, spec in own.items() if (why := static_fault(spec))} | malformed
     runnable = {name: spec for name, spec in selectors.items() if name not in problems}
-    vital = _vital_fields(kind)
-    faults = [problems[name] for name in vital if name in problems] or rule_faults(
-        runnable, BUILT_IN_TYPES[kind]
-    )
-    if faults and kind == PRODUCT:
-        faults = list(problems.values()) or faults
+    notes = tuple(key_warnings(selectors, record_type))
+    faults = _vital(problems, own, record_type) or rule_faults(runnable, record_type)
     if not samples:
         faults.append("there is no page to test the rule on")
     if faults:
-        return Evidence(kind, tuple(SampleResult(public_url(s.url)) for s in samples), faults=tuple(faults))
-    results = _JUDGES[kind](samples, runnable)
+        untried = tuple(SampleResult(public_url(sample.url)) for sample in samples)
+        return Evidence(record_type.name, untried, faults=tuple(faults), notes=notes)
+    rule = compile_rule(runnable, record_type)
+    results = _results(sample_set, samples, runnable)
     faults, doubts = _failures(samples, results)
-    for name in (name for name in specs if name not in problems and not faults):
-        fault, doubt = _judge_field(specs[name], samples, results)
+    for name in (name for name in own if name not in problems and not faults):
+        fault, doubt = _judge_field(own[name], samples, results)
         problems |= {name: fault} if fault else {}
-        doubts += [doubt] if doubt and name in BUILT_IN_TYPES[kind].required_names else []
-    faults += [problems[name] for name in vital if name in problems]
-    if kind == PRODUCT and all(
-        name in problems for name in BUILT_IN_TYPES[kind].required_names if name in specs
-    ):
-        faults += problems.values()
+        doubts += [doubt] if doubt and own[name].field.required else []
+    vital = _vital(problems, own, record_type)
+    added = user_rules(rule)
+    for path, spec in added.items():
+        # What is looked for in a row, or in every match, may well be `td` or `li`.
+        is_on_page = spec in rule.user_fields
+        broad = static_fault(spec, may_be_broad=spec.every or bool(spec.fields) or not is_on_page)
+        fault, doubt = _judge_values(spec, samples, results)
+        if why := broad or fault:
+            problems[path] = why
+            vital += [why] if is_on_page and spec.field.required and not faults else []
+        doubts += filter(None, [doubt, is_on_page and tied_fault(spec, samples)])
     evidence = Evidence(
-        kind,
+        record_type.name,
         samples=tuple(
-            _summary(s, result, s.url in unseen) for s, result in zip(samples, results, strict=True)
+            _summary(rule, s, result, s.url in unseen) for s, result in zip(samples, results, strict=True)
         ),
-        scores={name: _score(name, results) for name in specs},
-        faults=tuple(faults),
-        field_faults={name: why for name, why in problems.items() if name not in vital},
+        scores={name: _score(name, results) for name in (*own, *added)},
+        faults=(*faults, *vital),
+        field_faults={name: why for name, why in problems.items() if why not in vital},
         doubts=tuple(doubts),
+        notes=notes,
     )
     return _beside_active(evidence, sample_set, selectors, samples, results)
 
@@ -76,6 +72,10 @@ def approve(
     sample_set: SampleSet, selectors: Selectors, unseen: Collection[str], notes: Sequence[str] = ()
 ) -> Proposal | Refusal:
     """A candidate as a proposal, less the optional fields that fail. A check that breaks does not approve."""
+    # A user's fields are not learned, so the candidate is not blamed for them.
+    sample_set = replace(
+        sample_set, record_type=replace(sample_set.record_type, user_fields=(), item_fields=())
+    )
     evidence = assess(sample_set, selectors, unseen)
     notes = list(notes)
     if evidence.passed and evidence.field_faults:
@@ -89,20 +89,44 @@ def approve(
     return Proposal(selectors, "", replace(evidence, notes=tuple(notes)))
 
 
-def _vital_fields(kind: str) -> tuple[str, ...]:
-    """A product rule can do without any one of its fields."""
-    return () if kind == PRODUCT else BUILT_IN_TYPES[kind].required_names
+def _vital(problems: Mapping[str, str], own: Collection[str], record_type: RecordType) -> list[str]:
+    """The problems that leave the rule without a field that it needs."""
+    missing = record_type.missing_from([name for name in own if name not in problems])
+    if missing and record_type.any_required and not problems.keys().isdisjoint(missing):
+        return list(problems.values())
+    return [problems[name] for name in missing if name in problems]
 
 
-def _parse(selectors: Selectors, kind: str) -> tuple[dict[str, FieldRule], dict[str, str]]:
+def _parse(selectors: Selectors, record_type: RecordType) -> tuple[dict[str, FieldRule], dict[str, str]]:
     specs, malformed = {}, {}
-    for name in BUILT_IN_TYPES[kind].names:
-        if not is_blank(selectors.get(name)):
+    for field in record_type.fields:
+        if not is_blank(spec := selectors.get(field.name), nested=field.per_item):
             try:
-                specs[name] = parse_field(BUILT_IN_TYPES[kind].field(name), selectors[name], name)
+                specs[field.name] = parse_field(field, spec, field.name)
             except CrawlError as error:
-                malformed[name] = error.message
+                malformed[field.name] = error.message
     return specs, malformed
+
+
+def _results(sample_set: SampleSet, samples: Sequence[Sample], selectors: Selectors) -> list[PageResult]:
+    """A page's error is the one that a worker would give, and otherwise the judge's."""
+    name = sample_set.target_type
+    try:
+        rule = compile_rule(selectors, sample_set.record_type)
+    except CrawlError as error:
+        return [PageResult(error=error.message)] * len(samples)
+    judged = LABELLERS[name].judge(samples, rule) if name in LABELLERS else [PageResult()] * len(samples)
+    rules = {name: Rule(sample_set.host, name, selectors)}
+    options = ReadOptions(
+        sample_set.time_zone, guess_parts=False, observe=False, types={name: sample_set.record_type}
+    )
+    results = []
+    for sample, own in zip(samples, judged, strict=True):
+        added = judge_user_fields(sample, rule)
+        failure = read_page(replace(sample.page, target_type=name), rules, options).error
+        why = failure.message if failure else own.error
+        results.append(PageResult({**own.values, **added.values}, {**own.verdicts, **added.verdicts}, why))
+    return results
 
 
 def _failures(samples: Sequence[Sample], results: Sequence[PageResult]) -> tuple[list[str], list[str]]:
@@ -119,7 +143,7 @@ def _where(some: Sequence[Sample], samples: Sequence[Sample]) -> str:
     return f"on {url}" if len(some) == 1 else f"on {len(some)} of {len(samples)} pages, such as {url}"
 
 
-def _judge_field(
+def _judge_values(
     spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult]
 ) -> tuple[str | None, str | None]:
     """A fault and a doubt."""
@@ -128,19 +152,27 @@ def _judge_field(
     }
     if not verdicts:
         return f"{spec} matched nothing", None
-    if tied := tied_fault(spec, samples):
-        return tied, None
-    wrong = [sample for sample, verdict in verdicts.items() if verdict.fault]
-    message = wrong and f"{spec} {verdicts[wrong[0]].fault}, {_where(wrong, samples)}"
-    if message and len(wrong) > MAX_ODD_SHARE * len(verdicts):
-        return message, None
+    if wrong := [sample for sample, verdict in verdicts.items() if verdict.fault]:
+        message = f"{spec} {verdicts[wrong[0]].fault}, {_where(wrong, samples)}"
+        return (message, None) if len(wrong) > MAX_ODD_SHARE * len(verdicts) else (None, message)
+    return None, next((f"{spec} {each.doubt}" for each in verdicts.values() if each.doubt), None)
+
+
+def _judge_field(
+    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult]
+) -> tuple[str | None, str | None]:
+    """A fault and a doubt, of a built-in type's own field."""
+    scores = [result.verdicts[spec.name].score for result in results if spec.name in result.verdicts]
+    fault, doubt = _judge_values(spec, samples, results)
+    if fault := (scores and tied_fault(spec, samples)) or fault:
+        return fault, None
     values = Counter(tuple(result.values[spec.name]) for result in results if spec.name in result.values)
-    if spec.name in _VARYING_FIELDS and len(values) == 1 < values.total():
+    if spec.field.varies and len(values) == 1 < values.total():
         constant = f"{spec} gives the same text on every page, {quote(next(iter(values))[0])}"
         # A site may really publish one notice under several headlines, and then nothing else is its body.
-        is_only_text = spec.name == "main_content" and min(v.score for v in verdicts.values()) > 0.8
+        is_only_text = spec.field.value_type is ValueType.BODY and min(scores) > 0.8
         return (None, constant) if is_only_text else (constant, None)
-    return None, message or next((f"{spec} {each.doubt}" for each in verdicts.values() if each.doubt), None)
+    return None, doubt
 
 
 def _score(name: str, results: Sequence[PageResult]) -> float:
@@ -151,9 +183,13 @@ def _excerpts(values: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return {name: excerpt("\n".join(found)) for name, found in values.items()}
 
 
-def _summary(sample: Sample, result: PageResult, unseen: bool) -> SampleResult:
+def _summary(rule: CompiledRule, sample: Sample, result: PageResult, unseen: bool) -> SampleResult:
+    record_type = rule.record_type
+    fields = {field.name: field for field in record_type.output} | record_type.by_path()
+    arrays = tuple(f"{path}." for path, field in fields.items() if field.repeated or field.per_item)
     lengths = {
-        name: len(found if name in _LISTED_FIELDS else found[0]) for name, found in result.values.items()
+        path: len(found if f"{path}.".startswith(arrays) else found[0])
+        for path, found in result.values.items()
     }
     return SampleResult(public_url(sample.url), unseen, _excerpts(result.values), lengths, result.error)
 
@@ -168,7 +204,7 @@ def _beside_active(
     active = sample_set.active
     if active is None or active.selectors == selectors:
         return evidence
-    olds = _JUDGES[sample_set.target_type](samples, active.selectors)
+    olds = _results(sample_set, samples, active.selectors)
     compared = tuple(
         replace(summary, active_error=old.error, active_values=dict(_differences(old, new)))
         for summary, old, new in zip(evidence.samples, olds, results, strict=True)

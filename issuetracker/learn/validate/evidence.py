@@ -5,12 +5,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
-from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.domain.record_types import PAGE, RecordType
 from issuetracker.domain.text import storable
 
 MAX_VALUE_CHARS = 600
 
-AUTO_ENABLE_MIN_SAMPLES = {PAGE: 3, LIST: 2, PRODUCT: 3}
 AUTO_ENABLE_MIN_SCORE = 0.9
 
 
@@ -72,7 +71,8 @@ class Evidence:
     def auto_enable_objections(self) -> list[str]:
         """Why a person must review this rule. Empty if it passes the strict policy."""
         objections = [*self.faults, *self.field_faults.values(), *self.doubts]
-        needed = AUTO_ENABLE_MIN_SAMPLES[self.target_type]
+        record_type = BUILT_IN_TYPES.get(self.target_type) or RecordType(self.target_type)
+        needed = 2 if record_type.has_items else 3  # Each item is a test of its own.
         if len(self.samples) < needed:
             objections.append(f"it needs {needed} sample pages and has {len(self.samples)}")
         if not self.unseen_urls:
@@ -80,7 +80,7 @@ class Evidence:
         objections += [f"it fails on {sample.url}" for sample in self.samples if sample.error]
         objections += [
             f"{name} scores {self.scores[name]:.2f}, under {AUTO_ENABLE_MIN_SCORE}"
-            for name in BUILT_IN_TYPES[self.target_type].required_names
+            for name in record_type.required_names
             if name in self.scores and self.scores[name] < AUTO_ENABLE_MIN_SCORE
         ]
         return objections

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.records import Link
-from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import same_site, url_id
 from issuetracker.extract.listing.link_shapes import has_article_address, is_service_address, shape_of
+from issuetracker.extract.listing.rule import read_links
+from issuetracker.extract.rules.apply import read_field
+from issuetracker.extract.rules.compiled import CompiledRule
+from issuetracker.extract.rules.values import Page
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote
 
@@ -18,29 +21,34 @@ MAX_SNIPPET_CHARS = 2000
 _MENUS = "nav a, body > header a, body > footer a, [role=navigation] a, #header a, #footer a, #gnb a, .menu a"
 
 
-def judge_lists(samples: Sequence[Sample], selectors: Selectors) -> list[PageResult]:
-    return [_judge(sample, selectors) for sample in samples]
+def judge_lists(samples: Sequence[Sample], rule: CompiledRule) -> list[PageResult]:
+    return [_judge(sample, rule) for sample in samples]
 
 
-def _judge(sample: Sample, selectors: Selectors) -> PageResult:
+def _judge(sample: Sample, rule: CompiledRule) -> PageResult:
+    page, container = Page(sample.document, sample.metadata), rule.fields.get("item_container")
     try:
-        links = sample.links_by(selectors)
+        links = read_links(page, rule).links
+        rows = read_field(page, container).rows if container else ()
     except CrawlError as error:
         return PageResult(error=error.message)
     values = {"item_link": [link.url for link in links]}
-    verdicts = {"item_container": _judge_reach(sample, links), "item_link": _judge_links(sample, links)}
+    # The page's own links say nothing of addresses that a rule builds, or reads from JSON.
+    is_built = container and not rule.fields["item_link"].is_plain_css
+    known = () if is_built and set(values["item_link"]).isdisjoint(sample.anchors.values()) else sample.links
+    verdicts = {"item_container": _judge_reach(known, links), "item_link": _judge_links(sample, known, links)}
     for name, texts, limit in (
         ("item_title", [link.title for link in links if link.title], MAX_TITLE_CHARS),
         ("item_snippet", [link.snippet for link in links if link.snippet], MAX_SNIPPET_CHARS),
     ):
-        if texts and sample.values(name, selectors.get(name)):
+        if texts and any(name in row and row[name].is_filled for row in rows):
             values[name] = texts
             verdicts[name] = _judge_texts(name, texts, len(links), limit)
     return PageResult(values, verdicts)
 
 
-def _judge_reach(sample: Sample, links: Sequence[Link]) -> Verdict:
-    wanted = {url_id(link.url) for link in sample.links}
+def _judge_reach(known: Sequence[Link], links: Sequence[Link]) -> Verdict:
+    wanted = {url_id(link.url) for link in known}
     if not wanted:
         return Verdict(0.5, doubt="cannot be checked, as no link on the page looks like a headline")
     found = len(wanted.intersection(url_id(link.url) for link in links))
@@ -50,9 +58,9 @@ def _judge_reach(sample: Sample, links: Sequence[Link]) -> Verdict:
     return Verdict(found / len(wanted))
 
 
-def _judge_links(sample: Sample, links: Sequence[Link]) -> Verdict:
-    wanted = {url_id(link.url) for link in sample.links}
-    shapes = {shape_of(link.url) for link in sample.links}
+def _judge_links(sample: Sample, known: Sequence[Link], links: Sequence[Link]) -> Verdict:
+    wanted = {url_id(link.url) for link in known}
+    shapes = {shape_of(link.url) for link in known}
     in_menus = {sample.anchors.get(anchor) for anchor in sample.document.select(_MENUS)}
 
     def leads_to_article(url: str) -> bool:

@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
-from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import key_of
+from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.learn.samples.sample import Sample
-from issuetracker.learn.selectors.product import PRODUCT_FIELDS, expected_values, read_ruled, same_value
+from issuetracker.learn.selectors.product import expected_values, read_ruled, same_value
 from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote
 
 MAX_VALUE_CHARS = {"name": 300, "sku": 64, "brand": 100}
 
 
-def judge_products(samples: Sequence[Sample], selectors: Selectors) -> list[PageResult]:
-    return [_judge(sample, selectors) for sample in samples]
+def judge_products(samples: Sequence[Sample], rule: CompiledRule) -> list[PageResult]:
+    return [_judge(sample, rule) for sample in samples]
 
 
-def _judge(sample: Sample, selectors: Selectors) -> PageResult:
+def _judge(sample: Sample, rule: CompiledRule) -> PageResult:
     try:
-        values = read_ruled(sample, selectors)
+        values = read_ruled(sample, rule)
     except CrawlError as error:
         return PageResult(error=error.message)
-    if values.keys().isdisjoint(PRODUCT_TYPE.required_names):
+    wanted = rule.fields.keys() & rule.record_type.required_names
+    if wanted and wanted.isdisjoint(values):
         return PageResult(error="the selectors found no name, image_url or price")
-    verdicts = {name: _judge_value(sample, name, values[name]) for name in PRODUCT_FIELDS if name in values}
+    verdicts = {name: _judge_value(sample, name, value) for name, value in values.items()}
     return PageResult({name: [value] for name, value in values.items()}, verdicts)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from issuetracker.domain.record_types import Field, ValueType
 from issuetracker.extract.document.text import key_of
 from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.learn.samples.sample import Sample
@@ -26,23 +27,24 @@ _OWN_VALUE_ATTRIBUTES = re.compile(
 )
 
 
-def static_fault(spec: FieldRule) -> str | None:
+def static_fault(spec: FieldRule, *, may_be_broad: bool = False) -> str | None:
     """Judged before the selector is ever run."""
     if len(spec.exclude) > MAX_EXCLUSIONS:
         return f"{spec} is costly to run: it has more than {MAX_EXCLUSIONS} exclusions"
     for css in (spec.css, *spec.exclude):
         if why := _why_costly(css):
             return f'{spec.name} (selector "{css[:120]}") is costly to run: {why}'
-    if any(_is_catch_all(spec.name, member) for member in alternatives(spec.css)):
+    is_judged = spec.is_plain_css and not may_be_broad  # A caption or a pattern narrows the matches.
+    if is_judged and any(_is_catch_all(spec.field, member) for member in alternatives(spec.css)):
         return f"{spec} is a catch-all; name the element that holds this field alone"
     return None
 
 
 def tied_fault(spec: FieldRule, samples: Sequence[Sample]) -> str | None:
     """A selector that spells out one page's id, address or words, and that no second page bears out."""
-    for member in alternatives(spec.css):
+    for member in alternatives(spec.css) if spec.css else ():
         matched = [sample for sample in samples if sample.document.nodes(member)]
-        if len(matched) == 1 and (value := next(_own_values(member, spec.name, matched[0]), None)):
+        if len(matched) == 1 and (value := next(_own_values(member, spec.field, matched[0]), None)):
             return f"{spec} is tied to one page by {value[:60]!r}; use names that every page has"
     return None
 
@@ -86,26 +88,26 @@ def _why_costly(css: str) -> str | None:
     return None
 
 
-def _is_catch_all(name: str, css: str) -> bool:
+def _is_catch_all(field: Field, css: str) -> bool:
     steps = re.split(r"[\s>]+", css.partition("::")[0].strip().lower())
-    if name in ("item_link", "item_title", "item_snippet"):  # These run inside one item.
+    if field.per_item:
         return steps == ["*"]
-    if name in ("images", "image_url"):
+    if field.value_type is ValueType.IMAGE:
         return set(steps) <= _PAGE_WIDE
     if re.match(r"(?:html|body)\b[^\s>]*$", steps[-1]) and "-" not in steps[-1][:5]:
         return True
     if re.fullmatch(r"(?:html\s*>\s*)?body(?:\s*>\s*\w+)+", css.strip()):
         return False  # An exact path, which is all that a page without names offers.
-    loose = _PAGE_WIDE | {"a"} if name == "item_container" else _ANY_TEXT
+    loose = _PAGE_WIDE | {"a"} if field.value_type is ValueType.OBJECT else _ANY_TEXT
     return set(steps[:-1]) <= _PAGE_WIDE and steps[-1] in loose
 
 
-def _own_values(css: str, field: str, sample: Sample) -> Iterator[str]:
+def _own_values(css: str, field: Field, sample: Sample) -> Iterator[str]:
     numbers = set(re.findall(r"\d+", sample.url.partition("://")[2].partition("/")[2]))
     slug = key_of(sample.url.rstrip("/").rpartition("/")[2].partition(".")[0])
     title = key_of(sample.metadata.title or "")
     for attribute, value, words, name in _VALUE.findall(css):
-        if words and (field in ("title", "main_content", "name") or len(words) > 25):
+        if words and (field.is_distinctive or len(words) > 25):
             yield words
         name = name or (value if attribute in ("id", "class") else "")
         serial = re.search(r"[-_](\d+)$", name)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 MAX_QUOTE_CHARS = 80
+MAX_ODD_SHARE = 0.25  # Of the samples or rows, those that a rule may get wrong and still go to review.
 
 
 @dataclass(frozen=True, slots=True)

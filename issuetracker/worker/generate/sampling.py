@@ -1,12 +1,13 @@
 """Gathers what the learner needs for one generation."""
 
+from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.learn.drift import Health
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages, samples
-from issuetracker.store.rules import health, rules
+from issuetracker.store.rules import health, record_types, rules
 from issuetracker.store.rules.generations import Generation
 from issuetracker.worker.crawl.sites import Sites
 
@@ -28,7 +29,7 @@ async def gather_samples(
         active = choose_rules((await rules.find_active(db, host)).rules, pages[0].page.url).get(target_type)
     sample_set = SampleSet(
         host,
-        target_type,
+        (await record_types.load_all(db)).get(target_type) or RecordType(target_type),
         tuple(kept.page for kept in pages),
         active,
         await samples.earlier_records(db, page_ids),

@@ -7,7 +7,7 @@ from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
-from issuetracker.domain.record_types import PAGE, RecordTypes
+from issuetracker.domain.record_types import PAGE, RecordType, RecordTypes
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.domain.urls import host_of
@@ -48,6 +48,10 @@ class RuleSources:
     async def types(self, wanted: Collection[str] = ()) -> RecordTypes:
         """Every known type. A wanted one that was stored a moment ago is among them."""
         return {**(await self.resolver.types(wanted) if self.resolver else BUILT_IN_TYPES), **self.file_types}
+
+    async def type_named(self, name: str) -> RecordType:
+        """One that is not known, or has been removed, has no fields."""
+        return (await self.types([name])).get(name) or RecordType(name)
 
 
 def _in_one_form(page: RawPage) -> RawPage:

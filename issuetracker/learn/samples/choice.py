@@ -1,0 +1,62 @@
+"""Sorting a host's pages: which are worth learning from, and which of those share a template."""
+
+from dataclasses import replace
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.urls import public_url
+from issuetracker.extract.screening.block_pages import block_page_failure
+from issuetracker.extract.screening.detection import detect_type
+from issuetracker.learn.labellers import LABELLERS, Labeller
+from issuetracker.learn.samples.sample import MAX_SAMPLES, Sample, sample_of
+from issuetracker.learn.samples.sample_set import Refusal, SampleSet
+
+MAX_PAGES_EXAMINED = 24
+MAX_REASONS = 5
+
+
+def split_templates(sample_set: SampleSet) -> list[SampleSet] | Refusal:
+    """One sample set for each template, the largest first, without junk, block pages or pages of another type."""
+    name = sample_set.target_type
+    if (labeller := LABELLERS.get(name)) is None:
+        how = "write one in the console's editor, or add it with `issuetracker rules add`"
+        return Refusal((f"a rule for the type {name} cannot be learned; {how}",))
+    samples, reasons = _usable(sample_set, labeller)
+    if not samples:
+        return Refusal(tuple(reasons[:MAX_REASONS]) or ("there is no page to learn from",))
+    groups = labeller.templates(samples) if labeller.templates else [samples]
+    return [replace(sample_set, pages=tuple(sample.page for sample in group)) for group in groups]
+
+
+def _usable(sample_set: SampleSet, labeller: Labeller) -> tuple[list[Sample], list[str]]:
+    certain: list[Sample] = []
+    possible: list[Sample] = []
+    reasons = []
+    for page in sample_set.pages[:MAX_PAGES_EXAMINED]:
+        try:
+            if page.status >= 400 or not page.body.strip():
+                reasons.append(
+                    f"{public_url(page.url)} is {'an error page' if page.body.strip() else 'blank'}"
+                )
+                continue
+            sample = sample_of(sample_set, page)
+            if failure := block_page_failure(sample.document):
+                raise failure
+        except CrawlError as error:
+            reasons.append(f"{page.url[:200]}: {error.message}")
+            continue
+        # One article under two addresses would make all of its text look like boilerplate.
+        if any(
+            sample.line_keys == other.line_keys or labeller.is_copy(sample, other)
+            for other in (*certain, *possible)
+        ):
+            continue
+        detected = detect_type(sample.document, sample.metadata)
+        if why := labeller.why_not(sample, detected):
+            reasons.append(f"{public_url(page.url)} {why}")
+        else:
+            (certain if detected == sample_set.target_type else possible).append(sample)
+        if len(certain) == MAX_SAMPLES:
+            break
+    if certain and not labeller.templates:  # Nothing would set a stray page apart.
+        return certain, reasons
+    return (certain + possible)[:MAX_SAMPLES], reasons
