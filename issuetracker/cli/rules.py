@@ -154,7 +154,8 @@ def test_rule(
                     page for page in given if len(candidates) == 1 or choose_rules([candidate], page.url)
                 ]
                 if pages or len(candidates) == 1:
-                    reports.append(await trials.try_rule(pipeline, db, candidate, pages))
+                    record_type = await pipeline.rules.type_named(candidate.target_type)
+                    reports.append(await trials.try_rule(pipeline, db, candidate, record_type, pages))
         if not reports:
             refuse(f"no rule in {rule} covers any of the pages")
         for evidence in reports:

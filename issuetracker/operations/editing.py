@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.extract.rules.compiled import rule_faults
@@ -18,9 +17,14 @@ async def save_version(
     worker: Worker, draft: Rule, base_id: int | None, pages: Sequence[KeptPage], actor: str
 ) -> Rule:
     """Keeps the pages, and what it read from them, as its evidence. It takes the place of a proposal it is based on."""
-    if faults := rule_faults(draft.selectors, BUILT_IN_TYPES[draft.target_type]):
+    record_type = await worker.rules.type_named(draft.target_type)
+    if faults := rule_faults(draft.selectors, record_type):
         raise OperationError("; ".join(faults))
-    evidence = await try_rule(worker, worker.db, draft, [kept.page for kept in pages]) if pages else None
+    evidence = (
+        await try_rule(worker, worker.db, draft, record_type, [kept.page for kept in pages])
+        if pages
+        else None
+    )
     async with rules.acting_as(worker.db, actor) as connection:
         stored = await rules.list_rules(connection, host_pattern=draft.host_pattern)
         # A new proposal may have replaced it meanwhile, which is no reason to lose the operator's work.

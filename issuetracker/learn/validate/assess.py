@@ -53,7 +53,7 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
         if why := broad or fault:
             problems[path] = why
             vital += [why] if is_on_page and spec.field.required and not faults else []
-        doubts += filter(None, [doubt, is_on_page and tied_fault(spec, samples)])
+        doubts += filter(None, [doubt, tied_fault(spec, samples) if is_on_page else None])
     evidence = Evidence(
         record_type.name,
         samples=tuple(

@@ -69,7 +69,10 @@ async def try_draft(request: web.Request) -> web.Response:
     form, pipeline = await params.form(request), worker_of(request)
     draft, pages = rule_form.read_form(form), await _pages(request, form)
     shown = pages[_shown(form, pages)].page
-    evidence = await trials.try_rule(pipeline, db_of(request), draft, [kept.page for kept in pages])
+    record_type = await pipeline.rules.type_named(draft.target_type)
+    evidence = await trials.try_rule(
+        pipeline, db_of(request), draft, record_type, [kept.page for kept in pages]
+    )
     if missed := [kept for kept in pages if not path_matches(draft.path_pattern, kept.page.url)]:
         doubt = f"the path pattern leaves out {len(missed)} of the {len(pages)} samples"
         evidence = replace(evidence, doubts=(*evidence.doubts, doubt))
@@ -95,7 +98,8 @@ async def suggest_selectors(request: web.Request) -> web.Response:
     )
     element = params.number(form, "element") or 0
     click = picking.Click(_shown(form, pages), element, field, excludes, bool(form.get("exact")), scope)
-    sample_set = SampleSet(host_of(pages[0].page.url), draft.target_type, tuple(kept.page for kept in pages))
+    record_type = await worker_of(request).rules.type_named(draft.target_type)
+    sample_set = SampleSet(host_of(pages[0].page.url), record_type, tuple(kept.page for kept in pages))
     with within_deadline():
         return json_reply(await worker_of(request).learners.run(picking.suggest, sample_set, click))
 

@@ -123,7 +123,8 @@ async def try_stored_rule(request: web.Request) -> web.Response:
     ids = [params.text({"sample": page_id}, "sample") for page_id in named]
     samples = await _with_urls(db, ids) or await sample_pages(db, rule)
     pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
-    evidence = await trials.try_rule(worker_of(request), db, rule, pages)
+    record_type = await worker_of(request).rules.type_named(rule.target_type)
+    evidence = await trials.try_rule(worker_of(request), db, rule, record_type, pages)
     return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
 
 
