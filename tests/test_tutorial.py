@@ -20,7 +20,9 @@ def test_the_tutorial_gives_what_it_shows(tmp_path):
         script = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL))
         environment = Product(tmp_path).environment({})
         environment["PATH"] = f"{Path(COMMAND).parent}:{environment['PATH']}"
-        done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         site.shutdown()
     assert done.returncode == 0, done.stderr
     [shown] = re.findall(r"```json\n(.*?)```", text, re.DOTALL)

@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from issuetracker.cli import database, failures, llm, pages, rules, services, sites, sources, status, stored
+from issuetracker.cli import (
+    database,
+    failures,
+    llm,
+    pages,
+    rules,
+    services,
+    sites,
+    sources,
+    status,
+    stored,
+    types,
+)
 from issuetracker.cli.options import group
 
 app = group(
@@ -48,6 +60,7 @@ for command in (
 ):
     app.command()(command)
 
+app.add_typer(types.app, name="types")
 app.add_typer(rules.app, name="rules")
 app.add_typer(sources.app, name="sources")
 app.add_typer(sites.app, name="sites")

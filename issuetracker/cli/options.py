@@ -65,7 +65,13 @@ Urls = Annotated[
 ]
 Type = Annotated[
     str | None,
-    typer.Option("--type", parser=_target_type, metavar="page|list|product", help="The kind of page."),
+    typer.Option(
+        "--type", parser=_target_type, metavar="TYPE", help="page, list, product, or a type of your own."
+    ),
+]
+Schema = Annotated[
+    Path | None,
+    typer.Option("--schema", metavar="FILE", help="A type as JSON Schema, for this command only."),
 ]
 RuleFile = Annotated[
     Path | None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from issuetracker.cli.options import FromFile, Inputs, Output, RuleFile, TimeZone, Type, Urls
+from issuetracker.cli.options import FromFile, Inputs, Output, RuleFile, Schema, TimeZone, Type, Urls
 from issuetracker.cli.output import Lines, destination, plural, progress_bar, show_json
 from issuetracker.cli.running import INTERRUPTED, SOME_FAILED, execute, refuse, say, stop_on_signals
 
@@ -31,6 +31,7 @@ def crawl(
     ] = None,
     from_file: FromFile = None,
     target_type: Type = None,
+    schema: Schema = None,
     rule: RuleFile = None,
     output: Output = None,
     limit: Annotated[
@@ -47,6 +48,7 @@ def crawl(
 
     async def work(settings: "Settings") -> int:
         from issuetracker.operations import crawl as operation
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.rule_files import rules_to_apply
@@ -56,9 +58,10 @@ def crawl(
         listed = listed_urls(from_file) if from_file else iter(())
         # Reading the first line now reports a missing file before --output is overwritten.
         starts = chain(urls or (), filter(None, [next(listed, None)]), listed)
-        request = operation.CrawlRequest(
-            starts, target_type, rules_to_apply(rule, target_type), limit, restart
-        )
+        types = CommandTypes(settings, schema=schema)
+        asked = await types.asked(target_type)
+        rules = await rules_to_apply(rule, types, asked)
+        request = operation.CrawlRequest(starts, asked, rules, limit, restart, types.draft)
         stop = stop_on_signals()
         async with open_database(settings) as db:
             with destination(output) as stream, progress_bar("Crawling", results_on_stdout=not output) as bar:
@@ -99,12 +102,21 @@ def submit(
 
     async def work(settings: "Settings") -> int:
         from issuetracker.bus.postgres.bus import PostgresBus
+        from issuetracker.domain.built_in_types import BUILT_IN_TYPES
         from issuetracker.domain.jobs import Priority
         from issuetracker.operations import submit as operation
-        from issuetracker.operations.connection import open_database
+        from issuetracker.operations.command_types import CommandTypes
+        from issuetracker.operations.connection import has_database, open_database
         from issuetracker.operations.inputs import BadInput, job_for, listed_urls, read_inputs
         from issuetracker.worker.runtime.buses import kafka_bus
 
+        # A producer's machine may know only the broker. The daemon then checks a type's name.
+        is_remote = settings.kafka_bootstrap_servers and not has_database(settings)
+        types = None if is_remote else CommandTypes(settings)
+        if types:
+            await types.asked(target_type)
+        elif target_type and target_type not in BUILT_IN_TYPES:
+            say(f"warning: with no database here, only the daemon can tell whether {target_type} is a type")
         listed = (job_for(url, target_type) for url in (listed_urls(from_file) if from_file else ()))
         items = chain(read_inputs(inputs or (), urls or (), target_type, need_address=True), listed)
         async with AsyncExitStack() as stack:
@@ -120,7 +132,7 @@ def submit(
             await bus.start()
             with destination(None) as stream, progress_bar("Submitting") as bar:
                 refused, sent = Lines(stream, bar), 0
-                async for item in operation.submit(bus, database, items, Priority[priority.name]):
+                async for item in operation.submit(bus, database, items, Priority[priority.name], types):
                     if isinstance(item, BadInput):
                         refused.write(item.to_json())
                     else:
@@ -156,6 +168,7 @@ def extract(
     inputs: Inputs,
     urls: Urls = None,
     target_type: Type = None,
+    schema: Schema = None,
     rule: RuleFile = None,
     time_zone: TimeZone = None,
 ) -> None:
@@ -166,16 +179,21 @@ def extract(
 
     async def work(settings: "Settings") -> int:
         from issuetracker.operations import offline
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.inputs import read_inputs
         from issuetracker.operations.rule_files import rules_to_apply
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
-        items = read_inputs(inputs, urls or (), target_type)
+        types = CommandTypes(settings, schema=schema)
+        asked = await types.asked(target_type)
+        items = read_inputs(inputs, urls or (), asked)
         options = PipelineOptions(
             generic=True,
-            file_rules=rules_to_apply(rule, target_type),
+            file_rules=await rules_to_apply(rule, types, asked),
+            file_types=types.from_file,
+            find_types=types.including,
             default_site=_site(time_zone),
-            asked_type=target_type,
+            asked_type=asked,
         )
         async with open_pipeline(settings, None, options) as pipeline:
             with destination(None) as stream, progress_bar("Reading", results_on_stdout=True) as bar:
@@ -188,7 +206,13 @@ def extract(
     raise typer.Exit(execute(work))
 
 
-def learn(inputs: Inputs, urls: Urls = None, target_type: Type = None, time_zone: TimeZone = None) -> None:
+def learn(
+    inputs: Inputs,
+    urls: Urls = None,
+    target_type: Type = None,
+    schema: Schema = None,
+    time_zone: TimeZone = None,
+) -> None:
     """Learn rules from sample pages with no database, and print them as JSON.
 
     Give about five pages of each site. The model is used only if LLM_ENABLED is on.
@@ -196,11 +220,19 @@ def learn(inputs: Inputs, urls: Urls = None, target_type: Type = None, time_zone
 
     async def work(settings: "Settings") -> int:
         from issuetracker.operations import offline
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.inputs import read_inputs
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
-        items = read_inputs(inputs, urls or (), target_type)
-        options = PipelineOptions(default_site=_site(time_zone), asked_type=target_type)
+        types = CommandTypes(settings, schema=schema)
+        asked = await types.asked(target_type)
+        items = read_inputs(inputs, urls or (), asked)
+        options = PipelineOptions(
+            file_types=types.from_file,
+            find_types=types.including,
+            default_site=_site(time_zone),
+            asked_type=asked,
+        )
         async with open_pipeline(settings, None, options) as pipeline:
             with progress_bar("Learning") as bar:
                 rules, complete = await offline.learn(pipeline, items, bar.advance)

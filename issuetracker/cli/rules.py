@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from issuetracker.cli.evidence import show_evidence
-from issuetracker.cli.options import Host, Json, Type, Urls, group
-from issuetracker.cli.output import plural, progress_bar, show, show_json, show_rows
+from issuetracker.cli.options import Host, Json, Schema, Type, Urls, group
+from issuetracker.cli.output import plural, show, show_json, show_rows
 from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, with_database
-from issuetracker.cli.stored import describe_outcomes
+from issuetracker.cli.stored import release_if_alone
+from issuetracker.domain.rule_keys import key_warnings, nested_specs
 from issuetracker.domain.rules import Review, Rule, choose_rules
 
 if TYPE_CHECKING:
@@ -28,23 +29,6 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON; - is stdin.")]
 def _name(rule: Rule) -> str:
     path = f" {rule.path_pattern}" if rule.path_pattern else ""
     return f"rule {rule.id} ({rule.host_pattern}{path}, {rule.target_type}, version {rule.version})"
-
-
-async def _release_if_alone(settings: "Settings", db: "Database") -> None:
-    """With no daemon to do it, reads the parked pages that the change has freed."""
-    from issuetracker.store.pages import parked
-    from issuetracker.store.reports import presence
-
-    if await presence.stage_is_running(db, "parse") or not await parked.outdated(db):
-        return
-    from issuetracker.operations.reparse import release
-    from issuetracker.worker.context import open_worker
-    from issuetracker.worker.pipeline import PipelineOptions
-
-    async with open_worker(settings, db, PipelineOptions(generic=bool(settings.generic_fallback))) as worker:
-        with progress_bar("Reading parked pages") as bar:
-            outcomes = await release(worker, bar.advance)
-    say(f"Parked pages read: {describe_outcomes(outcomes)}.")
 
 
 @app.command("list")
@@ -83,7 +67,7 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
         from issuetracker.learn.drift import Health
         from issuetracker.learn.validate.evidence import Evidence
         from issuetracker.store.pages import parked
-        from issuetracker.store.rules import health, rules
+        from issuetracker.store.rules import health, record_types, rules
 
         rule, evidence = await rules.get(db, rule_id), await rules.evidence_of(db, rule_id)
         waiting = await parked.count_covered(db, rule)
@@ -91,8 +75,13 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
             show_json(rule.to_row() | {"evidence": evidence, "parked_pages": waiting})
             return
         show(f"R{_name(rule)[1:]}: {rule.state}, from {rule.source_name}\n{rule.description}".strip())
-        for name, spec in rule.selectors.items():
+        own = nested_specs(rule.selectors)
+        specs = [(name, spec) for name, spec in rule.selectors.items() if spec is not own]
+        for name, spec in (*specs, *((f"fields.{name}", spec) for name, spec in own.items())):
             show(f"  {name:<13} {json.dumps(spec, ensure_ascii=False)}")
+        if record_type := (await record_types.load_all(db)).get(rule.target_type):
+            for warning in key_warnings(rule.selectors, record_type):
+                show(f"Warning: {warning}")
         if evidence:
             show_evidence(Evidence.from_json(evidence))
         for row in await health.of_rule(db, rule_id):
@@ -117,12 +106,14 @@ def test_rule(
     ] = None,
     urls: Urls = None,
     target_type: Type = None,
+    schema: Schema = None,
     as_json: Json = False,
 ) -> None:
     """Run a rule on pages, and show its values and scores. Nothing is stored."""
 
     async def work(settings: "Settings") -> int:
         from issuetracker.operations import offline, trials
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.inputs import BadInput, read_inputs
         from issuetracker.operations.rule_files import read_rule_file
@@ -135,11 +126,14 @@ def test_rule(
                 if rule.isdecimal() or not inputs
                 else None
             )
-            pipeline = await stack.enter_async_context(open_pipeline(settings, db, PipelineOptions()))
+            types = CommandTypes(settings, db, schema)
+            options = PipelineOptions(file_types=types.from_file, find_types=types.including)
+            pipeline = await stack.enter_async_context(open_pipeline(settings, db, options))
             if db and rule.isdecimal():
                 candidates = [await rules.get(db, int(rule))]
             else:
-                candidates = [draft.rule for draft in read_rule_file(Path(rule), target_type)]
+                drafts = await read_rule_file(Path(rule), types, await types.asked(target_type))
+                candidates = [draft.rule for draft in drafts]
             given, passed, reports = [], True, []
             kind = candidates[0].target_type if candidates else None
             async for result in offline.gather_pages(pipeline, read_inputs(inputs or (), urls or (), kind)):
@@ -177,11 +171,14 @@ def add(
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.rule_files import read_rule_file
 
-        for rule in await review.add(db, read_rule_file(file, target_type, host), actor()):
+        types = CommandTypes(settings, db)
+        drafts = await read_rule_file(file, types, await types.asked(target_type), host)
+        for rule in await review.add(db, drafts, actor()):
             show(f"Added {_name(rule)}, {rule.state}")
-        await _release_if_alone(settings, db)
+        await release_if_alone(settings, db)
 
     with_database(work)
 
@@ -197,12 +194,13 @@ def import_rules(
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.rule_files import read_rule_file
 
-        drafts = read_rule_file(file)
+        drafts = await read_rule_file(file, CommandTypes(settings, db))
         changed = await review.import_rules(db, drafts, actor(), overwrite=overwrite)
         show(f"Imported {plural(len(changed), 'rule')}; {len(drafts) - len(changed)} there already.")
-        await _release_if_alone(settings, db)
+        await release_if_alone(settings, db)
 
     with_database(work)
 
@@ -238,7 +236,7 @@ def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
                 say(
                     f"A higher version is enabled too, and wins. `issuetracker rules rollback {rule_id}` goes back."
                 )
-        await _release_if_alone(settings, db)
+        await release_if_alone(settings, db)
 
     with_database(work)
 
@@ -277,7 +275,7 @@ def rollback(rule_id: RuleId) -> None:
         withdrawn, restored = await review.roll_back(db, rule_id, actor())
         show(f"Disabled {_name(withdrawn)}; now in use: {_name(restored)}")
         say(f"`issuetracker reparse --rule-id {withdrawn.id}` reads its pages again.")
-        await _release_if_alone(settings, db)
+        await release_if_alone(settings, db)
 
     with_database(work)
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from issuetracker.cli.options import FromFile, Host, Json, group, seconds
+from issuetracker.cli.options import FromFile, Host, Json, Type, group, seconds
 from issuetracker.cli.output import show, show_rows
 from issuetracker.cli.running import refuse, with_database
 from issuetracker.domain.durations import format_duration
@@ -23,12 +23,16 @@ def add(
         typer.Argument(metavar="URL...", help="A list page, a feed, a sitemap or a home page."),
     ] = None,
     from_file: FromFile = None,
+    target_type: Type = None,
     every: Annotated[
         float | None,
         typer.Option(parser=seconds, metavar="DURATION", help="A fixed interval, not an adaptive one."),
     ] = None,
 ) -> None:
-    """Add sources. A home page brings the feeds and sitemaps that it announces."""
+    """Add sources. A home page brings the feeds and sitemaps that it announces.
+
+    With a --type other than list, the page itself is read as that type at each visit.
+    """
     if not urls and not from_file:
         refuse("give a URL, or --from-file")
 
@@ -37,7 +41,7 @@ def add(
         from issuetracker.operations.sites import add_sources
 
         for source in await add_sources(
-            db, settings, [*(urls or ()), *(listed_urls(from_file) if from_file else ())], every
+            db, settings, [*(urls or ()), *(listed_urls(from_file) if from_file else ())], every, target_type
         ):
             show(f"Added source {source['id']}: {source['url']}")
 
@@ -58,6 +62,7 @@ def list_sources(host: Host = None, as_json: Json = False) -> None:
         columns = (
             "id",
             "url",
+            "target_type",
             "parent_id",
             "every",
             "visited_at",

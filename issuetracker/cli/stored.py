@@ -9,7 +9,7 @@ import typer
 
 from issuetracker.cli.options import Host, Output, Since, Type
 from issuetracker.cli.output import destination, progress_bar, show
-from issuetracker.cli.running import SOME_FAILED, stop_on_signals, with_database
+from issuetracker.cli.running import SOME_FAILED, say, stop_on_signals, with_database
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -43,6 +43,7 @@ def export(
         from issuetracker.operations import export as operation
         from issuetracker.store.records.records import RecordFilter
 
+        await operation.check_type(db, target_type)
         selection = RecordFilter(host, target_type, rule_id, since)
         with destination(output) as stream, progress_bar("Exporting", results_on_stdout=not output) as bar:
             stream.write(codecs.BOM_UTF8 if bom else b"")
@@ -58,6 +59,23 @@ def describe_outcomes(outcomes: Counter[str]) -> str:
     return ", ".join(f"{count} {words.get(name, name)}" for name, count in outcomes.most_common()) or "none"
 
 
+async def release_if_alone(settings: "Settings", db: "Database") -> None:
+    """With no daemon to do it, reads the parked pages that the change has freed."""
+    from issuetracker.store.pages import parked
+    from issuetracker.store.reports import presence
+
+    if await presence.stage_is_running(db, "parse") or not await parked.outdated(db):
+        return
+    from issuetracker.operations.reparse import release
+    from issuetracker.worker.context import open_worker
+    from issuetracker.worker.pipeline import PipelineOptions
+
+    async with open_worker(settings, db, PipelineOptions(generic=bool(settings.generic_fallback))) as worker:
+        with progress_bar("Reading parked pages") as bar:
+            outcomes = await release(worker, bar.advance)
+    say(f"Parked pages read: {describe_outcomes(outcomes)}.")
+
+
 def reparse(host: Host = None, target_type: Type = None, rule_id: RuleId = None, since: Since = None) -> None:
     """Read stored pages again with today's rules.
 
@@ -66,11 +84,14 @@ def reparse(host: Host = None, target_type: Type = None, rule_id: RuleId = None,
 
     async def work(settings: "Settings", db: "Database") -> int:
         from issuetracker.operations import reparse as operation
+        from issuetracker.operations.command_types import CommandTypes
         from issuetracker.store.records import records
         from issuetracker.worker.context import open_worker
         from issuetracker.worker.pipeline import PipelineOptions
 
-        selection = records.RecordFilter(host, target_type, rule_id, since)
+        selection = records.RecordFilter(
+            host, await CommandTypes(settings, db).asked(target_type), rule_id, since
+        )
         options = PipelineOptions(stop_on_signals(), generic=bool(settings.generic_fallback))
         async with open_worker(settings, db, options) as worker:
             with progress_bar("Reading") as bar:

@@ -1,6 +1,6 @@
-"""A record type from its JSON Schema, as Pydantic writes that."""
+"""A record type from its JSON Schema, as Pydantic writes that, and the schema of the values that it gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
@@ -51,6 +51,25 @@ def read_schema(schema: object) -> tuple[RecordType, list[str]]:
     if name in BUILT_IN_TYPES:
         return _extended(BUILT_IN_TYPES[name], record.fields), reader.warnings
     return RecordType(name, user_fields=record.fields, description=record.description), reader.warnings
+
+
+def write_schema(fields: Sequence[Field]) -> dict[str, Any]:
+    """Of an object with these fields, as a record holds it: every key is there, and an optional one may be null."""
+    properties = {field.name: _value_schema(field) for field in fields}
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _value_schema(field: Field) -> dict[str, Any]:
+    written = {value_type: {"type": name} for name, value_type in _TYPES.items()}
+    written |= {value_type: {"type": "string", "format": form} for form, value_type in _FORMATS.items()}
+    schema = write_schema(field.fields) if field.fields else written.get(field.value_type, {"type": "string"})
+    if field.choices:
+        schema = {**schema, "enum": list(field.choices)}
+    if field.repeated:
+        schema = {"type": "array", "items": schema}
+    elif not field.required:
+        schema = {"anyOf": [schema, {"type": "null"}]}
+    return schema
 
 
 def _extended(built_in: RecordType, fields: tuple[Field, ...]) -> RecordType:

@@ -36,6 +36,7 @@ class Observation:
     page_id: str  # The `url_id` of the page.
     ok: bool
     fields: Mapping[str, FieldReading] = field(default_factory=dict)
+    lacking: tuple[str, ...] = ()  # The paths of the user's fields that failed the page.
 
 
 @dataclass(frozen=True)

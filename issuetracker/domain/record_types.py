@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Container, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -114,6 +114,8 @@ class RecordType:
 
 
 RecordTypes = Mapping[str, RecordType]
+# Gives every type at hand, and the named ones too if they exist.
+FindTypes = Callable[[Collection[str]], Awaitable[RecordTypes]]
 
 
 def _with_nested(path: str, field: Field) -> Iterator[tuple[str, Field]]:

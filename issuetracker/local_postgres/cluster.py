@@ -18,6 +18,7 @@ from issuetracker.local_postgres.folder import (
     ClusterError,
     Folder,
     account_for,
+    folder_under,
     is_free,
     link_socket,
     make_folder,
@@ -26,7 +27,7 @@ from issuetracker.local_postgres.folder import (
 )
 from issuetracker.local_postgres.keeper import MAX_STOP_SECONDS, start_keeper
 
-__all__ = ["ClusterError", "private_cluster"]
+__all__ = ["ClusterError", "has_cluster", "private_cluster"]
 
 # Recovery after a crash replays up to max_wal_size of log.
 MAX_START_SECONDS = 300
@@ -35,6 +36,12 @@ WATCH_SECONDS = 0.5
 RESTART_PAUSE_SECONDS = 5
 
 log = logging.getLogger(__name__)
+
+
+def has_cluster(data_dir: Path) -> bool:
+    with suppress(PermissionError):  # Opening another account's folder says what to do about it.
+        return folder_under(data_dir).data.exists()
+    return True
 
 
 @contextmanager

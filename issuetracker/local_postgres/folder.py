@@ -73,8 +73,12 @@ class Folder:
         return f"postgresql://{ROLE}@/postgres?host={quote(str(self.socket_folder))}&port={PORT}"
 
 
+def folder_under(data_dir: Path) -> Folder:
+    return Folder(data_dir.expanduser().resolve() / "postgres")
+
+
 def make_folder(data_dir: Path) -> Folder:
-    path = data_dir.expanduser().resolve() / "postgres"
+    path = folder_under(data_dir).path
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     if path.stat().st_mode & 0o077:
         path.chmod(0o700)

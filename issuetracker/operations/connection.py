@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import asyncpg
 
-from issuetracker.local_postgres.cluster import ClusterError, private_cluster
+from issuetracker.local_postgres.cluster import ClusterError, has_cluster, private_cluster
 from issuetracker.operations.errors import OperationError
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database, StorageUnavailable
@@ -15,6 +15,11 @@ from issuetracker.worker.runtime.loops import note_outage, rest
 
 # Waiting does not cure these at start-up.
 _MISCONFIGURED = (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.InvalidCatalogNameError)
+
+
+def has_database(settings: Settings) -> bool:
+    """False if opening it would first have to create the private one."""
+    return bool(settings.database_url) or has_cluster(settings.data_dir.expanduser())
 
 
 @contextmanager

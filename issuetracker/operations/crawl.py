@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from issuetracker.domain.rules import Rule
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.operations.inputs import BadInput, job_for
+from issuetracker.operations.record_types import TypeDraft
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import crawls, frontier, seen_urls
 from issuetracker.store.database import Database
@@ -52,6 +54,12 @@ class CrawlRequest:
     rules: Sequence[Rule] = ()
     limit: int | None = None
     restart: bool = False  # Forget an interrupted run of this same crawl.
+    schema: TypeDraft | None = None
+
+    @property
+    def overrides_stored(self) -> bool:
+        """Whether a page may read otherwise than when its record was stored."""
+        return bool(self.rules or self.schema)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +79,14 @@ async def crawl(
         retry_delay=min(settings.retry_delay, MAX_RETRY_DELAY_SECONDS),
         patience=MAX_PAUSE_SECONDS,
     )
-    follow = FollowPolicy(settings.article_revisit, request.limit, reuse_stored=not request.rules)
+    follow = FollowPolicy(settings.article_revisit, request.limit, reuse_stored=not request.overrides_stored)
     async with AsyncExitStack() as stack:
         spool = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"))  # noqa: SIM115
         crawl_id = _identify(request, spool)
         if not await stack.enter_async_context(db.session_lock(crawl_id)):
             crawl_id = int.from_bytes(os.urandom(7)) + 1  # The same crawl is running right now.
-        options = PipelineOptions(stop, generic, request.rules, asked_type=request.target_type)
+        types = {request.schema.record_type.name: request.schema.record_type} if request.schema else {}
+        options = PipelineOptions(stop, generic, request.rules, types, asked_type=request.target_type)
         worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
         run = _Run(worker, crawl_id, request, audience)
         await run.begin(spool)
@@ -87,7 +96,10 @@ async def crawl(
 def _identify(request: CrawlRequest, spool: IO[str]) -> int:
     """The same request has the same id. The URLs go to `spool`, so that a long list stays out of memory."""
     rules = [rule.to_file_json() for rule in request.rules]
-    digest = hashlib.blake2b(orjson.dumps([request.target_type, rules, request.limit]), digest_size=7)
+    schemas = [json.dumps(request.schema.schema)] if request.schema else []
+    digest = hashlib.blake2b(
+        orjson.dumps([request.target_type, rules, request.limit, *schemas]), digest_size=7
+    )
     for url in request.urls:
         line = orjson.dumps(storable(url)) + b"\n"
         digest.update(line)
@@ -141,7 +153,7 @@ class _Run:
                 worker.settings.fetch_concurrency,
                 self._id,
                 with_model=worker.with_model,
-                conditional=not self._request.rules,
+                conditional=not self._request.overrides_stored,
             )
         )
         tasks = [

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import AsyncIterator, Iterable
 from enum import StrEnum
@@ -9,22 +10,13 @@ from typing import Any
 
 import orjson
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES, PAGE_TYPE, PRODUCT_TYPE
-from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
+from issuetracker.operations.record_types import known_type
 from issuetracker.store.database import Database
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
+from issuetracker.store.rules import record_types
 
 _COMMON = ("id", "url", "target_type", "via", "rule_id", "rule_version")
-_FIELDS = {
-    PAGE: (
-        *PAGE_TYPE.required_names,
-        *PAGE_TYPE.optional_names,
-        *("language", "metadata", "from_metadata"),
-    ),
-    LIST: ("links",),
-    PRODUCT: PRODUCT_TYPE.names,
-}
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON lets these stand raw, but terminals obey some and line splitters break on others.
 # Each is looked for only in a line that has one of its bytes, which is found many times faster.
@@ -53,28 +45,50 @@ def json_line(value: object) -> bytes:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
+    if isinstance(value, int | float):
+        return json.dumps(value)
     text = orjson.dumps(value).decode() if isinstance(value, list | dict) else str(value)
     text = _TERMINAL_CONTROL.sub("\ufffd", text)
     # A spreadsheet would run it. The apostrophe is the spreadsheets' own mark for text.
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _csv_row(cells: Iterable[str]) -> bytes:
+def _csv_row(values: Iterable[Any]) -> bytes:
     buffer = io.StringIO()
     # All quoted: where the locale's separator is a semicolon, one inside a bare cell would start a new cell.
-    csv.writer(buffer, quoting=csv.QUOTE_ALL).writerow(cells)
+    csv.writer(buffer, quoting=csv.QUOTE_ALL).writerow(map(_cell, values))
     return buffer.getvalue().encode()
+
+
+async def check_type(db: Database, name: str | None) -> None:
+    """A type that has been removed is still a name for its records."""
+    types = await record_types.load_all(db)
+    if name and name not in types and not (await record_types.usage(db, name))["records"]:
+        known_type(types, name)
+
+
+async def _columns(db: Database, selection: RecordFilter) -> tuple[list[str], list[str]]:
+    """A record's own keys, and the user's fields: those of the types, then any other that a record holds."""
+    types = [
+        record_type
+        for name, record_type in (await record_types.load_all(db)).items()
+        if selection.target_type in (None, name)
+    ]
+    own = [*_COMMON, *(field.name for each in types for field in each.output), "fetched_at", "context"]
+    declared = [field.name for each in types for field in each.user_fields]
+    return own, list(dict.fromkeys([*declared, *await records.user_field_names(db, selection)]))
 
 
 async def export(db: Database, selection: RecordFilter, form: Format) -> AsyncIterator[bytes]:
     """One piece for each record, after the header of a CSV."""
-    kinds = [selection.target_type] if selection.target_type else list(BUILT_IN_TYPES)
-    columns = [*_COMMON, *(name for kind in kinds for name in _FIELDS[kind]), "fetched_at", "context"]
-    if form is Format.CSV:
-        yield _csv_row(columns)
+    if form is Format.JSONL:
+        async for record in records.each_record(db, selection):
+            yield json_line(record)
+        return
+    own, added = await _columns(db, selection)
+    is_taken = [name in own or name.startswith("fields.") for name in added]
+    yield _csv_row(
+        [*own, *(f"fields.{name}" if taken else name for name, taken in zip(added, is_taken, strict=True))]
+    )
     async for record in records.each_record(db, selection):
-        yield (
-            json_line(record)
-            if form is Format.JSONL
-            else _csv_row(_cell(record.get(name)) for name in columns)
-        )
+        yield _csv_row([*map(record.get, own), *map(record.get("fields", {}).get, added)])

@@ -2,8 +2,10 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,7 +13,7 @@ from typing import Any
 
 import structlog
 
-from issuetracker.domain.text import saved_encoding
+from issuetracker.domain.text import decode_saved_text, saved_encoding, storable_json
 from issuetracker.operations.errors import OperationError
 
 log = structlog.get_logger()
@@ -33,6 +35,26 @@ def opened(path: Path) -> Iterator["io.BufferedReader[Any]"]:
 def read_start(path: Path, size: int) -> bytes:
     with opened(path) as source:
         return source.read(size)
+
+
+def read_json(path: Path, kind: str, limit: int) -> Any:
+    """`kind` says what the file should be, for the error."""
+
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(value := dict(pairs)) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            log.warning(
+                "a key stands twice in one object, and the last counts", key=key[:100], file=str(path)
+            )
+        return value
+
+    data = read_start(path, limit + 1)
+    try:
+        if len(data) > limit:
+            raise ValueError(f"it is over {limit} bytes")
+        return storable_json(json.loads(decode_saved_text(data), object_pairs_hook=as_object))
+    except (ValueError, RecursionError) as error:
+        raise OperationError(f"{path} is not {kind}: {error}") from None
 
 
 def numbered_lines(path: Path, limit: int) -> Iterator[tuple[int, bytes]]:

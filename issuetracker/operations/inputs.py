@@ -13,8 +13,9 @@ from issuetracker.domain import messages
 from issuetracker.domain.failures import Code, CrawlError, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
+from issuetracker.domain.record_types import FindTypes
 from issuetracker.domain.text import storable
-from issuetracker.domain.urls import MAX_URL_CHARS, checked_url, host_of
+from issuetracker.domain.urls import MAX_URL_CHARS, checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import numbered_lines, read_start
 
@@ -45,6 +46,17 @@ def job_for(url: str, target_type: str | None) -> Job | BadInput:
         return Job(checked_url(url), target_type=target_type)
     except CrawlError as error:
         return BadInput(storable(url[:MAX_URL_CHARS]), error)
+
+
+async def with_known_type(item: Input, find_types: FindTypes) -> Input:
+    """A message may name any type, so that is checked apart from reading it."""
+    if isinstance(item, BadInput) or not item.target_type:
+        return item
+    try:
+        messages.check_type(item.target_type, await find_types([item.target_type]))
+    except CrawlError as error:
+        return BadInput(without_credentials(item.url), error)
+    return item
 
 
 def listed_urls(path: Path) -> Iterator[str]:

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import structlog
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import unpacked
@@ -17,7 +16,7 @@ from issuetracker.domain.readings import Reading
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import host_of, without_credentials
 from issuetracker.learn.samples.sample_set import SampleSet
-from issuetracker.operations.inputs import BadInput, Input
+from issuetracker.operations.inputs import BadInput, Input, with_known_type
 from issuetracker.store.pages.samples import MAX_COUNTER_URLS, MAX_SAMPLES
 from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.pipeline import Pipeline
@@ -50,6 +49,7 @@ async def _in_order(
 
 
 async def _read(pipeline: Pipeline, item: Input) -> ReadResult:
+    item = await with_known_type(item, pipeline.rules.types)
     try:
         if isinstance(item, BadInput):
             return ReadResult.failed(item.error)
@@ -82,6 +82,7 @@ async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIter
     """Each input's page, fetched if need be, with the type that it was found to have."""
 
     async def read(item: Input) -> ReadResult:
+        item = await with_known_type(item, pipeline.rules.types)
         if isinstance(item, RawPage) and item.target_type:
             return ReadResult(Reading(item.target_type), item)
         return await _read(pipeline, item)
@@ -115,9 +116,7 @@ async def learn(
 
     async def generate(key: tuple[str, str]) -> list[Rule]:
         host, target_type = key
-        others = [
-            page.url for kind in BUILT_IN_TYPES if kind != target_type for page in pages.get((host, kind), ())
-        ]
+        others = [page.url for other in pages if other[0] == host and other != key for page in pages[other]]
         zone = (await pipeline.sites.of(host)).time_zone
         sample_set = SampleSet(
             host,

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.rules import ANY_HOST, Review, Rule
 from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations.errors import OperationError
+from issuetracker.operations.record_types import known_type
 from issuetracker.operations.rule_files import Draft
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import samples
-from issuetracker.store.rules import generations, rules
+from issuetracker.store.rules import generations, record_types, rules
 
 
-def _check(rule: Rule) -> None:
+def _check(rule: Rule, types: RecordTypes) -> None:
     if rule.host_pattern == ANY_HOST:
         raise OperationError("a stored rule needs a `host_pattern`; put one in the file, or give --host")
-    if faults := rule_faults(rule.selectors, BUILT_IN_TYPES[rule.target_type]):
+    if faults := rule_faults(rule.selectors, known_type(types, rule.target_type)):
         raise OperationError(
             f"the {rule.target_type} rule for {rule.host_pattern} cannot work: {'; '.join(faults)}"
         )
@@ -41,9 +42,9 @@ async def _insert(db: Queries, draft: Draft) -> Rule:
 async def add(db: Database, drafts: Sequence[Draft], actor: str) -> list[Rule]:
     """All or none. A rule with no version becomes the next one. Raises DuplicateRule."""
     async with rules.acting_as(db, actor) as connection:
-        added = []
+        added, types = [], await record_types.load_all(connection)
         for draft in drafts:
-            _check(draft.rule)
+            _check(draft.rule, types)
             if same := await _same_rule(connection, draft):
                 raise rules.DuplicateRule(same)
             added.append(await _insert(connection, draft))
@@ -53,10 +54,10 @@ async def add(db: Database, drafts: Sequence[Draft], actor: str) -> list[Rule]:
 async def import_rules(db: Database, drafts: Sequence[Draft], actor: str, *, overwrite: bool) -> list[Rule]:
     """As `add`, but what is there already is left alone, so importing twice is harmless. Returns what changed."""
     async with rules.acting_as(db, actor) as connection:
-        changed = []
+        changed, types = [], await record_types.load_all(connection)
         for draft in drafts:
             if draft.rule.enabled or draft.rule.host_pattern == ANY_HOST:
-                _check(draft.rule)
+                _check(draft.rule, types)
             same = await _same_rule(connection, draft)
             if same is None:
                 changed.append(await _insert(connection, draft))
@@ -77,7 +78,7 @@ async def _change(db: Database, rule_id: int, actor: str, **changes: Any) -> Rul
         stored = await rules.get(connection, rule_id, lock=True)
         rule = replace(stored, **changes)
         if rule.enabled:
-            _check(rule)
+            _check(rule, await record_types.load_all(connection))
         return stored if rule == stored else await rules.update(connection, rule)
 
 
@@ -117,9 +118,10 @@ async def roll_back(db: Database, rule_id: int, actor: str) -> tuple[Rule, Rule]
 
 async def regenerate(db: Database, host: str, target_type: str | None) -> list[str]:
     """Asks for new proposals, whatever cool-down is running. Returns the types that have pages to learn from."""
+    types = await record_types.load_all(db)
     kinds = [
         kind
-        for kind in ([target_type] if target_type else BUILT_IN_TYPES)
+        for kind in ([known_type(types, target_type).name] if target_type else types)
         if await samples.recent(db, host, kind, 1)
     ]
     if not kinds or host.startswith("*"):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import structlog
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.record_types import LIST, type_name
-from issuetracker.domain.rule_keys import FIELD_KEYS, OPTION_KEYS
+from issuetracker.domain.record_types import LIST, RecordTypes, type_name
+from issuetracker.domain.rule_keys import FIELD_KEYS, OPTION_KEYS, key_warnings
 from issuetracker.domain.rules import ANY_HOST, Review, Rule, compile_pattern, normalize_host_pattern
-from issuetracker.domain.text import decode_saved_text, storable_json
+from issuetracker.domain.spelling import did_you_mean
+from issuetracker.operations.command_types import CommandTypes
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.files import read_start
+from issuetracker.operations.files import read_json
+from issuetracker.operations.record_types import known_type
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_PATH_PATTERN_BYTES = 2000
@@ -24,7 +26,7 @@ STARTER_RULES = Path(__file__).parents[1] / "starter_rules.json"
 
 _FIELD_NAMES = {
     *chain(*(record_type.names for record_type in BUILT_IN_TYPES.values())),
-    *("next_page", "checks", "link_patterns"),
+    *("next_page", "checks", "link_patterns", "fields"),
 }
 _OPTION_NAMES = {*FIELD_KEYS, *chain(*OPTION_KEYS.values())}
 
@@ -37,35 +39,47 @@ class Draft:
 
     rule: Rule
     has_version: bool
+    warnings: tuple[str, ...] = ()
 
 
-def read_rule_file(path: Path, target_type: str | None = None, host: str | None = None) -> list[Draft]:
-    """`target_type` and `host` serve the rules that name none."""
-    data = read_start(path, MAX_FILE_BYTES + 1)
-    try:
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"it is over {MAX_FILE_BYTES} bytes")
-        document = storable_json(json.loads(decode_saved_text(data)))
-    except (ValueError, RecursionError) as error:
-        raise OperationError(f"{path} is not a JSON rule file: {error}") from None
+async def read_rule_file(
+    path: Path, types: CommandTypes, target_type: str | None = None, host: str | None = None
+) -> list[Draft]:
+    """`target_type` and `host` serve the rules that name none. Warnings are logged."""
+    document = read_json(path, "a JSON rule file", MAX_FILE_BYTES)
     entries = document if isinstance(document, list) else [document]
     drafts = []
     for number, entry in enumerate(entries, 1):
+        place = f"{path}, rule {number}" if len(entries) > 1 else str(path)
         try:
-            drafts.append(read_rule(entry, target_type, host))
+            draft = _read_entry(entry, target_type, host)
+            drafts.append(_checked(draft, await types.including([draft.rule.target_type])))
         except OperationError as error:
-            raise OperationError(f"{path}{f', rule {number}' if len(entries) > 1 else ''}: {error}") from None
+            raise OperationError(f"{place}: {error}") from None
+        for warning in drafts[-1].warnings:
+            log.warning(warning, file=place)
     return drafts
 
 
-def rules_to_apply(path: Path | None, target_type: str | None) -> list[Rule]:
+async def rules_to_apply(path: Path | None, types: CommandTypes, target_type: str | None) -> list[Rule]:
     """For `--rule`. A disabled rule is applied only if the file has no enabled version of it."""
-    rules = [draft.rule for draft in read_rule_file(path, target_type)] if path else []
+    rules = [draft.rule for draft in await read_rule_file(path, types, target_type)] if path else []
     enabled = {(rule.host_pattern, rule.path_pattern, rule.target_type) for rule in rules if rule.enabled}
     return [r for r in rules if r.enabled or (r.host_pattern, r.path_pattern, r.target_type) not in enabled]
 
 
-def read_rule(entry: object, target_type: str | None = None, host: str | None = None) -> Draft:
+def read_rule(
+    entry: object, types: RecordTypes, target_type: str | None = None, host: str | None = None
+) -> Draft:
+    return _checked(_read_entry(entry, target_type, host), types)
+
+
+def _checked(draft: Draft, types: RecordTypes) -> Draft:
+    record_type = known_type(types, draft.rule.target_type)
+    return replace(draft, warnings=(*draft.warnings, *key_warnings(draft.rule.selectors, record_type)))
+
+
+def _read_entry(entry: object, target_type: str | None, host: str | None) -> Draft:
     if not isinstance(entry, dict):
         raise OperationError("a rule is a JSON object")
     fields = {name.strip().lower(): value for name, value in entry.items() if value is not None}
@@ -75,14 +89,16 @@ def read_rule(entry: object, target_type: str | None = None, host: str | None = 
     if not isinstance(selectors, dict):
         raise OperationError('`selectors` must be an object, such as {"title": {"css": "h1"}}')
     selectors = _in_lower_case(selectors)
-    if unknown := sorted(fields.keys() - Rule.__dataclass_fields__.keys()):
-        log.warning("a rule's unknown keys are ignored", keys=", ".join(unknown)[:200])
+    warnings = tuple(
+        f'"{key[:100]}" is not a key of a rule, and is ignored{did_you_mean(key, Rule.__dataclass_fields__)}'
+        for key in sorted(fields.keys() - Rule.__dataclass_fields__.keys())
+    )
     try:
         pattern = _typed(fields, "host_pattern", host or ANY_HOST)
         enabled = _typed(fields, "enabled", True)
         rule = Rule(
             pattern if pattern == ANY_HOST else normalize_host_pattern(pattern),
-            type_name(fields.get("target_type") or _implied_type(selectors, target_type)),
+            type_name(fields.get("target_type") or target_type or _implied_type(selectors)),
             selectors,
             _path_pattern(_typed(fields, "path_pattern", "")),
             _version(_typed(fields, "version", 1)),
@@ -95,7 +111,7 @@ def read_rule(entry: object, target_type: str | None = None, host: str | None = 
         raise OperationError(f"host_pattern {error.message}; write news.example or *.news.example") from None
     except ValueError as error:
         raise OperationError(str(error)) from None
-    return Draft(rule, "version" in fields)
+    return Draft(rule, "version" in fields, warnings)
 
 
 def _in_lower_case(selectors: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,15 +121,22 @@ def _in_lower_case(selectors: Mapping[str, Any]) -> dict[str, Any]:
         known = name.strip().lower()
         if known not in _FIELD_NAMES or (known != name and known in selectors):
             result[name] = spec
-        elif isinstance(spec, dict):
-            result[known] = {_option(key): value for key, value in spec.items()}
         else:
-            result[known] = spec
+            result[known] = _own_fields(spec) if known == "fields" else _options(spec)
     return result
 
 
-def _option(key: str) -> str:
-    return key.strip().lower() if key.strip().lower() in _OPTION_NAMES else key
+def _own_fields(specs: Any) -> Any:
+    return {name: _options(spec) for name, spec in specs.items()} if isinstance(specs, dict) else specs
+
+
+def _options(spec: Any) -> Any:
+    if not isinstance(spec, dict):
+        return spec
+    options = {
+        key.strip().lower() if key.strip().lower() in _OPTION_NAMES else key: spec[key] for key in spec
+    }
+    return options | ({"fields": _own_fields(options["fields"])} if "fields" in options else {})
 
 
 def _typed(fields: Mapping[str, Any], name: str, default: Any) -> Any:
@@ -137,13 +160,12 @@ def _path_pattern(pattern: str) -> str:
     return pattern
 
 
-def _implied_type(selectors: Mapping[str, Any], asked: str | None) -> str:
-    def fields_present(kind: str) -> tuple[int, bool]:
-        names = [
-            *BUILT_IN_TYPES[kind].required_names,
-            *BUILT_IN_TYPES[kind].optional_names,
-            *(["link_patterns"] if kind == LIST else []),
-        ]
-        return sum(name in selectors for name in names), kind == asked
+def _implied_type(selectors: Mapping[str, Any]) -> str:
+    def keys_present(kind: str) -> int:
+        names = [*BUILT_IN_TYPES[kind].names, *(["link_patterns"] if kind == LIST else [])]
+        return sum(name in selectors for name in names)
 
-    return asked or max(BUILT_IN_TYPES, key=fields_present)
+    likeliest = max(BUILT_IN_TYPES, key=keys_present)
+    if "fields" in selectors and not keys_present(likeliest):
+        raise ValueError('say which type its "fields" belong to, with `target_type`, --type or --schema')
+    return likeliest

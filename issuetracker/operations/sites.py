@@ -9,9 +9,11 @@ from issuetracker.domain.rules import normalize_host_pattern
 from issuetracker.domain.sites import SiteSettings
 from issuetracker.domain.urls import checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
+from issuetracker.operations.record_types import known_type
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import site_settings, sources
 from issuetracker.store.database import Database, Row
+from issuetracker.store.rules import record_types
 
 MAX_SOURCE_ID_DIGITS = 18
 SETTING_NAMES = ("delay", "headers", "cookies", "proxy", "time_zone", "legacy_tls", "render")
@@ -62,7 +64,7 @@ def source_row(row: Row) -> dict[str, Any]:
 
 
 async def add_sources(
-    db: Database, settings: Settings, urls: Sequence[str], every: float | None
+    db: Database, settings: Settings, urls: Sequence[str], every: float | None, target_type: str | None = None
 ) -> list[dict[str, Any]]:
     """All or none. `every` fixes the interval; without it, the interval follows the site."""
     if every is not None and every <= 0:
@@ -71,10 +73,15 @@ async def add_sources(
         addresses = [checked_url(url) for url in urls]
     except CrawlError as error:
         raise OperationError(error.message) from None
+    if target_type:
+        target_type = known_type(await record_types.load_all(db), target_type).name
     shortest = every or settings.source_min_interval
     longest = every or max(shortest, settings.source_max_interval)
     async with db.transaction() as connection:
-        return [source_row(await sources.add(connection, url, shortest, longest)) for url in addresses]
+        return [
+            source_row(await sources.add(connection, url, shortest, longest, target_type))
+            for url in addresses
+        ]
 
 
 async def remove_source(db: Database, name: str) -> None:

@@ -13,7 +13,8 @@ from issuetracker.domain.messages import PageReference, job_message
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of
-from issuetracker.operations.inputs import BadInput, Input
+from issuetracker.operations.command_types import CommandTypes
+from issuetracker.operations.inputs import BadInput, Input, with_known_type
 from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages
 
@@ -46,12 +47,17 @@ def _outgoing(item: Job | RawPage, priority: Priority) -> Outgoing:
 
 
 async def submit(
-    bus: Bus, database: Callable[[], Awaitable[Database]], inputs: Iterable[Input], priority: Priority
+    bus: Bus,
+    database: Callable[[], Awaitable[Database]],
+    inputs: Iterable[Input],
+    priority: Priority,
+    types: CommandTypes | None = None,
 ) -> AsyncIterator[Input]:
     """Yields each input once it is durable, or as a BadInput. `database` is opened only for a page too large to send."""
     batch: list[tuple[Job | RawPage, Outgoing]] = []
     size = 0
-    for item in inputs:
+    for given in inputs:
+        item = await with_known_type(given, types.including) if types else given
         if isinstance(item, BadInput):
             yield item
             continue

@@ -8,7 +8,7 @@ from functools import partial
 
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.domain.record_types import PAGE, RecordTypes
+from issuetracker.domain.record_types import PAGE, FindTypes, RecordTypes
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.sites import SiteSettings
 from issuetracker.fetch.client import FetchConfig, Fetcher
@@ -40,6 +40,7 @@ class PipelineOptions:
     generic: bool = False
     file_rules: Sequence[Rule] = ()
     file_types: RecordTypes = field(default_factory=dict)  # From `--schema`. They beat the stored ones.
+    find_types: FindTypes | None = None  # For a pipeline with no database of its own.
     default_site: SiteSettings = field(default_factory=SiteSettings)
     asked_type: str | None = None  # A command's `--type`.
 
@@ -115,7 +116,8 @@ async def open_pipeline(
         )
         # `--type page` follows no link.
         reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type != PAGE)
-        rules = RuleSources(resolver, options.file_rules, options.file_types)
+        find_types = resolver.types if resolver else options.find_types
+        rules = RuleSources(resolver, options.file_rules, options.file_types, find_types)
         reader = Reader(parsers, rules, sites, metrics, reading)
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None

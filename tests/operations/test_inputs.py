@@ -1,15 +1,22 @@
 """Files as people save them."""
 
+import asyncio
 import json
 
 import pytest
 from structlog.testing import capture_logs
 
+from issuetracker.operations.command_types import CommandTypes
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.inputs import listed_urls, read_inputs
 from issuetracker.operations.rule_files import read_rule_file
+from issuetracker.settings import Settings
 
 URLS = ["https://news.example/a,b;c#top", "https://news.example/?q=link"]
+
+
+def read_rules(path):
+    return asyncio.run(read_rule_file(path, CommandTypes(Settings(data_dir=path.parent, database_url=None))))
 
 
 @pytest.fixture
@@ -58,17 +65,27 @@ def test_a_rules_keys_are_read_in_any_case_and_the_users_own_are_kept(save):
         "Item_Container": {"CSS": "li.New", "Exclude": [".Ad"], "Note": 1},
         "ITEM_LINK": "a",
         "Mine": {"CSS": 1},
+        "Fields": {"Rows": {"XPath": "//tr", "Fields": {"CSS": {"Label": "CSS"}}}},
     }
-    [draft] = read_rule_file(save(json.dumps(written)))
+    [draft] = read_rules(save(json.dumps(written)))
     assert draft.rule.target_type == "list"
     assert draft.rule.selectors == {
         "item_container": {"css": "li.New", "exclude": [".Ad"], "Note": 1},
         "item_link": "a",
         "Mine": {"CSS": 1},
+        "fields": {"Rows": {"xpath": "//tr", "fields": {"CSS": {"label": "CSS"}}}},
     }
 
 
 def test_a_misspelt_key_of_a_rule_gets_a_warning(save):
     with capture_logs() as logs:
-        read_rule_file(save(json.dumps({"id": 1, "host": "a.example", "enable": False, "selectors": {}})))
-    assert [line["keys"] for line in logs] == ["enable, host"]
+        read_rules(save(json.dumps({"id": 1, "host": "a.example", "enable": False, "selectors": {}})))
+    enable, host = (line["event"] for line in logs)
+    assert '"enable"' in enable and '"enabled"' in enable
+    assert '"host"' in host
+
+
+def test_a_key_that_stands_twice_gets_a_warning(save):
+    with capture_logs() as logs:
+        read_rules(save('{"title": {"css": "h1"}, "title": {"css": "h2"}}'))
+    assert [line["key"] for line in logs] == ["title"]

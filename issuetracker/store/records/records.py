@@ -46,6 +46,14 @@ async def count(db: Queries, selection: RecordFilter) -> int:
     return total
 
 
+async def user_field_names(db: Queries, selection: RecordFilter) -> list[str]:
+    rows = await db.fetch(
+        f"SELECT DISTINCT json_object_keys(data -> 'fields') AS name FROM records WHERE {_FOUND} ORDER BY name",
+        *selection.arguments(),
+    )
+    return [row["name"] for row in rows]
+
+
 async def newest(
     db: Database, selection: RecordFilter, limit: int, before: tuple[datetime, str] | None = None
 ) -> list[Row]:

@@ -4,11 +4,14 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Collection
+from datetime import datetime
 
 import structlog
 
-from issuetracker.domain.record_types import RecordTypes
-from issuetracker.domain.rules import ANY_HOST, compile_pattern
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.record_types import RecordType, RecordTypes
+from issuetracker.domain.rule_keys import key_warnings
+from issuetracker.domain.rules import ANY_HOST, Rule, compile_pattern
 from issuetracker.domain.urls import normalize_host
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.rules import record_types, rules
@@ -37,6 +40,7 @@ class Resolver:
         self._capacity, self._timeout, self._clock = capacity, timeout, clock
         self._cache: OrderedDict[str, tuple[float, HostRules]] = OrderedDict()
         self._lookups: dict[str, asyncio.Task[HostRules]] = {}
+        self._checked: set[tuple[int | None, datetime | None]] = set()
         self._types: RecordTypes = {}
         self._types_expire = 0.0
         self._loading_types = asyncio.Lock()
@@ -93,7 +97,10 @@ class Resolver:
             current = self._lookups.get(host) is asyncio.current_task()
             if current:
                 del self._lookups[host]
-        _report_broken_patterns(found)
+        for rule in found.rules:
+            if (rule.id, rule.updated_at) not in self._checked:
+                self._checked.add((rule.id, rule.updated_at))
+                _report_faults(rule, found.types.get(rule.target_type) or BUILT_IN_TYPES[rule.target_type])
         if current:
             self._cache[host] = (self._clock() + (self._hit_ttl if found.rules else self._miss_ttl), found)
             self._cache.move_to_end(host)
@@ -102,9 +109,11 @@ class Resolver:
         return found
 
 
-def _report_broken_patterns(found: HostRules) -> None:
-    for rule in found.rules:
-        try:
-            compile_pattern(rule.path_pattern)
-        except ValueError as error:
-            log.error("a rule is ignored: its path_pattern is broken", rule_id=rule.id, cause=str(error))
+def _report_faults(rule: Rule, record_type: RecordType) -> None:
+    """A rule that came by plain SQL has been through no other check."""
+    try:
+        compile_pattern(rule.path_pattern)
+    except ValueError as error:
+        log.error("a rule is ignored: its path_pattern is broken", rule_id=rule.id, cause=str(error))
+    for warning in key_warnings(rule.selectors, record_type):
+        log.warning("a rule has a key with no effect", rule_id=rule.id, cause=warning)

@@ -7,7 +7,7 @@ from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
-from issuetracker.domain.record_types import PAGE, RecordType, RecordTypes
+from issuetracker.domain.record_types import PAGE, FindTypes, RecordType, RecordTypes
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.domain.urls import host_of
@@ -28,6 +28,10 @@ class ReadResult:
     page: RawPage | None = None  # It may still be packed.
     rules_fingerprint: int = 0  # Of the host's rules when it was read.
     unchanged: bool = False  # The server answered 304.
+    types: RecordTypes = field(default_factory=dict)  # As `ReadOptions.types` when it was read.
+
+    def type_named(self, name: str) -> RecordType:
+        return self.types.get(name) or BUILT_IN_TYPES.get(name) or RecordType(name)
 
     @classmethod
     def failed(cls, error: CrawlError, target_type: str | None = None) -> "ReadResult":
@@ -41,13 +45,14 @@ class RuleSources:
     resolver: Resolver | None = None
     from_file: Sequence[Rule] = ()
     file_types: RecordTypes = field(default_factory=dict)
+    find_types: FindTypes | None = None
 
     async def stored(self, host: str) -> HostRules:
         return await self.resolver.rules_for(host) if self.resolver else HostRules()
 
     async def types(self, wanted: Collection[str] = ()) -> RecordTypes:
         """Every known type. A wanted one that was stored a moment ago is among them."""
-        return {**(await self.resolver.types(wanted) if self.resolver else BUILT_IN_TYPES), **self.file_types}
+        return {**(await self.find_types(wanted) if self.find_types else BUILT_IN_TYPES), **self.file_types}
 
     async def type_named(self, name: str) -> RecordType:
         """One that is not known, or has been removed, has no fields."""
@@ -82,7 +87,8 @@ class Reader:
             rule = rules.get(page.target_type) if page.target_type else next(iter(rules.values()), None)
             reading = _cut_off(page, rule, error)
         by_file = reading.rule and (reading.rule.id is None or reading.target_type in self._rules.file_types)
-        return ReadResult(reading, page, READ_AGAIN if by_file else stored.rules_fingerprint)
+        fingerprint = READ_AGAIN if by_file else stored.rules_fingerprint
+        return ReadResult(reading, page, fingerprint, types=options.types)
 
     async def read_hops(
         self, hops: Sequence[Hop], request: RawPage, *, generic_links: bool = False
@@ -94,7 +100,8 @@ class Reader:
         options = await self._options(hosts[-1], request, rules, types, generic_links)
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
-        return ReadResult(reading, page, stored[host_of(page.url)].rules_fingerprint if page else 0)
+        fingerprint = stored[host_of(page.url)].rules_fingerprint if page else 0
+        return ReadResult(reading, page, fingerprint, types=options.types)
 
     def is_busy(self) -> bool:
         return self._batches.is_busy()
