@@ -15,6 +15,7 @@ from issuetracker.domain.record_types import PRODUCT
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.extract.product.llm_reading import product_prompt, read_product_reply
+from issuetracker.extract.read import with_blank_fields
 from issuetracker.llm.chain import CallReport, Chain, OverBudget
 from issuetracker.llm.providers import ProviderConfig
 from issuetracker.settings import Settings
@@ -156,7 +157,8 @@ class Model:
                 raise
         except CrawlError as error:
             return replace(result, reading=Reading(PRODUCT, error=error))
-        return replace(result, reading=Reading(PRODUCT, record))
+        reading = with_blank_fields(Reading(PRODUCT, record), result.type_named(PRODUCT))
+        return replace(result, reading=reading)
 
     async def _ask_once(self, page_id: str, prompt: Prompt, account: Account) -> str:
         digest = hashlib.sha256(f"{page_id} {prompt.user}".encode()).digest()
