@@ -145,9 +145,7 @@ class Generating:
         rule = replace(rule, version=await rules.next_version(db, rule), enabled=enable, auto_enabled=enable)
         rule = await rules.insert(db, rule, proposal.evidence.to_json())
         assert rule.id is not None
-        await samples.keep(
-            db, rule.id, [page_ids[url] for url in proposal.evidence.sample_urls if url in page_ids]
-        )
+        await samples.keep(db, rule.id, [page_ids[url] for url in proposal.evidence.sample_urls])
         if rule.source_name == LLM_SOURCE:
             await llm_calls.link_to_rule(db, result.call_ids, rule.id)
         return rule

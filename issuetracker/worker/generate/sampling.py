@@ -3,6 +3,7 @@
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import KeptPage
+from issuetracker.domain.urls import public_url
 from issuetracker.learn.drift import Health
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.store.database import Database
@@ -17,7 +18,7 @@ MAX_SAMPLE_SET_BYTES = 16 * 1024 * 1024
 async def gather_samples(
     db: Database, sites: Sites, generation: Generation
 ) -> tuple[SampleSet, dict[str, str]]:
-    """The sample set, and the id of each of its pages by URL."""
+    """The sample set, and the id of each of its pages by the public URL, which is how evidence names it."""
     host, target_type = generation.host, generation.target_type
     active, page_ids = await _repair_samples(db, generation)
     page_ids = page_ids or await samples.waiting(db, host, target_type)
@@ -36,7 +37,8 @@ async def gather_samples(
         await samples.counter_urls(db, host, target_type),
         (await sites.of(host)).time_zone,
     )
-    return sample_set, {kept.page.url: kept.id for kept in pages}
+    # Of two copies of one page, the learner takes the first.
+    return sample_set, {public_url(kept.page.url): kept.id for kept in reversed(pages)}
 
 
 async def _repair_samples(db: Database, generation: Generation) -> tuple[Rule | None, list[str]]:
