@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Rule
 from issuetracker.learn import learner
+from issuetracker.learn.repair import with_operators_keys
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.llm.chain import OverBudget
 from issuetracker.worker.generate.model_access import Account, Model
@@ -67,7 +68,10 @@ class RuleGenerator:
             elif use_heuristic:
                 proposals = await self._without_model(templates, result)
             if proposals:
-                result.proposals = await self._learners.run(learner.combine, sample_set, proposals)
+                result.proposals = [
+                    await self._learners.run(with_operators_keys, sample_set, proposal)
+                    for proposal in await self._learners.run(learner.combine, sample_set, proposals)
+                ]
         except (CutOff, RuntimeError) as error:
             # A check that breaks does not approve.
             result.reasons.append(f"the learner failed: {error}")
