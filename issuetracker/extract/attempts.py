@@ -16,9 +16,9 @@ from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.paging import next_list_page
 from issuetracker.extract.listing.rule import list_readings, read_links
 from issuetracker.extract.product.read import read_product
-from issuetracker.extract.rules.apply import as_json, read_fields, require_fields
+from issuetracker.extract.rules.apply import LackingFields, as_json, read_fields, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule, compile_rule
-from issuetracker.extract.rules.observation import field_reading, field_readings
+from issuetracker.extract.rules.observation import failed, field_reading, field_readings
 from issuetracker.extract.rules.values import Page
 from issuetracker.extract.screening.block_pages import misread_notice, notice_failure
 from issuetracker.extract.screening.list_signs import is_list, is_only_links, may_be_list
@@ -37,7 +37,8 @@ def attempt(page: Page, record_type: RecordType, rule: Rule | None, options: Rea
         if reading.record and compiled.record_type.user_fields:
             reading = _with_user_fields(page, compiled, reading, reading.record)
     except CrawlError as error:
-        return Reading(name, error=error, rule=rule, observation=Observation(url_id(document.url), ok=False))
+        observation = failed(Observation(url_id(document.url), ok=False), error)
+        return Reading(name, error=error, rule=rule, observation=observation)
     record, fields = reading.record, reading.observation.fields if reading.observation else {}
     if record and (record.via is Via.RULE or any(field.length for field in fields.values())):
         record = replace(record, rule_id=rule.id, rule_version=rule.version)
@@ -63,9 +64,9 @@ def _with_user_fields(page: Page, rule: CompiledRule, reading: Reading, record: 
         require_fields(page, found)
         if not (rule.record_type.is_built_in or any(each.is_filled for each in found)):
             tried = ", ".join(map(str, rule.user_fields))
-            raise CrawlError(Code.PARSE_FAILURE, f"the rule found no value for {tried}")
+            raise LackingFields.of(rule.user_fields, f"the rule found no value for {tried}")
     except CrawlError as error:
-        return Reading(reading.target_type, error=error, observation=replace(observation, ok=False))
+        return Reading(reading.target_type, error=error, observation=failed(observation, error))
     if isinstance(record.content, UserContent):
         texts = (each.value for each in found if each.rule.field.value_type is ValueType.TEXT)
         title = next((text.partition("\n")[0] for text in texts if isinstance(text, str)), None)

@@ -6,13 +6,13 @@ often than the rule's own past explains, so a site where one page in five is a v
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any, Self
 
 from issuetracker.domain.readings import FieldReading, Observation
-from issuetracker.domain.record_types import LIST
+from issuetracker.domain.record_types import Field, RecordType, ValueType
 
 MAX_WINDOW_PAGES = 16
 MAX_HISTORY_PAGES = 200  # Older pages fade, so that the usual rates follow the site.
@@ -24,9 +24,8 @@ PAGES_TO_CLEAR = 4
 LIST_FAILURES_TO_ALARM = 3
 COLLAPSE_FACTOR = 4
 SWELL_FACTOR = 8
+MAX_FIELDS_NAMED = 5
 
-_SIZED_FIELDS = ("main_content", "item_link")
-_VARYING_FIELDS = ("title", "main_content", "name")
 _FAILED = "failed:"
 
 
@@ -47,6 +46,52 @@ _KINDS = {
     "disagrees": _Kind("{} disagrees with the page's metadata", 4, 0.75, needs_history=True),
     "missing": _Kind("{} is no longer found", 5, 0.9, needs_history=True),
 }
+# A schema does not say what must vary. One agency may issue every tender, or several in a row.
+_STOPPED_VARYING = replace(_KINDS["same"], min_pages=8, min_share=0.9, needs_history=True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Expectations:
+    """What a type leads us to expect of its fields, by path. Any field may go missing."""
+
+    has_items: bool
+    sized: frozenset[str]
+    must_vary: frozenset[str]
+    may_vary: frozenset[str]
+
+    @classmethod
+    def of(cls, record_type: RecordType) -> Self:
+        own = {each.name: each for each in record_type.fields}
+        added = {record_type.path_of(each): each for each in record_type.user_fields}
+        return cls(
+            record_type.has_items,
+            sized=frozenset(path for path, each in (own | added).items() if _has_size(each)),
+            must_vary=frozenset(path for path, each in own.items() if each.is_distinctive),
+            may_vary=frozenset(path for path, each in added.items() if _may_name_a_record(each)),
+        )
+
+    def kind_of(self, symptom: str) -> _Kind:
+        kind, _, name = symptom.partition(":")
+        return _STOPPED_VARYING if kind == "same" and name in self.may_vary else _KINDS[kind]
+
+    def watched(self, page: Observation) -> Observation:
+        """With a digest only where a repeated value is a symptom."""
+        varying = self.must_vary | self.may_vary
+        fields = {
+            name: reading if name in varying else FieldReading(reading.length, reading.agrees)
+            for name, reading in page.fields.items()
+        }
+        return replace(page, fields=fields)
+
+
+def _has_size(field: Field) -> bool:
+    """Whether it is the bulk of a record: a body, a list's links, a table's rows."""
+    return field.required and (field.value_type is ValueType.BODY or field.per_item or field.repeated)
+
+
+def _may_name_a_record(field: Field) -> bool:
+    is_free_text = field.value_type in (ValueType.TEXT, ValueType.URL) and not field.choices
+    return field.required and is_free_text and not field.repeated
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,9 +122,11 @@ class Health:
         for symptom in self.raised:
             kind, _, name = symptom.partition(":")
             count = sum(row.get(symptom, False) for row in rows)
-            messages.append(f"{_KINDS[kind].message.format(name)} on {count} of the last {len(rows)} pages")
+            message = f"{_KINDS[kind].message.format(name)} on {count} of the last {len(rows)} pages"
+            messages.append(message + _lacking(self.window) if symptom == _FAILED else message)
         if not messages and (visits := max(self.failing_lists.values(), default=0)) >= LIST_FAILURES_TO_ALARM:
-            messages.append(f"the rule failed on the last {visits} visits to a list page")
+            failing = [page for page in self.window if self.failing_lists.get(page.page_id) == visits]
+            messages.append(f"the rule failed on the last {visits} visits to a list page{_lacking(failing)}")
         return "; ".join(messages) or None
 
     @property
@@ -113,9 +160,11 @@ class Health:
         return {
             "pages_seen": self.pages_seen,
             "window": [
-                [page.page_id, page.ok, {name: _pack(name, read) for name, read in page.fields.items()}]
+                [page.page_id, page.ok, {name: _pack(read) for name, read in page.fields.items()}]
                 for page in self.window
             ],
+            # Apart from the window, whose shape the workers of earlier releases rely on.
+            "lacking": {str(at): list(page.lacking) for at, page in enumerate(self.window) if page.lacking},
             "history": {symptom: list(counts) for symptom, counts in self.history.items()},
             "usual_lengths": {name: list(usual) for name, usual in self.usual_lengths.items()},
             "failing_lists": dict(self.failing_lists),
@@ -125,11 +174,17 @@ class Health:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any] | None) -> Self:
         stored = stored or {}
+        lacking = stored.get("lacking", {})
         return cls(
             pages_seen=stored.get("pages_seen", 0),
             window=tuple(
-                Observation(page_id, ok, {name: FieldReading(*packed) for name, packed in fields.items()})
-                for page_id, ok, fields in stored.get("window", ())
+                Observation(
+                    page_id,
+                    ok,
+                    {name: FieldReading(*packed) for name, packed in fields.items()},
+                    tuple(lacking.get(str(at), ())),
+                )
+                for at, (page_id, ok, fields) in enumerate(stored.get("window", ()))
             ),
             history={symptom: tuple(counts) for symptom, counts in stored.get("history", {}).items()},
             usual_lengths={name: tuple(usual) for name, usual in stored.get("usual_lengths", {}).items()},
@@ -138,30 +193,40 @@ class Health:
         )
 
 
-def _pack(name: str, reading: FieldReading) -> list[Any]:
-    if name in _VARYING_FIELDS:
+def _lacking(pages: Sequence[Observation]) -> str:
+    counts = Counter(path for page in pages for path in page.lacking)
+    paths = [path for path, _ in counts.most_common(MAX_FIELDS_NAMED)]
+    return f", for lack of {', '.join(paths)}" if paths else ""
+
+
+def _pack(reading: FieldReading) -> list[Any]:
+    if reading.digest:
         return [reading.length, reading.agrees, reading.digest]
     return [reading.length] if reading.agrees is None else [reading.length, reading.agrees]
 
 
-def advance(health: Health, observations: Sequence[Observation], target_type: str | None = None) -> Health:
-    """The health after these pages, oldest first. Without the rule's type, a list is known by its fields."""
-    is_list = target_type == LIST or any(
-        "item_link" in page.fields for page in (*health.window, *observations)
+def advance(health: Health, observations: Sequence[Observation], record_type: RecordType) -> Health:
+    """The health after these pages, oldest first."""
+    expected = _Expectations.of(record_type)
+    # The type may have changed since the health was stored.
+    health = replace(
+        health,
+        window=tuple(map(expected.watched, health.window)),
+        usual_lengths={name: usual for name, usual in health.usual_lengths.items() if name in expected.sized},
     )
     for start in range(0, len(observations), PAGES_TO_CLEAR):
         # Judging every few pages costs a busy host little, and no run slips through the window unjudged.
-        health = _judge(_admit(health, observations[start : start + PAGES_TO_CLEAR], is_list))
+        health = _judge(_admit(health, observations[start : start + PAGES_TO_CLEAR], expected), expected)
     return health
 
 
-def _admit(health: Health, observations: Sequence[Observation], is_list: bool) -> Health:
+def _admit(health: Health, observations: Sequence[Observation], expected: _Expectations) -> Health:
     window, pages_seen = list(health.window), health.pages_seen
     usual_lengths, failing_lists = dict(health.usual_lengths), dict(health.failing_lists)
-    for observation in observations:
+    for observation in map(expected.watched, observations):
         page_id = observation.page_id
         earlier = next((index for index, page in enumerate(window) if page.page_id == page_id), None)
-        if is_list or failing_lists:
+        if expected.has_items:
             # A list page is new at every visit.
             visits = failing_lists.pop(page_id, 0)
             if not observation.ok:
@@ -172,7 +237,7 @@ def _admit(health: Health, observations: Sequence[Observation], is_list: bool) -
         window.append(observation)
         pages_seen += 1
         if observation.ok and not health.raised:
-            _learn_lengths(usual_lengths, observation)
+            _learn_lengths(usual_lengths, observation, expected.sized)
     health = replace(
         health,
         pages_seen=pages_seen,
@@ -191,8 +256,10 @@ def _size_symptom(usual: tuple[float, int] | None, length: int) -> str | None:
     return "short" if ratio < 1 / COLLAPSE_FACTOR else "long" if ratio > SWELL_FACTOR else ""
 
 
-def _learn_lengths(usual_lengths: dict[str, tuple[float, int]], observation: Observation) -> None:
-    for name in _SIZED_FIELDS:
+def _learn_lengths(
+    usual_lengths: dict[str, tuple[float, int]], observation: Observation, sized: Collection[str]
+) -> None:
+    for name in sized:
         reading = observation.fields.get(name)
         if reading and reading.length and not _size_symptom(usual_lengths.get(name), reading.length):
             mean, pages = usual_lengths.get(name, (0.0, 0))
@@ -217,10 +284,10 @@ def _retire_oldest(health: Health) -> Health:
 def _symptoms(health: Health) -> list[dict[str, bool]]:
     """For each page of the window, the symptoms that it could show and whether it does."""
     digests = Counter(
-        (name, page.fields[name].digest)
+        (name, reading.digest)
         for page in health.window
-        for name in _VARYING_FIELDS
-        if page.ok and name in page.fields
+        for name, reading in page.fields.items()
+        if page.ok and reading.digest
     )
     return [dict(_page_symptoms(page, health, digests)) for page in health.window]
 
@@ -237,21 +304,21 @@ def _page_symptoms(
             continue
         if reading.agrees is not None:
             yield f"disagrees:{name}", not reading.agrees
-        if name in _VARYING_FIELDS and reading.digest:
+        if reading.digest:
             yield f"same:{name}", digests[name, reading.digest] >= _KINDS["same"].min_pages
         if (size := _size_symptom(health.usual_lengths.get(name), reading.length)) is not None:
             yield f"short:{name}", size == "short"
             yield f"long:{name}", size == "long"
 
 
-def _judge(health: Health) -> Health:
+def _judge(health: Health, expected: _Expectations) -> Health:
     rows = _symptoms(health)
     shown = {symptom for row in rows for symptom, present in row.items() if present}
     raised, cleared = [], []
     for symptom in shown.union(health.raised):
         series = [row[symptom] for row in rows if symptom in row]
         if symptom not in health.raised:
-            if _is_unusual(symptom, series, health.history.get(symptom, (0, 0))):
+            if _is_unusual(expected.kind_of(symptom), series, health.history.get(symptom, (0, 0))):
                 raised.append(symptom)
         elif any(series[-PAGES_TO_CLEAR:]):
             raised.append(symptom)
@@ -267,9 +334,8 @@ def _judge(health: Health) -> Health:
     return replace(health, window=window, raised=tuple(raised))
 
 
-def _is_unusual(symptom: str, series: Sequence[bool], history: tuple[float, float]) -> bool:
+def _is_unusual(kind: _Kind, series: Sequence[bool], history: tuple[float, float]) -> bool:
     """Whether some run of the latest pages shows the symptom too often for chance."""
-    kind = _KINDS[symptom.partition(":")[0]]
     if not any(series[-PAGES_TO_CLEAR:]):
         return False
     for start, present in enumerate(series):

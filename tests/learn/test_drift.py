@@ -3,10 +3,14 @@ import random
 
 import pytest
 
+from issuetracker.domain.built_in_types import LIST_TYPE, PAGE_TYPE
 from issuetracker.domain.readings import FieldReading, Observation
-from issuetracker.domain.record_types import LIST
+from issuetracker.domain.record_types import LIST, PAGE
+from issuetracker.domain.rules import Rule
 from issuetracker.learn.drift import Health, advance
+from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, article_html, html_page, read
 from tests.support.sample_sets import learn, list_page, news_page, page, read_with, sample_set_of
+from tests.support.user_types import BOOLEAN, INTEGER, TEXT, array, object_of, options_for
 
 
 def good(n, **changes):
@@ -24,7 +28,7 @@ def failed(n):
     )
 
 
-def after(*runs, kind=None):
+def after(*runs, kind=PAGE_TYPE):
     """One page at a time, through storage, as a worker would."""
     health = Health()
     for observation in (observation for run in runs for observation in run):
@@ -50,7 +54,7 @@ def test_a_redesign_alarms_after_three_pages(history):
 
 
 def test_a_batch_alarms_as_single_pages_do():
-    assert advance(Health(), [*well(500), *map(failed, range(900, 904))]).alarm
+    assert advance(Health(), [*well(500), *map(failed, range(900, 904))], PAGE_TYPE).alarm
 
 
 def test_a_redesign_of_half_the_site_alarms():
@@ -61,7 +65,7 @@ def test_a_site_with_its_usual_share_of_odd_pages_stays_quiet():
     dice, health = random.Random(1), Health()
     for n in range(600):
         odd = good(n, author=FieldReading(0)) if dice.random() < 0.3 else good(n)
-        health = advance(health, [failed(n) if dice.random() < 0.1 else odd])
+        health = advance(health, [failed(n) if dice.random() < 0.1 else odd], PAGE_TYPE)
         assert health.alarm is None
 
 
@@ -111,15 +115,15 @@ def test_a_list_page_that_keeps_failing_alarms_until_it_reads_again():
     )
     reads = read_with(proposals, list_page(0)).observation
     fails = read_with(proposals, page(list_page(0).url, text, target_type=LIST)).observation
-    assert after([reads] * 30, [fails]).alarm is None
-    assert after([fails] * 3, kind=LIST).suspect_page_ids == (fails.page_id,)
-    assert after([reads] * 30, [fails] * 3).alarm
-    assert after([reads] * 30, [fails] * 3, [reads] * 4).alarm is None
+    assert after([reads] * 30, [fails], kind=LIST_TYPE).alarm is None
+    assert after([fails] * 3, kind=LIST_TYPE).suspect_page_ids == (fails.page_id,)
+    assert after([reads] * 30, [fails] * 3, kind=LIST_TYPE).alarm
+    assert after([reads] * 30, [fails] * 3, [reads] * 4, kind=LIST_TYPE).alarm is None
 
 
 def test_one_failing_list_among_many_alarms():
     visits = [Observation(str(n), n != 0, {"item_link": FieldReading(20 * (n != 0))}) for n in range(20)]
-    assert after(visits * 3).suspect_page_ids == ("0",)
+    assert after(visits * 3, kind=LIST_TYPE).suspect_page_ids == ("0",)
 
 
 def test_health_by_field_comes_from_real_readings_and_stays_small():
@@ -128,3 +132,121 @@ def test_health_by_field_comes_from_real_readings_and_stays_small():
     title = health.by_field()["title"]
     assert (health.alarm, title.fill_rate, title.agreement) == (None, 1, 1)
     assert len(json.dumps(health.to_json())) < 6000
+
+
+def test_health_that_an_earlier_release_stored_goes_on():
+    stored = {
+        "pages_seen": 40,
+        "window": [
+            [str(n), True, {"title": [50, True, 7], "main_content": [900, None, n]}] for n in (1, 2, 3)
+        ],
+        "history": {"failed:": [0, 24]},
+        "usual_lengths": {"main_content": [6.8, 40]},
+        "failing_lists": {},
+        "raised": [],
+    }
+    health = advance(Health.from_json(stored), [good(4, title=FieldReading(50, True, 7))], PAGE_TYPE)
+    assert health.alarm == "title is the same text on 4 of the last 4 pages"
+    assert health.usual_lengths["main_content"][1] == 41
+
+
+def alarm_after(name, schema, selectors, pages):
+    options = options_for(name, schema)
+    rule = Rule("post.example", name, selectors)
+    readings = [
+        read(html, rule, options=options, url=f"https://post.example/{n}", target_type=name)
+        for n, html in enumerate(pages)
+    ]
+    return after([reading.observation for reading in readings], kind=options.types[name]).alarm
+
+
+LOT = object_of(
+    ["title", "status", "open", "seller", "bids"],
+    title=TEXT,
+    status={"enum": ["live", "sold"]},
+    open=BOOLEAN,
+    seller=TEXT,
+    name=TEXT,
+    reserve=INTEGER,
+    bids=array(object_of(["amount"], amount=INTEGER, by=TEXT)),
+)
+LOT_RULE = {
+    "fields": {name: {"css": f".{name}"} for name in LOT["properties"]}
+    | {"bids": {"css": "li", "fields": {"amount": {"css": "b"}, "by": {"css": "i"}}}}
+}
+
+
+def lot(n, bids=20, amount="7", by="Ada", **changes):
+    values = {"title": f"Lot {n}", "status": "live", "open": "No", "seller": "Quay & Co", "name": f"N{n}"}
+    cells = "".join(f'<p class="{k}">{v}</p>' for k, v in (values | {"reserve": 0} | changes).items())
+    rows = f"<li><b>{amount}</b><i>{by}</i></li>" + f"<li><b>5</b><i>{by}</i></li>" * (bids - 1)
+    return article_html(after=f"{cells}<ul>{rows}</ul>")
+
+
+@pytest.mark.parametrize(
+    ("change", "alarm"),
+    [
+        ({"reserve": ""}, "reserve is no longer found on 8 of the last 16 pages"),
+        ({"reserve": "ask us"}, "reserve is no longer found on 8 of the last 16 pages"),
+        ({"by": ""}, "bids.by is no longer found on 8 of the last 16 pages"),
+        ({"title": ""}, "the rule failed on 8 of the last 16 pages, for lack of title"),
+        ({"status": "gone"}, "the rule failed on 8 of the last 16 pages, for lack of status"),
+        ({"amount": "many"}, "the rule failed on 8 of the last 16 pages, for lack of bids.amount"),
+        ({"title": "Sign in"}, "title is the same text on 8 of the last 16 pages"),
+        ({"bids": 1}, "bids is far shorter than usual on 8 of the last 16 pages"),
+        ({"name": "Unnamed"}, None),
+    ],
+)
+def test_an_alarm_names_the_field_of_a_users_type(change, alarm):
+    pages = [*map(lot, range(10)), *(lot(n, **change) for n in range(10, 18))]
+    assert alarm_after("lot", LOT, LOT_RULE, pages) == alarm
+
+
+def test_a_users_field_that_always_held_one_value_raises_no_alarm():
+    assert alarm_after("lot", LOT, LOT_RULE, map(lot, range(50))) is None
+
+
+def test_an_enum_or_boolean_that_settles_on_one_value_raises_no_alarm():
+    mixed = [lot(n, status="sold", open="Yes") for n in range(3)]
+    assert alarm_after("lot", LOT, LOT_RULE, [*mixed, *map(lot, range(3, 30))]) is None
+
+
+def test_a_short_run_of_one_value_raises_no_alarm():
+    pages = [lot(n, seller="Quay & Co" if 20 <= n < 26 else f"Seller {n}") for n in range(26)]
+    assert alarm_after("lot", LOT, LOT_RULE, pages) is None
+
+
+@pytest.mark.parametrize(
+    ("required", "alarm"),
+    [
+        ([], "press is no longer found on 5 of the last 10 pages"),
+        (["press"], "the rule failed on 5 of the last 10 pages, for lack of press"),
+    ],
+)
+def test_a_field_added_to_articles_counts(required, alarm):
+    pages = [
+        article_html(f"Story {n}", [f"Story {n} goes on. " * 20], after="<cite>Gazette</cite>" * (n < 5))
+        for n in range(10)
+    ]
+    selectors = PAGE_SELECTORS | {"fields": {"press": {"css": "cite"}}}
+    assert alarm_after(PAGE, object_of(required, press=TEXT), selectors, pages) == alarm
+
+
+@pytest.mark.parametrize(
+    ("required", "changed", "alarm"),
+    [
+        ([], "<p><i>Ada</i><u>Town</u></p>", "links.views is no longer found on 5 of the last 10 pages"),
+        ([], "<b>3</b><p><i>Ada</i></p>", "links.by.desk is no longer found on 5 of the last 10 pages"),
+        (["views"], "<b>new</b>", "the rule failed on 5 of the last 10 pages, for lack of links.views"),
+    ],
+)
+def test_a_field_of_a_lists_items_counts(required, changed, alarm):
+    def board(cells):
+        items = "".join(f'<li><a href="/news/{n}">Story {n}</a>{cells}</li>' for n in range(9))
+        return html_page(f'<ul class="news">{items}</ul>')
+
+    schema = object_of(links=array(object_of(required, views=INTEGER, by=object_of(name=TEXT, desk=TEXT))))
+    fields = {"views": {"css": "b"}, "by": {"css": "p", "fields": {"name": "i", "desk": "u"}}}
+    selectors = LIST_SELECTORS | {"item_container": LIST_SELECTORS["item_container"] | {"fields": fields}}
+    pages = [board("<b>3</b><p><i>Ada</i><u>Town</u></p>")] * 5 + [board(changed)] * 5
+    assert alarm_after(LIST, schema, selectors, pages) == alarm

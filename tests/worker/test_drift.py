@@ -2,7 +2,17 @@
 
 import json
 
-from tests.support.news_site import PAGE_RULE, article, body_text, raw_articles, redesigned_article, title
+from tests.support import bid_site
+from tests.support.news_site import (
+    LIST_RULE,
+    PAGE_RULE,
+    article,
+    body_text,
+    listing,
+    raw_articles,
+    redesigned_article,
+    title,
+)
 from tests.support.product import wait_for
 from tests.support.topics import wait_for_messages
 
@@ -91,3 +101,70 @@ def test_auto_enable_needs_several_samples_and_is_undone_when_the_rule_does_badl
     wait_for(lambda: not product.value(f"SELECT enabled FROM parsing_rules WHERE id = {first}"))
     assert product.value("SELECT actor FROM rule_history WHERE action = 'disabled'") == "drift monitor"
     product.wait_for_count("records", 14)
+
+
+def alarm(product, words):
+    return wait_for(
+        lambda: product.value(f"SELECT alarm FROM rule_health WHERE alarm LIKE '%{words}%'"), words
+    )
+
+
+def test_a_list_rule_that_has_never_worked_alarms(product):
+    product.add_rule(HOST, LIST_RULE | {"item_container": {"css": "ol.gone li"}}, target_type="list")
+    product.daemon()
+    for visit in range(1, 4):
+        product.submit_pages(
+            [{"url": f"https://{HOST}/latest", "html": listing(range(visit, 12))}], "--type", "list"
+        )
+        product.wait_for_count(f"rule_health WHERE (health ->> 'pages_seen')::int = {visit}", 1)
+    assert alarm(product, "failed") == "the rule failed on 3 of the last 3 pages"
+
+
+def test_a_users_type_alarms_by_field_and_waits_for_a_person(product):
+    def submit(numbers, **changes):
+        pages = [
+            {"url": f"https://bid.example/bid/{n}", "html": bid_site.tender(n, **changes)} for n in numbers
+        ]
+        product.submit_pages(pages, "--type", "tender")
+        product.wait_for_count(f"rule_health WHERE (health ->> 'pages_seen')::int = {numbers.stop}", 1)
+
+    bid_site.add_type(product)
+    rule_id = product.add_rule("bid.example", bid_site.RULE, target_type="tender")
+    worker = product.daemon()
+    submit(range(10))
+    assert product.value("SELECT alarm FROM rule_health") is None
+
+    submit(range(10, 16), budget="추후 공지")
+    assert alarm(product, "budget") == "budget is no longer found on 6 of the last 16 pages"
+    assert [record["fields"]["budget"] for record in product.records("url LIKE '%/15'")] == [None]
+
+    submit(range(16, 20), heading="h2")
+    assert alarm(product, "subject").startswith(
+        "the rule failed on 4 of the last 16 pages, for lack of subject"
+    )
+    product.wait_for_count(f"generations WHERE repair_rule_id = {rule_id}", 1)
+    assert "for lack of subject" in product.run("status", expect=None).stdout
+    assert product.value("SELECT attempted_at FROM generations") is None
+    assert product.value("SELECT count(*) FROM parsing_rules") == 1
+    assert "Traceback" not in worker.log
+
+
+def test_a_repair_keeps_the_operators_fields(product):
+    added = {"fields": {"press": {"css": ".footer", "regex": "^[^.]+"}}, "next_page": {"css": "a.more"}}
+    product.add_rule(HOST, PAGE_RULE | added)
+    product.daemon()
+    product.submit_pages(raw_articles(HOST, range(6), redesigned_article))
+    product.run("rules", "enable", repair(product)["id"])
+    product.wait_for_count("records", 6)
+    assert [record["fields"] for record in product.records()] == [{"press": "갯마을신문"}] * 6
+
+
+def test_a_proposal_keeps_samples_whose_addresses_have_more_than_a_record_shows(product):
+    tails = ["?utm_source=feed", "?fbclid=1", "#comments", ";jsessionid=A1", ""]
+    pages = raw_articles(HOST, range(5))
+    product.submit_pages(
+        [page | {"url": page["url"] + tail} for page, tail in zip(pages, tails, strict=True)]
+    )
+    product.daemon(SAMPLE_WAIT="1h")
+    assert len(json.loads(repair(product)["evidence"])["samples"]) == 5
+    assert product.value("SELECT count(*) FROM rule_samples") == 5

@@ -14,7 +14,7 @@ from issuetracker.extract.document.text import node_text, one_line
 from issuetracker.extract.rules.apply import Found, as_json, read_field, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.matches import Match
-from issuetracker.extract.rules.observation import field_reading
+from issuetracker.extract.rules.observation import column_readings, field_reading
 from issuetracker.extract.rules.options import MAX_LINKS, LinkPatterns
 from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.extract.rules.texts import each_match
@@ -67,13 +67,13 @@ def list_readings(found: LinkList, rule: CompiledRule) -> dict[str, FieldReading
         "item_title": [link.title for link in found.links],
         "item_snippet": [link.snippet for link in found.links],
     }
-    kept = {name: column for name, column in columns.items() if name == "item_link" or name in rule.fields}
-    for field in rule.record_type.item_fields:
-        kept[f"links.{field.name}"] = [link.fields[field.name] for link in found.links]
-    return {
-        name: field_reading(tuple(value for value in column if value not in (None, "", [])))
-        for name, column in kept.items()
+    own = {
+        name: field_reading(tuple(filter(None, column)))
+        for name, column in columns.items()
+        if name == "item_link" or name in rule.fields
     }
+    added = column_readings("links", rule.record_type.item_fields, [link.fields for link in found.links])
+    return own | dict(added)
 
 
 def _selected_links(page: Page, rule: CompiledRule) -> list[Link]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.record_types import Field, ValueType
@@ -23,6 +23,18 @@ _KINDS = {
     ValueType.BOOLEAN: "a yes or no",
     ValueType.DATE_TIME: "a date",
 }
+
+
+class LackingFields(CrawlError):
+    """A PARSE_FAILURE that knows which fields caused it, so that a drift alarm can name them."""
+
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, rules: Iterable[FieldRule], message: str) -> Self:
+        error = cls(Code.PARSE_FAILURE, message)
+        error.paths = tuple(dict.fromkeys(rule.name for rule in rules))
+        return error
 
 
 @dataclass(slots=True)
@@ -99,18 +111,20 @@ def _check_size(rule: FieldRule, items: int, size: int) -> None:
 def require_fields(page: Page, found: Iterable[Found], scope: Match | None = None) -> None:
     """Raises PARSE_FAILURE, naming each required field that is missing or of the wrong type."""
     if faults := list(islice(_faults(page, found, scope, ""), MAX_FAULTS_NAMED)):
-        raise CrawlError(Code.PARSE_FAILURE, "; ".join(faults))
+        raise LackingFields.of((rule for rule, _ in faults), "; ".join(why for _, why in faults))
 
 
-def _faults(page: Page, found: Iterable[Found], scope: Match | None, where: str) -> Iterator[str]:
+def _faults(
+    page: Page, found: Iterable[Found], scope: Match | None, where: str
+) -> Iterator[tuple[FieldRule, str]]:
     for each in found:
         rule, field = each.rule, each.rule.field
         if field.required and each.refused is not None:
-            yield f'{rule} gave "{each.refused[:100]}"{where}, which is not {expected_kind(field)}'
+            yield rule, f'{rule} gave "{each.refused[:100]}"{where}, which is not {expected_kind(field)}'
         elif field.required and not each.is_filled:
             is_located = next(iter(locate(page.document, rule, scope)), None) is not None
             what = "no link" if field.value_type is ValueType.URL else "no text"
-            yield f"{rule} matched {what if is_located else 'nothing'}{where}"
+            yield rule, f"{rule} matched {what if is_located else 'nothing'}{where}"
         # A row with no value at all, such as a table's header, is no row.
         rows = [(match, row) for match, row in zip(each.matches, each.rows, strict=False) if _has_values(row)]
         for number, (match, row) in enumerate(rows, 1):

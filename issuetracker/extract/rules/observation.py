@@ -2,12 +2,19 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from issuetracker.domain.readings import FieldReading
-from issuetracker.extract.rules.apply import Found
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.readings import FieldReading, Observation
+from issuetracker.domain.record_types import Field
+from issuetracker.extract.rules.apply import Found, LackingFields
 from issuetracker.extract.values.dates.parse import ParsedDate
+
+
+def failed(seen: Observation, error: CrawlError) -> Observation:
+    return replace(seen, ok=False, lacking=error.paths if isinstance(error, LackingFields) else ())
 
 
 def field_reading(value: Any, agrees: bool | None = None) -> FieldReading:
@@ -35,6 +42,17 @@ def field_readings(found: Iterable[Found]) -> dict[str, FieldReading]:
         readings[each.rule.name] = field_reading(tuple(rows))
         readings |= {path: field_reading(tuple(values)) for path, values in columns.items() if rows}
     return readings
+
+
+def column_readings(
+    path: str, fields: Iterable[Field], rows: Sequence[Mapping[str, Any]]
+) -> Iterator[tuple[str, FieldReading]]:
+    """As `field_readings`, of rows that are in a record already."""
+    for field in fields if rows else ():
+        cells = [row[field.name] for row in rows if row[field.name] not in (None, "", [])]
+        yield f"{path}.{field.name}", field_reading(tuple(cells))
+        inner = [item for cell in cells for item in cell] if field.repeated else cells
+        yield from column_readings(f"{path}.{field.name}", field.fields, inner)
 
 
 def _plain(value: Any) -> Any:

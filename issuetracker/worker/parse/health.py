@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import structlog
 
 from issuetracker.domain.readings import Observation
+from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.urls import host_of
 from issuetracker.learn.drift import Health, advance
 from issuetracker.store.database import Database, Queries
@@ -27,22 +28,24 @@ class HealthMonitor:
         self._observed: dict[health.Key, deque[Observation]] = defaultdict(
             lambda: deque(maxlen=MAX_OBSERVATIONS_A_FLUSH)
         )
+        self._types: dict[int, RecordType] = {}  # By the id of the rule.
 
     def observe(self, result: ReadResult) -> None:
         rule, observation = result.reading.rule, result.reading.observation
         if rule and rule.id is not None and observation and result.page:
             self._observed[rule.id, host_of(result.page.url)].append(observation)
+            self._types[rule.id] = result.type_named(rule.target_type)
 
     async def flush(self) -> None:
         if not self._observed:
             return
         # Health is a sample. What an outage drops here is soon replaced.
-        observed = dict(self._observed)
+        observed, types, self._types = dict(self._observed), self._types, {}
         self._observed.clear()
         async with rules.acting_as(self._db, "drift monitor") as connection:
             updates = []
             for (rule_id, host), row in (await health.lock(connection, list(observed))).items():
-                now = advance(Health.from_json(row["health"]), list(observed[rule_id, host]))
+                now = advance(Health.from_json(row["health"]), list(observed[rule_id, host]), types[rule_id])
                 updates.append((rule_id, host, now.to_json(), now.alarm))
                 if now.alarm and not row["alarm"]:
                     log.warning("a rule has drifted", rule_id=rule_id, host=host, alarm=now.alarm)
