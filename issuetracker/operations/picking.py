@@ -1,11 +1,14 @@
 """Selectors for an element that an operator has clicked. These functions run in a learner process."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from lxml.html import HtmlElement
 
-from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.record_types import ValueType
+from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.rules.texts import field_texts
 from issuetracker.learn.labels.vocabulary import APT_WORDS
@@ -13,12 +16,13 @@ from issuetracker.learn.samples.sample import sample_of, samples_of
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.learn.selectors.candidates import selectors_for
 from issuetracker.learn.selectors.names import is_plain_tag, names_of
+from issuetracker.operations.preview import element_numbers
+from issuetracker.operations.rule_places import Place
 
 MAX_TRIED = 40
 MAX_CHOICES = 4
 MAX_ANCESTORS = 4
 
-_MANY = ("item_container", "tags", "images")
 _PARTS_OF_PROSE = frozenset({"a", "b", "em", "i", "p", "strong", "u"})
 _MIN_ITEMS = 3
 
@@ -27,10 +31,10 @@ _MIN_ITEMS = 3
 class Click:
     page: int  # Its place in the sample set.
     element: int  # Its number in the preview.
-    field: str
+    place: Place
+    selectors: Selectors  # The draft, which says where the rows around the field are.
     excludes: bool = False  # It is to be left out of the field.
     exact: bool = False  # Otherwise a paragraph stands for its body, and a link for its list item.
-    scope: str = ""  # The selector of the list's items, or of the field that is excluded from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,36 +57,54 @@ def suggest(sample_set: SampleSet, click: Click) -> Suggestions:
     if click.element >= len(elements):
         return Suggestions([], [], multi=False)
     element = elements[click.element]
-    element = element if click.exact or click.excludes else _meant(element, click.field)
-    scope = _scope(document, element, click.scope)
+    element = element if click.exact or click.excludes else _meant(element, click.place)
+    scope = _scope(document, elements, element, click)
     around = [up for up in islice(element.iterancestors(), MAX_ANCESTORS) if up.tag not in ("html", "body")]
     wider = [(elements.index(up), _name(up)) for up in around]
     documents = [sample.document for sample in samples_of(sample_set)]
     ranked = []
-    names = names_of(element) if element is scope else selectors_for(element, APT_WORDS[click.field], scope)
+    names = names_of(element) if element is scope else selectors_for(element, _apt_words(click.place), scope)
     for name in names[:MAX_TRIED]:
         found = document.select(name.css, scope)
         if element not in found or not _fits(document, click, name.css, element, found):
             continue
         pages = sum(bool(other.nodes(name.css)) for other in documents)
-        takes_many = click.field in _MANY and not click.excludes
+        takes_many = click.place.field.repeated and not click.excludes
         # A bare tag would exclude every paragraph, and a lone match is no list.
         odd = is_plain_tag(name.css) if click.excludes else (len(found) > 1) != takes_many
         cost = name.cost + 3 * odd + 6 * (not click.excludes) * (1 - pages / len(documents))
         ranked.append((cost, name.css, Choice(name.css, len(found), pages)))
     choices = {css: choice for _, css, choice in sorted(ranked, key=lambda entry: entry[:2])}
-    return Suggestions(list(choices.values())[:MAX_CHOICES], wider, click.field in ("tags", "images"))
+    # A user's array takes every match as it is.
+    multi = click.place.is_built_in and click.place.field.repeated and not click.place.is_object
+    return Suggestions(list(choices.values())[:MAX_CHOICES], wider, multi)
 
 
-def _meant(element: HtmlElement, field: str) -> HtmlElement:
-    lineage = [element, *element.iterancestors()]
-    if field == "main_content":
+def _apt_words(place: Place) -> frozenset[str]:
+    if place.is_built_in:
+        return APT_WORDS[place.field.name]
+    return frozenset(re.findall("[a-z]+", place.field.name.lower()))
+
+
+def _meant(element: HtmlElement, place: Place) -> HtmlElement:
+    lineage, kind = [element, *element.iterancestors()], place.field.value_type
+    if kind is ValueType.BODY:
         return next(each for each in lineage if each.tag not in _PARTS_OF_PROSE)
-    if field == "item_link":
+    if kind in (ValueType.LINK, ValueType.URL):
         return next((each for each in lineage if each.tag == "a"), element)
-    if field == "item_container":
-        return next((each for each in lineage if _is_item(each)), element)
+    if place.is_object and place.field.repeated:
+        return next(filter(_is_item if place.is_built_in else _is_row, lineage), element)
     return element
+
+
+def _is_row(element: HtmlElement) -> bool:
+    """Unlike a list's item, it may have no link, and may be the only one."""
+    if element.tag in ("li", "tr"):
+        return True
+    if element.tag in ("td", "th") or len(element) == 0:
+        return False
+    siblings = (*element.itersiblings(), *element.itersiblings(preceding=True))
+    return any(each.tag == element.tag and each.get("class") == element.get("class") for each in siblings)
 
 
 def _is_item(element: HtmlElement) -> bool:
@@ -91,24 +113,29 @@ def _is_item(element: HtmlElement) -> bool:
     return sum(next(each.iter("a"), None) is not None for each in alike) >= _MIN_ITEMS
 
 
-def _scope(document: Document, element: HtmlElement, css: str) -> HtmlElement | None:
+def _scope(
+    document: Document, elements: list[HtmlElement], element: HtmlElement, click: Click
+) -> HtmlElement | None:
+    """The row that the element is in, or the match that it is to be left out of."""
+    around, numbers = click.place if click.excludes else click.place.parent, element_numbers(document)
     try:
-        containers = set(document.select(css))
-    except ValueError:
+        matches = around.matches(document, click.selectors) if around else []
+    except CrawlError:
         return None
+    nodes = (node for match in matches for node in match.elements if node.tag != "body")
+    containers = {elements[numbers[node.mem_id]] for node in nodes}
     return next((each for each in (element, *element.iterancestors()) if each in containers), None)
 
 
 def _fits(document: Document, click: Click, css: str, element: HtmlElement, found: list[HtmlElement]) -> bool:
     if click.excludes:
         return set(found).isdisjoint(element.iterancestors())
-    if click.field in _MANY or found[0] is element:
+    if click.place.field.repeated or found[0] is element:
         return True
     # A rule passes over matches that are blank.
     own = element.text_content().split()
-    return (
-        not click.scope and " ".join(field_texts(document, BUILT_IN_FIELDS[click.field], css)).split() == own
-    )
+    field = replace(click.place.field, fields=())
+    return not click.place.parent and " ".join(field_texts(document, field, css)).split() == own
 
 
 def _name(element: HtmlElement) -> str:

@@ -5,26 +5,29 @@ page's attributes, so there is nothing left that could run or load. Each element
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
 
 from selectolax.lexbor import LexborNode
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.record_types import LIST
-from issuetracker.domain.rules import Rule, Selectors
+from issuetracker.domain.record_types import RecordType
+from issuetracker.domain.rule_keys import nested_specs
+from issuetracker.domain.rules import Selectors
+from issuetracker.domain.text import printable
 from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, node_text
 from issuetracker.extract.document.tree import Document, parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.rules.apply import Found, read_field
 from issuetracker.extract.rules.compiled import compile_leniently, compile_rule
+from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.texts import locate
 from issuetracker.extract.rules.values import Page
+from issuetracker.operations.rule_places import Place, places_of
 
 MAX_PREVIEW_CHARS = 3_000_000
 MAX_LABEL_CHARS = 200
@@ -43,12 +46,8 @@ _READ_INSIDE = ("head", "title")
 class Marks:
     """By the elements' numbers."""
 
-    fields: dict[int, str] = field(default_factory=dict)
+    fields: dict[int, Place] = field(default_factory=dict)
     excluded: list[int] = field(default_factory=list)
-
-
-def fields_of(kind: str) -> tuple[str, ...]:
-    return BUILT_IN_TYPES[kind].names
 
 
 def element_numbers(document: Document) -> dict[int, int]:
@@ -56,19 +55,19 @@ def element_numbers(document: Document) -> dict[int, int]:
     return {node.mem_id: number for number, node in enumerate(document.nodes("*"))}
 
 
-def try_on_page(page: RawPage, rule: Rule) -> tuple[Marks, dict[str, str]]:
+def try_on_page(page: RawPage, record_type: RecordType, selectors: Selectors) -> tuple[Marks, dict[str, str]]:
     """With what each field reads on its own, which shows progress while the rule as a whole still fails."""
     document = parse_document(page)
     texts: dict[str, list[str]] = defaultdict(list)
-    for found in _each_found(document, rule.target_type, rule.selectors):
+    for found in _each_found(document, record_type, selectors):
         texts[found.rule.name] += [match.value or node_text(match.node) for match in found.matches]
     values = {name: "\n".join(lines)[:MAX_LABEL_CHARS] for name, lines in texts.items()}
-    return _marks(document, rule.target_type, rule.selectors), values
+    return _marks(document, record_type, selectors), values
 
 
-def draw_page(page: RawPage, rule: Rule | None) -> str:
+def draw_page(page: RawPage, record_type: RecordType | None, selectors: Selectors) -> str:
     document = parse_document(page)
-    marks = _marks(document, rule.target_type, rule.selectors) if rule else Marks()
+    marks = _marks(document, record_type, selectors) if record_type else Marks()
     pieces, size = [], 0
     for piece in _markup(document, marks):
         if (size := size + len(piece)) > MAX_PREVIEW_CHARS:
@@ -78,22 +77,32 @@ def draw_page(page: RawPage, rule: Rule | None) -> str:
     return "".join(pieces)
 
 
-def _each_found(document: Document, kind: str, selectors: Selectors) -> Iterator[Found]:
-    rule, page = compile_leniently(selectors, BUILT_IN_TYPES[kind]), Page(document, read_metadata(document))
+def _each_found(document: Document, record_type: RecordType, selectors: Selectors) -> Iterator[Found]:
+    rule, page = compile_leniently(selectors, record_type), Page(document, read_metadata(document))
     for field_rule in (*rule.fields.values(), *rule.user_fields):
         with suppress(CrawlError):
             yield from () if field_rule.field.per_item else read_field(page, field_rule).with_nested()
 
 
-def _marks(document: Document, kind: str, selectors: Selectors) -> Marks:
+def _marks(document: Document, record_type: RecordType, selectors: Selectors) -> Marks:
     numbers, marks = element_numbers(document), Marks()
-    for found in _each_found(document, kind, selectors):
-        for match in found.matches:
-            marks.fields.setdefault(numbers[match.node.mem_id], found.rule.name)
+    places = {place.path: place for place in places_of(record_type, selectors)}
+
+    def mark(place: Place, matches: Iterable[Match]) -> None:
+        for node in (node for match in matches for node in match.elements or (match.node,)):
+            # A field with no `css` or `xpath` stands on the whole page, and an outline of that says nothing.
+            if node.tag not in ("html", "body") or place.role == "body":
+                marks.fields.setdefault(numbers[node.mem_id], place)
+
+    for found in _each_found(document, record_type, selectors):
+        mark(places[found.rule.name], found.matches)
         marks.excluded += [numbers[node.mem_id] for node in _left_out(document, found)]
-    if kind == LIST and not marks.fields:
-        for node in _links_by_pattern(document, selectors):
-            marks.fields[numbers[node.mem_id]] = "item_link"
+    for place in places.values():
+        if place.field.fields and not nested_specs(place.spec_in(selectors)):  # Its rows are picked first.
+            with suppress(CrawlError):
+                mark(place, place.matches(document, selectors))
+    if record_type.has_items and not any(place.is_built_in for place in marks.fields.values()):
+        mark(places["item_link"], map(Match, _links_by_pattern(document, record_type, selectors)))
     return marks
 
 
@@ -106,11 +115,9 @@ def _left_out(document: Document, found: Found) -> Iterator[LexborNode]:
             yield from (node for node in match.find("*") if node.mem_id in excluded)
 
 
-def _links_by_pattern(document: Document, selectors: Selectors) -> list[LexborNode]:
+def _links_by_pattern(document: Document, record_type: RecordType, selectors: Selectors) -> list[LexborNode]:
     try:
-        found = read_links(
-            Page(document, read_metadata(document)), compile_rule(selectors, BUILT_IN_TYPES[LIST])
-        )
+        found = read_links(Page(document, read_metadata(document)), compile_rule(selectors, record_type))
     except CrawlError:
         return []
     urls = {link.url for link in found.links}
@@ -133,11 +140,15 @@ def _markup(document: Document, marks: Marks) -> Iterator[str]:
             name = tag if tag in _KEPT_TAGS else "div" if tag in BLOCK_TAGS or tag == "html" else "x-box"
             name = "x-image" if tag == "img" else name
             flags = " data-hidden" * _is_hidden(node) + " data-excluded" * (number in excluded)
-            flags += f' data-field="{marks.fields[number]}"' if number in marks.fields else ""
+            flags += _attributes(marks.fields[number]) if number in marks.fields else ""
             yield f'<{name} data-n="{number}"{flags}>{escape(_label(node)[:MAX_LABEL_CHARS])}'
             waiting.append(f"</{name}>")
             if tag not in UNSEEN_TAGS or tag in _READ_INSIDE:
                 waiting += reversed(list(node.iter(include_text=True)))
+
+
+def _attributes(place: Place) -> str:
+    return f' data-field="{escape(printable(place.path))}" data-tone="{place.tone}" data-role="{place.role}"'
 
 
 def _is_hidden(node: LexborNode) -> bool:

@@ -1,7 +1,8 @@
 """What a request asks for: its query, form and JSON body, checked."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, TypeVar
@@ -9,17 +10,19 @@ from typing import Any, TypeVar
 from aiohttp import web
 from multidict import MultiDict
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.durations import parse_duration
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.messages import decode_message
-from issuetracker.domain.record_types import find_type
+from issuetracker.domain.record_types import RecordTypes, find_type, type_name
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.operations.listings import Paging, searching
+from issuetracker.operations.record_types import UnknownType
 from issuetracker.operations.sites import host_pattern_of
 from issuetracker.store.pages.failures import FailureFilter
+from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
-from issuetracker.web.replies import invalid
+from issuetracker.web.replies import RequestError, invalid
+from issuetracker.web.services import db_of, types_of
 
 MAX_PAGE_ITEMS = 500
 MAX_SEARCH_CHARS = 200
@@ -54,9 +57,9 @@ def choice(values: Values, name: str, kind: type[Choice]) -> Choice | None:
     return found
 
 
-def target_type(values: Values) -> str | None:
+def target_type(values: Values, types: RecordTypes) -> str | None:
     try:
-        return find_type(BUILT_IN_TYPES, given).name if (given := text(values, "target_type")) else None
+        return find_type(types, given).name if (given := text(values, "target_type")) else None
     except ValueError as error:
         raise invalid(f"`target_type`: {error}") from None
 
@@ -90,8 +93,18 @@ def paging(values: Values) -> Paging:
     return Paging(number(values, "limit", 1, MAX_PAGE_ITEMS) or PAGE_ITEMS, text(values, "cursor"))
 
 
-def record_filter(values: Values) -> RecordFilter:
-    selection = RecordFilter(host(values), target_type(values), since=since(values))
+async def _type_of_records(request: web.Request) -> str | None:
+    """A removed type's name still finds its records."""
+    with suppress(ValueError):
+        name = type_name(text(request.query, "target_type"))
+        if await records.newest(db_of(request), RecordFilter(target_type=name), 1, None):
+            return name
+    return target_type(request.query, await types_of(request))
+
+
+async def record_filter(request: web.Request) -> RecordFilter:
+    values = request.query
+    selection = RecordFilter(host(values), await _type_of_records(request), since=since(values))
     search = text(values, "q")
     if len(search) > MAX_SEARCH_CHARS and "://" not in search[:8]:
         raise invalid(f"a search is at most {MAX_SEARCH_CHARS} characters")
@@ -104,6 +117,18 @@ def failure_filter(values: Values, ids: list[str] | None = None) -> FailureFilte
 
 def path_id(request: web.Request) -> int:
     return int(request.match_info["id"])
+
+
+@contextmanager
+def path_type(request: web.Request) -> Iterator[str]:
+    """The type's name in the route, where one that is unknown is a 404."""
+    name = text(request.match_info, "name")
+    with suppress(ValueError):
+        name = type_name(name)
+    try:
+        yield name
+    except UnknownType as error:
+        raise RequestError(404, "NO_SUCH_RESOURCE", str(error)) from None
 
 
 async def form(request: web.Request) -> MultiDict[str]:

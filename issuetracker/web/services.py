@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from issuetracker.bus.interface import Bus
+from issuetracker.domain.record_types import RecordType, RecordTypes
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database
+from issuetracker.store.rules import record_types
 from issuetracker.web.replies import RequestError
 from issuetracker.worker.context import Worker
 
@@ -41,3 +43,13 @@ def worker_of(request: web.Request) -> Worker:
 
 def db_of(request: web.Request) -> Database:
     return worker_of(request).db
+
+
+async def types_of(request: web.Request) -> RecordTypes:
+    """Not from the worker's cache, so that a request sees what the one before it changed."""
+    return await record_types.load_all(db_of(request))
+
+
+async def type_named(request: web.Request, name: str) -> RecordType:
+    """One that has been removed, or whose schema is broken, has no fields."""
+    return (await types_of(request)).get(name) or RecordType(name)

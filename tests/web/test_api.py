@@ -2,15 +2,18 @@
 
 import re
 
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.json_schema import read_schema
 from issuetracker.settings import Settings
 from issuetracker.web.api.openapi import document
 from issuetracker.web.app import make_app
 from issuetracker.web.services import Services
+from tests.support import bid_site
 from tests.support.http_client import Client
 from tests.support.news_site import PAGE_RULE, raw_articles, title
 from tests.support.product import wait_for
 
-DOCUMENT = document()
+DOCUMENT = document({**BUILT_IN_TYPES, "tender": read_schema(bid_site.SCHEMA)[0]})
 DOCUMENTED = {
     (verb.upper(), path) for path, item in DOCUMENT["paths"].items() for verb in item if verb != "parameters"
 }
@@ -21,6 +24,8 @@ TYPES |= {"array": list, "object": dict}
 def fits(value, schema):
     """Stricter than JSON Schema: a property that the document lacks does not fit."""
     if "$ref" in schema:
+        if schema["$ref"].endswith("/EarlierRecord"):  # It would let any record pass.
+            return False
         return fits(value, DOCUMENT["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
     if "anyOf" in schema:
         return any(fits(value, option) for option in schema["anyOf"])
@@ -43,7 +48,7 @@ class CheckedClient(Client):
         [template] = [
             each
             for verb, each in DOCUMENTED
-            if verb == method and re.fullmatch(each.replace("{id}", "[^/]+"), path.partition("?")[0])
+            if verb == method and re.fullmatch(re.sub("{.*?}", "[^/]+", each), path.partition("?")[0])
         ]
         operation = DOCUMENT["paths"][template][method.lower()]
         content = operation["responses"][str(answer.status) if answer.status < 400 else "default"]["content"]
@@ -84,7 +89,7 @@ def test_every_operation_does_what_the_document_says(product, site):
     use_jobs_and_failures(api, product, site)
     use_sources(api, site)
     assert api.get("/api/status").json["totals"]["records"] >= 5
-    assert api.get("/api/openapi.json").json == DOCUMENT
+    use_types(api, site)
     assert [api.get(path).status for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
     assert api.succeeded == DOCUMENTED
 
@@ -140,6 +145,61 @@ def use_jobs_and_failures(api, product, site):
     assert [job["priority"] for job in api.walk("/api/jobs?host=slow.example")] == ["low"] * 3
 
 
+def use_types(api, site):
+    rule = {"host_pattern": "bid.example", "target_type": "Tender", "selectors": bid_site.RULE}
+    [page] = bid_site.raw_tenders("bid.example", [1], target_type="tender")
+    source = {"url": site.url("/bid/1"), "target_type": "tender"}
+    refused = [
+        *(api.post(path, body) for path, body in (("/api/rules", rule), ("/extract", page))),
+        *(api.post(path, source) for path in ("/api/jobs", "/api/sources")),
+        *(api.get(path) for path in ("/api/records?target_type=tender", "/api/types/tender")),
+    ]
+    assert [answer.status for answer in refused] == [422] * 5 + [404]
+    assert all("page, list or product" in answer.json["message"] for answer in refused)
+
+    bounded = {"title": "Tender", "properties": {"budget": {"type": "integer", "minimum": 0}}}
+    assert api.post("/api/types", bounded).json["warnings"] == ['budget: "minimum" is not enforced']
+    assert api.post("/api/types", bid_site.SCHEMA).json == {"name": "tender", "warnings": []}
+    assert api.get("/api/types/Tender").json == bid_site.SCHEMA
+    assert api.get("/api/openapi.json").json == DOCUMENT
+    misspelt = {"fields": bid_site.RULE["fields"] | {"subject": {"css": "h1", "exlude": ["i"]}}}
+    added = api.post("/api/rules", rule | {"target_type": "tender", "selectors": misspelt}).json
+    assert len(added["warnings"]) == 1 and '"exclude"' in added["warnings"][0]
+    record = api.post("/extract", page).json
+    assert record["fields"] == bid_site.tender_fields("https://bid.example", 1)
+    watched = api.post("/api/sources", source).json
+    assert watched["target_type"] == "tender"
+    listed = api.get("/api/types").json["items"][-1]
+    assert [listed[key] for key in ("name", "rules", "sources", "records")] == ["tender", 1, 1, 1]
+
+    assert "in use" in api.ask("DELETE", "/api/types/tender").json["message"]
+    api.ask("DELETE", f"/api/rules/{added['id']}")
+    api.ask("DELETE", f"/api/sources/{watched['id']}")
+    assert api.ask("DELETE", "/api/types/tender").json == {"name": "tender"}
+    assert api.ask("DELETE", "/api/types/tender").refusal == (404, "NO_SUCH_RESOURCE")
+    assert api.walk("/api/records?target_type=tender") == [record]
+
+
+def test_the_document_fits_products_and_lists_with_added_fields_and_names_any_type_in_ascii(client):
+    link = {"type": "object", "properties": {"views": {"type": "integer"}}}
+    client.post("/api/types", {"title": "list", "properties": {"links": {"type": "array", "items": link}}})
+    client.post("/api/types", {"title": "입찰 공고", "properties": {"제목": {"type": "string"}}})
+    schemas = client.get("/api/openapi.json").json["components"]["schemas"]
+    assert all(re.fullmatch(r"[A-Za-z0-9._-]+", name) for name in schemas)
+    assert schemas["TargetType"]["enum"][-1] == "입찰 공고"
+    rules = {
+        "list": {"item_container": {"css": "li", "fields": {"views": "i"}}, "item_link": "a"},
+        "product": {"name": "a", "fields": {"views": "i"}},
+    }
+    for kind, selectors in rules.items():
+        client.post("/api/rules", {"host_pattern": "a.example", "target_type": kind, "selectors": selectors})
+        html = '<li><a href="/news/1">A ferry</a><i>7</i></li>'
+        record = client.post(
+            "/extract", {"url": f"https://a.example/{kind}", "html": html, "target_type": kind}
+        )
+        assert fits(record.json, schemas[f"Record.{kind}"]), record.json
+
+
 def use_sources(api, site):
     ids = [
         api.post("/api/sources", {"url": site.url(f"/{n}.xml"), "every": "10m"}).json["id"] for n in range(3)
@@ -172,6 +232,7 @@ def test_bad_input_is_refused_with_its_reason_and_breaks_nothing(client):
             {"url": "ftp://a.example"},
             {"url": "https://a.example", "every": []},
         ],
+        "/api/types": [{}, {"title": "a/b"}, {"title": "a", "properties": {"b": {"oneOf": []}}}],
         "/api/jobs": [{}, {"url": "no"}, {"url": "https://a.example", "priority": "now"}],
         "/api/failures/retry": [{}, {"ids": "a"}, {"code": "NOPE"}, {"hots": "a.example", "all": True}],
     }
@@ -191,13 +252,22 @@ def test_bad_input_is_refused_with_its_reason_and_breaks_nothing(client):
         "*.a",
     )
     for value in odd:
-        names = ("q", "host", "cursor", "since")
+        names = ("q", "host", "cursor", "since", "target_type")
         paths = [f"{base}/{value}" for base in ("/rules", "/hosts", "/records", "/preview", "/api/records")]
+        paths += [f"{base}/{value}" for base in ("/types", "/api/types")]
         for screen in ("/review", "/hosts", "/records", "/failures", "/editor", "/api/jobs", "/api/rules"):
             paths += [f"{screen}?{name}={value}" for name in names]
         for path in paths:
             assert client.get(path).status in (200, 404, 422), path
-    for path in ("/editor/trial", "/editor/pick", "/editor/save", "/sources", "/failures/retry"):
+    for path in (
+        "/editor/trial",
+        "/editor/pick",
+        "/editor/field",
+        "/editor/save",
+        "/types",
+        "/sources",
+        "/failures/retry",
+    ):
         for fields in (
             {},
             {"host": "a.example", "others": "[", "field": "title"},

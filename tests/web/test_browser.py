@@ -1,5 +1,6 @@
 """The console in real Chromium."""
 
+import json
 import re
 import shutil
 from urllib.parse import urlsplit
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from tests.support import bid_site
 from tests.support.http_client import Client
 from tests.support.news_site import PAGE_RULE, article, body_text, listing, raw_articles, title
 from tests.support.product import MAX_WAIT_SECONDS, wait_for
@@ -113,10 +115,62 @@ async def test_a_list_rule_is_written_by_clicking_alone(product, client, tab):
     for field in ("item_container", "item_link"):
         await pick(tab, f"Pick {field}", title(3))
         await expect(preview.locator(f"[data-field={field}]")).to_have_count(8)
+    await tab.get_by_label("A new field's name").fill("제목")
+    await tab.get_by_role("button", name="Add to each item").click()
+    await pick(tab, "Pick links.제목", title(3))
+    await expect(tab.locator(".field[data-field='links.제목'] .values")).to_contain_text("8 in all")
     await tab.get_by_role("button", name="Save and enable").click()
     await expect(tab.get_by_role("status")).to_contain_text("Enabled version")
     product.wait_for_count("records WHERE via = 'rule'", 1)
-    assert [link["title"] for link in product.records()[0]["links"]] == [title(n) for n in range(8)]
+    [record] = product.records()
+    assert [(link["title"], link["fields"]["제목"]) for link in record["links"]] == [
+        (title(n), title(n)) for n in range(8)
+    ]
+    await tab.goto(f"{client.url}/records/{record['id']}")
+    await expect(tab.get_by_role("columnheader")).to_have_text(["Link", "제목"])
+
+
+async def test_a_users_type_is_pasted_and_its_rule_edited_until_parked_pages_become_records(
+    product, client, tab
+):
+    odd = '발주처 "<i>a.b</i>"]'
+    schema = bid_site.SCHEMA | {"properties": bid_site.SCHEMA["properties"] | {odd: {"type": "string"}}}
+    await tab.goto(f"{client.url}/types")
+    await tab.get_by_label("JSON Schema").fill('{"title": "tender"}')
+    await tab.get_by_role("button", name="Store the type").click()
+    await expect(tab.get_by_role("alert")).to_contain_text("was not stored")
+    await expect(tab.get_by_label("JSON Schema")).to_have_value('{"title": "tender"}')
+    await tab.get_by_label("JSON Schema").fill(json.dumps(schema))
+    await tab.get_by_role("button", name="Store the type").click()
+    await expect(tab.get_by_role("cell", name=odd)).to_be_visible()
+
+    for page in bid_site.raw_tenders("bid.example", range(3), target_type="tender"):
+        assert client.post("/extract", page).refusal == (422, "NO_RULE")
+    fields = bid_site.RULE["fields"] | {"subject": {"xpath": "//h2", "span": 1, "exlude": ["i"]}}
+    rule = {"host_pattern": "bid.example", "target_type": "tender", "selectors": {"fields": fields}}
+    await tab.goto(f"{client.url}/rules/{client.post('/api/rules', rule | {'enabled': False}).json['id']}")
+    await expect(tab.locator(".callout.warn")).to_contain_text('"exlude" is unknown')
+    await tab.get_by_role("link", name="Edit").click()
+    preview = tab.frame_locator("iframe")
+    await expect(tab.get_by_label("budget label")).to_have_value("예산")
+    await expect(tab.locator("[data-part=findings]")).to_contain_text("Fails")
+    await pick(tab, "Pick subject", re.compile("보수 공사$"))
+    await expect(preview.locator("[data-field=subject]")).to_contain_text("보수 공사")
+    await pick(tab, f"Pick {odd}", "갯마을 항만 공사")
+    await expect(preview.get_by_text("갯마을 항만 공사")).to_have_attribute("data-field", odd)
+    await tab.locator(".field-name").get_by_text(odd).click()
+    await tab.get_by_role("button", name="Save and enable").click()
+    await expect(tab.get_by_role("status")).to_contain_text("releasing 3 parked pages")
+    saved = client.get(f"/api{urlsplit(tab.url).path}").json["selectors"]["fields"]
+    assert saved == fields | {"subject": {"css": "h1", "span": 1, "exlude": ["i"]}, odd: saved[odd]}
+
+    product.wait_for_count("records", 3)
+    await tab.get_by_role("link", name="Records", exact=True).click()
+    await tab.get_by_label("Type", exact=True).select_option("tender")
+    await tab.get_by_role("button", name="Search").click()
+    await tab.get_by_role("link", name=bid_site.subject(1)).click()
+    await expect(tab.get_by_role("row", name=odd)).to_contain_text("갯마을 항만 공사")
+    await expect(tab.locator("table table td")).to_have_text(["공고문.pdf", "bid.example/file?id=1"])
 
 
 async def test_a_page_full_of_scripts_does_nothing_in_the_preview_or_on_any_screen(
@@ -174,7 +228,8 @@ async def test_the_demo_leads_to_a_proposal_that_fits_a_narrow_window(product, t
     for path in ("", "/edit"):
         await tab.goto(address + path)
         assert await tab.evaluate("document.documentElement.scrollWidth") == 380
-    for path in ("/", "/review", "/hosts", "/hosts/bada-ilbo.localhost", "/records", "/failures"):
+    screens = ("/", "/review", "/hosts", "/hosts/bada-ilbo.localhost", "/types", "/types/page", "/records")
+    for path in (*screens, "/failures"):
         await tab.goto(demo.url + path)
         assert await tab.evaluate("document.documentElement.scrollWidth") == 380, path
     assert demo.stop() == 0

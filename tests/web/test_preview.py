@@ -4,15 +4,19 @@ from datetime import UTC, datetime
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from issuetracker.domain.built_in_types import PAGE_TYPE
+from issuetracker.domain.built_in_types import BUILT_IN_TYPES, PAGE_TYPE
+from issuetracker.domain.json_schema import read_schema
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
-from issuetracker.domain.rules import Rule
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.operations import preview
 from issuetracker.operations.picking import Click, suggest
+from issuetracker.operations.rule_places import places_of
 from issuetracker.web.console.charts import SPANS, stacked
+from tests.support import bid_site
 from tests.support.news_site import listing
+
+TENDER = read_schema(bid_site.SCHEMA)[0]
 
 
 def page(html, number=1):
@@ -20,11 +24,19 @@ def page(html, number=1):
 
 
 def drawn(html, selectors, kind=PAGE):
-    return LexborHTMLParser(preview.draw_page(page(html), Rule("a.example", kind, selectors)))
+    return LexborHTMLParser(preview.draw_page(page(html), BUILT_IN_TYPES[kind], selectors))
 
 
 def texts(tree, css):
     return [node.text() for node in tree.css(css)]
+
+
+def picked(pages, record_type, selectors, path, text):
+    tree = LexborHTMLParser(preview.draw_page(pages[0], None, {}))
+    clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
+    [place] = [place for place in places_of(record_type, selectors) if place.path == path]
+    click = Click(0, int(clicked.attrs["data-n"]), place, selectors)
+    return suggest(SampleSet("a.example", record_type, tuple(pages)), click).choices[0]
 
 
 def test_only_what_the_rule_reads_is_marked():
@@ -50,11 +62,11 @@ def test_a_crossed_out_price_is_not_marked_and_links_found_by_pattern_are():
 
 def test_no_attribute_of_the_page_survives_and_a_huge_page_is_cut():
     html = '<a href=x onclick=y data-n=z>&lt;b&gt;</a><x"y a=b>1</x"y><img alt="<i>"><plaintext><script>'
-    tags = re.findall("<[^>]*>", preview.draw_page(page(html), None))
+    tags = re.findall("<[^>]*>", preview.draw_page(page(html), None, {}))
     assert all(
         re.fullmatch(r'</?(a|div|x-box|x-image)( data-n="\d+")?( data-hidden)?>', tag) for tag in tags
     ), tags
-    assert len(preview.draw_page(page("<p>" + "word " * 1_000_000), None)) < preview.MAX_PREVIEW_CHARS
+    assert len(preview.draw_page(page("<p>" + "word " * 1_000_000), None, {})) < preview.MAX_PREVIEW_CHARS
 
 
 @pytest.mark.parametrize(
@@ -70,11 +82,28 @@ def test_a_click_gives_a_selector_that_holds_on_the_other_samples(field, text, e
         )
         for n in (1, 2)
     ]
-    tree = LexborHTMLParser(preview.draw_page(pages[0], None))
-    clicked = [node for node in tree.css("[data-n]") if node.text() == text][-1]
-    sample_set = SampleSet("a.example", PAGE_TYPE, tuple(pages))
-    best = suggest(sample_set, Click(0, int(clicked.attrs["data-n"]), field)).choices[0]
+    best = picked(pages, PAGE_TYPE, {}, field, text)
     assert (best.css, best.matches, best.pages) == (expected, 1, 2)
+
+
+def test_a_click_picks_a_users_rows_and_then_a_field_inside_rows_of_any_locator():
+    row = '<div class="file"><b class="name">{}</b><i>1 MB</i></div>'.format
+    pages = [page(f'<b class="name">Menu</b><section>{row("a.pdf")}{row("b.pdf")}</section>')]
+    assert picked(pages, TENDER, {}, "files", "b.pdf").css == ".file"
+    inner = picked(pages, TENDER, {"fields": {"files": {"xpath": "//section/div"}}}, "files.name", "b.pdf")
+    assert (inner.css, inner.matches) == (".name", 1)
+
+
+def test_a_users_fields_are_marked_and_their_names_stay_text():
+    name = '예산 "<b>".x'
+    tree = drawn(bid_site.tender(1), {"fields": {name: {"label": "예산"}}})
+    assert [(n.attrs["data-field"], n.text()) for n in tree.css("[data-field]")] == [(name, "1억 2,000만원")]
+    for selectors, expected in (
+        (bid_site.RULE, {"subject", "budget", "closes", "files", "files.name"}),
+        ({"fields": {"files": {"css": ".files li"}}}, {"files"}),
+    ):
+        tree = LexborHTMLParser(preview.draw_page(page(bid_site.tender(1)), TENDER, selectors))
+        assert {node.attrs["data-field"] for node in tree.css("[data-field]")} == expected
 
 
 def test_a_chart_folds_its_smallest_series_and_loses_no_amount():

@@ -1,7 +1,9 @@
 import csv
 import io
+import json
 import re
 from html import unescape
+from urllib.parse import unquote
 
 from tests.support.news_site import PAGE_RULE, article, raw_articles, redesigned_article, title
 from tests.support.product import json_lines, wait_for
@@ -124,3 +126,17 @@ def test_records_are_searched_and_exported_and_failures_retried(product, client,
     back = client.submit("/failures/retry?code=NOT_FOUND", {"all": "yes"})
     assert back.headers["Location"] == "/failures?code=NOT_FOUND"
     product.wait_for_count("records", 7)
+
+
+def test_a_type_is_listed_used_by_a_source_replaced_with_warnings_and_removed(product, client, site):
+    schema = {"title": "입찰 공고", "properties": {"제목": {"type": "string"}}}
+    here = unquote(client.submit("/types", {"schema": json.dumps(schema)}).headers["Location"])
+    assert here == "/types/입찰 공고" and "입찰 공고 제목 0" in words(client.get("/types"))
+    host = client.submit("/sources", {"url": site.url("/1"), "target_type": "입찰 공고"}).headers["Location"]
+    assert "read as 입찰 공고" in words(client.get(host))
+    schema["properties"]["제목"]["pattern"] = "a"
+    assert '"pattern" is not enforced' in words(client.submit("/types", {"schema": json.dumps(schema)}))
+    assert client.submit(f"{here}/remove").status == 422
+    client.submit(f"{host}/sources/1/remove")
+    assert client.submit(f"{here}/remove").headers["Location"] == "/types"
+    assert client.get(here).status == 404

@@ -17,7 +17,7 @@ from issuetracker.store.records import records
 from issuetracker.web import params
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import invalid, json_reply, missing
-from issuetracker.web.services import SERVICES, db_of
+from issuetracker.web.services import SERVICES, db_of, types_of
 
 routes = web.RouteTableDef()
 
@@ -37,8 +37,9 @@ async def list_sources(request: web.Request) -> web.Response:
 @routes.post("/api/sources")
 async def add_source(request: web.Request) -> web.Response:
     body, settings = await params.json_object(request), request.app[SERVICES].settings
+    kind = params.target_type(body, await types_of(request))
     [source] = await sites.add_sources(
-        db_of(request), settings, [params.text(body, "url")], params.duration(body, "every")
+        db_of(request), settings, [params.text(body, "url")], params.duration(body, "every"), kind
     )
     return json_reply(source, 201)
 
@@ -63,6 +64,7 @@ async def submit_job(request: web.Request) -> web.Response:
     if priority is None:
         raise invalid("`priority` must be one of high, normal, low")
     job = messages.read_job(body, priority)
+    messages.check_type(job.target_type, await types_of(request))
 
     async def database() -> Database:
         return db_of(request)
@@ -76,7 +78,7 @@ async def submit_job(request: web.Request) -> web.Response:
 @routes.get("/api/records")
 async def list_records(request: web.Request) -> web.Response:
     db, query = db_of(request), request.query
-    listing = await listings.list_records(db, params.record_filter(query), params.paging(query))
+    listing = await listings.list_records(db, await params.record_filter(request), params.paging(query))
     ids = [item["id"] for item in listing.items]
     whole = sorted(await records.by_ids(db, ids), key=lambda record: ids.index(record["id"]))
     return json_reply(listings.Listing(whole, listing.next))

@@ -31,7 +31,10 @@ class Extraction:
                 429, "BUSY", "EXTRACT_CONCURRENCY calls are under way; try again", {"Retry-After": "1"}
             )
         try:
-            record = await extract_now(worker, await _item(request, deadline), deadline)
+            item = await _item(request, deadline)
+            if item.target_type:
+                messages.check_type(item.target_type, await worker.rules.types([item.target_type]))
+            record = await extract_now(worker, item, deadline)
         finally:
             self._places.release()
         return json_reply(record.to_json())

@@ -4,7 +4,9 @@ from importlib.metadata import version
 
 from aiohttp import web
 
+from issuetracker.domain.record_types import RecordTypes
 from issuetracker.web.api import schemas
+from issuetracker.web.api.record_schemas import record_schemas
 from issuetracker.web.api.schemas import (
     CODE,
     FLAG,
@@ -22,6 +24,7 @@ from issuetracker.web.api.schemas import (
 )
 from issuetracker.web.params import MAX_PAGE_ITEMS, PAGE_ITEMS
 from issuetracker.web.replies import json_reply
+from issuetracker.web.services import types_of
 
 routes = web.RouteTableDef()
 
@@ -87,7 +90,7 @@ def _rules() -> Schema:
         "/api/rules": {
             "get": _listing("Rule", "oldest first", review=schemas.REVIEW),
             "post": _operation(
-                "addRule", "Add a rule, enabled unless it says otherwise.", rule, 201, new_rule
+                "addRule", "Add a rule, enabled unless it says otherwise.", named("AddedRule"), 201, new_rule
             ),
         },
         "/api/rules/{id}": _by_id(
@@ -106,10 +109,29 @@ def _rules() -> Schema:
     }
 
 
+def _types() -> Schema:
+    schema, name = described(OBJECT, "A JSON Schema, whose `title` is the type's name."), {"name": TEXT}
+    added = shape(name | {"warnings": list_of(TEXT)})
+    return {
+        "/api/types": {
+            "get": _operation("listTypes", "List all types, the built-in ones first.", page_of("Type")),
+            "post": _operation("addType", "Add a type, or replace its schema.", added, 201, schema),
+        },
+        "/api/types/{name}": {
+            "parameters": [{"name": "name", "in": "path", "required": True, "schema": TEXT}],
+            "get": _operation("getType", "A type's schema.", schema),
+            "delete": _operation(
+                "removeType", "Remove a type that nothing uses. Its records stay.", shape(name)
+            ),
+        },
+    }
+
+
 def _crawling() -> Schema:
     url = {"url": TEXT}
     page = shape(url, _JOB_OPTIONS | {"html": described(TEXT, "With it, nothing is fetched.")})
-    source = shape(url, {"every": described(TEXT, "A fixed interval, such as 10m.")})
+    every = described(TEXT, "A fixed interval, such as 10m.")
+    source = shape(url, {"every": every, "target_type": TARGET_TYPE})
     job = shape(url, _JOB_OPTIONS | {"priority": schemas.PRIORITY})
     selection = shape({}, {"ids": list_of(TEXT), "code": CODE, "host": TEXT, "since": SINCE, "all": FLAG})
     search = described(TEXT, "Words of the title, or the record's URL.")
@@ -142,15 +164,15 @@ def _crawling() -> Schema:
     }
 
 
-def document() -> Schema:
+def document(types: RecordTypes) -> Schema:
     itself = {"/api/openapi.json": {"get": _operation("getOpenApi", "This document.", OBJECT)}}
     return {
         "openapi": "3.1.0",
         "info": {"title": "issuetracker", "version": version("issuetracker")},
         "security": [{"token": []}, {}],
-        "paths": _crawling() | _rules() | _probes() | itself,
+        "paths": _crawling() | _rules() | _types() | _probes() | itself,
         "components": {
-            "schemas": schemas.SCHEMAS,
+            "schemas": schemas.SCHEMAS | record_schemas(types),
             "securitySchemes": {
                 "token": {"type": "http", "scheme": "bearer", "description": "API_TOKEN, if set."}
             },
@@ -159,5 +181,5 @@ def document() -> Schema:
 
 
 @routes.get("/api/openapi.json")
-async def show_document(_: web.Request) -> web.Response:
-    return json_reply(document())
+async def show_document(request: web.Request) -> web.Response:
+    return json_reply(document(await types_of(request)))

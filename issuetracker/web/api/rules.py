@@ -11,7 +11,7 @@ from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import json_reply
-from issuetracker.web.services import db_of
+from issuetracker.web.services import db_of, types_of
 
 routes = web.RouteTableDef()
 
@@ -27,8 +27,9 @@ async def list_rules(request: web.Request) -> web.Response:
 
 @routes.post("/api/rules")
 async def add_rule(request: web.Request) -> web.Response:
-    [rule] = await review.add(db_of(request), [read_rule(await params.json_object(request))], request[ACTOR])
-    return json_reply(rule.to_row(), 201)
+    draft = read_rule(await params.json_object(request), await types_of(request))
+    [rule] = await review.add(db_of(request), [draft], request[ACTOR])
+    return json_reply(rule.to_row() | {"warnings": draft.warnings}, 201)
 
 
 @routes.get(f"/api/rules/{ID}")

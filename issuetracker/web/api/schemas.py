@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code
-from issuetracker.domain.records import Via
 from issuetracker.domain.rules import Review
 
 Schema = dict[str, Any]
@@ -43,7 +41,7 @@ def page_of(name: str) -> Schema:
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
 FLAG, OBJECT = {"type": "boolean"}, {"type": "object"}
 TIME = {"type": "string", "format": "date-time"}
-TARGET_TYPE, REVIEW, CODE = one_of(BUILT_IN_TYPES), one_of(Review), one_of(Code)
+TARGET_TYPE, REVIEW, CODE = named("TargetType"), one_of(Review), one_of(Code)
 PRIORITY = one_of(("high", "normal", "low"))
 SINCE = described(TEXT, "An ISO 8601 time, or a duration back from now, such as 2h.")
 
@@ -53,29 +51,21 @@ RULE_OPTIONS |= {"source_name": TEXT, "description": TEXT}
 
 _RULE = {"id": WHOLE, **NEW_RULE, **RULE_OPTIONS, "review": REVIEW, "auto_enabled": FLAG}
 _RULE |= {"created_at": TIME, "updated_at": TIME}
-_ARTICLE = {
-    **dict.fromkeys(("title", "main_content"), TEXT),
-    **dict.fromkeys(("summary", "author", "category", "language"), or_null(TEXT)),
-    **dict.fromkeys(("tags", "images", "from_metadata"), list_of(TEXT)),
-    "published_at": or_null(TIME),
-    "metadata": OBJECT,
-}
-_LIST = {"links": list_of(shape({"url": TEXT, "title": or_null(TEXT), "snippet": or_null(TEXT)}))}
-_PRODUCT = dict.fromkeys(
-    ("name", "image_url", "price", "currency", "sku", "brand", "availability"), or_null(TEXT)
-)
 
 SCHEMAS = {
     "Error": shape({"code": TEXT, "message": TEXT}),
     "Rule": shape(_RULE),
+    "AddedRule": shape(_RULE | {"warnings": list_of(TEXT)}),
     "RuleWithEvidence": shape(_RULE | {"evidence": or_null(OBJECT), "parked_pages": WHOLE}),
-    "Record": shape(
-        {"id": TEXT, "url": TEXT, "target_type": TARGET_TYPE, "via": one_of(Via), "fetched_at": TIME}
-        | {"rule_id": or_null(WHOLE), "rule_version": or_null(WHOLE), "context": or_null(OBJECT)},
-        _ARTICLE | _LIST | _PRODUCT,
+    "Type": shape(
+        {"name": TEXT, "built_in": FLAG, "description": TEXT, "fields": list_of(TEXT)}
+        | dict.fromkeys(
+            ("rules", "sources", "records", "parked"), described(WHOLE, "How many have this type.")
+        )
     ),
     "Source": shape(
-        {"id": WHOLE, "url": TEXT, "host": TEXT, "parent_id": or_null(WHOLE), "links_found": WHOLE}
+        {"id": WHOLE, "url": TEXT, "host": TEXT, "target_type": TARGET_TYPE}
+        | {"parent_id": or_null(WHOLE), "links_found": WHOLE}
         | dict.fromkeys(("revisit_every", "shortest", "longest"), described(NUMBER, "Seconds."))
         | {
             "next_visit_at": TIME,
@@ -85,7 +75,7 @@ SCHEMAS = {
         }
     ),
     "Job": shape(
-        {"id": TEXT, "url": TEXT, "host": TEXT, "priority": PRIORITY, "target_type": or_null(TARGET_TYPE)}
+        {"id": TEXT, "url": TEXT, "host": TEXT, "priority": PRIORITY, "target_type": or_null(TEXT)}
         | {"attempts": WHOLE, "last_error": or_null(TEXT), "created_at": TIME, "due_at": TIME}
     ),
     "Failure": shape(

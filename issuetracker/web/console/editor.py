@@ -5,8 +5,8 @@ from dataclasses import replace
 from aiohttp import web
 from multidict import MultiDict
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
-from issuetracker.domain.record_types import PAGE
+from issuetracker.domain.json_schema import MAX_FIELD_NAME_CHARS
+from issuetracker.domain.record_types import PAGE, RecordType
 from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, public_url
@@ -21,22 +21,25 @@ from issuetracker.web.access import ACTOR
 from issuetracker.web.console import rule_form
 from issuetracker.web.console.pages import page, redirect, render, within_deadline
 from issuetracker.web.console.review import enabled_notice, releasable, sample_pages
+from issuetracker.web.console.rule_view import RuleView, rule_view
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import invalid, json_reply
-from issuetracker.web.services import db_of, worker_of
+from issuetracker.web.services import db_of, types_of, worker_of
 
 routes = web.RouteTableDef()
 
 
 async def _editor(request: web.Request, rule: Rule) -> web.Response:
+    view = await rule_view(request, rule)
+    inputs, others = rule_form.split(rule.selectors, view.places)
     return await page(
         request,
         "editor.html",
         rule=rule,
         samples=await sample_pages(db_of(request), rule),
-        inputs=rule_form.field_inputs(rule),
-        others=rule_form.other_keys(rule),
-        required=BUILT_IN_TYPES[rule.target_type].required_names,
+        view=view,
+        inputs=inputs,
+        others=others,
         version=await rules.next_version(db_of(request), rule),
     )
 
@@ -48,8 +51,14 @@ async def edit_rule(request: web.Request) -> web.Response:
 
 @routes.get("/editor")
 async def write_rule(request: web.Request) -> web.Response:
-    kind = params.target_type(request.query) or PAGE
+    kind = params.target_type(request.query, await types_of(request)) or PAGE
     return await _editor(request, Rule(host_pattern_of(params.text(request.query, "host")), kind, {}))
+
+
+async def _draft(request: web.Request, form: MultiDict[str]) -> tuple[Rule, RecordType]:
+    types = await types_of(request)
+    draft = rule_form.read_form(form, types)
+    return draft, types[draft.target_type]
 
 
 async def _pages(request: web.Request, form: MultiDict[str]) -> list[KeptPage]:
@@ -67,9 +76,8 @@ def _shown(form: MultiDict[str], pages: list[KeptPage]) -> int:
 @routes.post("/editor/trial")
 async def try_draft(request: web.Request) -> web.Response:
     form, pipeline = await params.form(request), worker_of(request)
-    draft, pages = rule_form.read_form(form), await _pages(request, form)
+    (draft, record_type), pages = await _draft(request, form), await _pages(request, form)
     shown = pages[_shown(form, pages)].page
-    record_type = await pipeline.rules.type_named(draft.target_type)
     evidence = await trials.try_rule(
         pipeline, db_of(request), draft, record_type, [kept.page for kept in pages]
     )
@@ -77,28 +85,34 @@ async def try_draft(request: web.Request) -> web.Response:
         doubt = f"the path pattern leaves out {len(missed)} of the {len(pages)} samples"
         evidence = replace(evidence, doubts=(*evidence.doubts, doubt))
     with within_deadline():
-        marks, values = await pipeline.parsers.run(preview.try_on_page, shown, draft)
+        marks, values = await pipeline.parsers.run(preview.try_on_page, shown, record_type, draft.selectors)
     samples = [(kept.id, public_url(kept.page.url)) for kept in pages]
-    html = render("trial.html", rule=draft, evidence=evidence, samples=samples, values=values)
-    return json_reply({"html": html, "fields": list(marks.fields.items()), "excluded": marks.excluded})
+    view = RuleView.of(draft, record_type)
+    html = render("trial.html", view=view, evidence=evidence, samples=samples, values=values)
+    fields = [(number, rule_form.form_id(place)) for number, place in marks.fields.items()]
+    return json_reply({"html": html, "fields": fields, "excluded": marks.excluded})
+
+
+@routes.post("/editor/field")
+async def add_field(request: web.Request) -> web.Response:
+    """The inputs for one more field of a built-in type, or of its items."""
+    form = await params.form(request)
+    (draft, record_type), name = await _draft(request, form), params.text(form, "new_field")
+    if not (name and name.isprintable() and len(name) <= MAX_FIELD_NAME_CHARS):
+        raise invalid(f"a field's name has 1 to {MAX_FIELD_NAME_CHARS} printable characters")
+    inside = rule_form.keys_of(given) if (given := params.text(form, "inside")) else ()
+    place = rule_form.place_at(record_type, draft.selectors, (*inside, "fields", name))
+    html = render("new_field.html", place=place, record_type=record_type, samples=form.getall("sample", []))
+    return json_reply({"html": html})
 
 
 @routes.post("/editor/pick")
 async def suggest_selectors(request: web.Request) -> web.Response:
     form = await params.form(request)
-    draft, pages = rule_form.read_form(form), await _pages(request, form)
-    field, excludes = params.text(form, "field"), bool(form.get("excludes"))
-    if field not in preview.fields_of(draft.target_type):
-        raise invalid(f"a {draft.target_type} rule has no such field")
-    is_in_item = field.startswith("item_") and field != "item_container"
-    scope = (
-        params.text(form, f"{field}.css" if excludes else "item_container.css")
-        if excludes or is_in_item
-        else ""
-    )
-    element = params.number(form, "element") or 0
-    click = picking.Click(_shown(form, pages), element, field, excludes, bool(form.get("exact")), scope)
-    record_type = await worker_of(request).rules.type_named(draft.target_type)
+    (draft, record_type), pages = await _draft(request, form), await _pages(request, form)
+    place = rule_form.place_at(record_type, draft.selectors, rule_form.keys_of(params.text(form, "field")))
+    element, excludes, exact = params.number(form, "element") or 0, form.get("excludes"), form.get("exact")
+    click = picking.Click(_shown(form, pages), element, place, draft.selectors, bool(excludes), bool(exact))
     sample_set = SampleSet(host_of(pages[0].page.url), record_type, tuple(kept.page for kept in pages))
     with within_deadline():
         return json_reply(await worker_of(request).learners.run(picking.suggest, sample_set, click))
@@ -108,7 +122,7 @@ async def suggest_selectors(request: web.Request) -> web.Response:
 async def save_draft(request: web.Request) -> web.Response:
     """Answers the script with where to go, so that a refusal leaves the form as it was typed."""
     form, db = await params.form(request), db_of(request)
-    draft, pages = rule_form.read_form(form), await _pages(request, form)
+    (draft, _), pages = await _draft(request, form), await _pages(request, form)
     waiting = await releasable(db, draft)
     rule = await editing.save_version(
         worker_of(request), draft, params.number(form, "base"), pages, request[ACTOR]

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from aiohttp import web
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.rules import host_patterns
 from issuetracker.domain.sites import RenderMode
 from issuetracker.learn.drift import Health
@@ -22,7 +21,7 @@ from issuetracker.web import params
 from issuetracker.web.console.pages import page, redirect
 from issuetracker.web.console.wording import host_path
 from issuetracker.web.params import ID
-from issuetracker.web.services import db_of, worker_of
+from issuetracker.web.services import db_of, types_of, worker_of
 
 MAX_HISTORY_ROWS = 50
 MAX_SOURCES = 100
@@ -72,7 +71,7 @@ async def show_host(request: web.Request) -> web.Response:
         inherited={pattern: sites.without_secrets(values) for pattern, values in stored.items() if values},
         default_delay=worker_of(request).settings.crawl_delay,
         render_modes=list(RenderMode),
-        target_types=list(BUILT_IN_TYPES),
+        types=await types_of(request),
         sources=await listings.list_sources(db, host, Paging(MAX_SOURCES)),
         records=(await listings.list_records(db, RecordFilter(host), Paging(MAX_RECORDS))).items,
     )
@@ -96,15 +95,16 @@ async def resume_host(request: web.Request) -> web.Response:
 
 @routes.post("/hosts/{host}/regenerate")
 async def ask_for_rules(request: web.Request) -> web.Response:
-    kind = params.target_type(await params.form(request))
+    kind = params.target_type(await params.form(request), await types_of(request))
     kinds = await review.regenerate(db_of(request), _host(request), kind)
     return redirect(host_path(_host(request)), f"Asked for a new {' and '.join(kinds)} rule.")
 
 
 @routes.post("/sources")
 async def add_source(request: web.Request) -> web.Response:
-    url = params.text(await params.form(request), "url")
-    [source] = await sites.add_sources(db_of(request), worker_of(request).settings, [url], every=None)
+    form, settings = await params.form(request), worker_of(request).settings
+    url, kind = params.text(form, "url"), params.target_type(form, await types_of(request))
+    [source] = await sites.add_sources(db_of(request), settings, [url], every=None, target_type=kind)
     return redirect(
         host_path(source["host"]), "Added the source. It is visited now, and then as often as it changes."
     )

@@ -16,10 +16,11 @@ from issuetracker.store.rules import rules
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
+from issuetracker.web.console.rule_view import rule_view
 from issuetracker.web.console.wording import MAX_EXACT_COUNT, roughly
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import RequestError, json_reply, missing, refusal_for
-from issuetracker.web.services import db_of, worker_of
+from issuetracker.web.services import db_of, type_named, worker_of
 
 # The same origin lets the console reach into the frame. No script runs in there, ours or the page's.
 _PREVIEW_POLICY = (
@@ -102,6 +103,7 @@ async def show_rule(request: web.Request) -> web.Response:
         request,
         "review.html",
         rule=rule,
+        view=await rule_view(request, rule),
         evidence=evidence,
         samples=samples,
         in_use=None if in_use and in_use.id == rule_id else in_use,
@@ -123,9 +125,10 @@ async def try_stored_rule(request: web.Request) -> web.Response:
     ids = [params.text({"sample": page_id}, "sample") for page_id in named]
     samples = await _with_urls(db, ids) or await sample_pages(db, rule)
     pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
-    record_type = await worker_of(request).rules.type_named(rule.target_type)
-    evidence = await trials.try_rule(worker_of(request), db, rule, record_type, pages)
-    return json_reply({"html": render("evidence.html", rule=rule, evidence=evidence, samples=samples)})
+    view = await rule_view(request, rule)
+    evidence = await trials.try_rule(worker_of(request), db, rule, view.record_type, pages)
+    html = render("evidence.html", rule=rule, view=view, evidence=evidence, samples=samples)
+    return json_reply({"html": html})
 
 
 @routes.post(f"/rules/{ID}/{{verb:enable|disable|reject|rollback|regenerate}}")
@@ -175,5 +178,8 @@ async def _drawn(request: web.Request) -> str:
     if not (kept := await raw_pages.load_one(db, params.text(request.match_info, "page"))):
         raise missing("such page; it may have passed RAW_RETENTION")
     rule = await rules.get(db, rule_id) if rule_id else None
+    record_type, selectors = (
+        (await type_named(request, rule.target_type), rule.selectors) if rule else (None, {})
+    )
     with within_deadline():
-        return await worker_of(request).parsers.run(preview.draw_page, kept.page, rule)
+        return await worker_of(request).parsers.run(preview.draw_page, kept.page, record_type, selectors)

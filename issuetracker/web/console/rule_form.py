@@ -1,52 +1,79 @@
-"""A rule as the editor's form shows it, and the form read back as a rule."""
+"""A rule as the editor's form shows it, and the form read back as a rule.
+
+Each key of the rule is either in an input or among the "other keys", so that saving loses none.
+"""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from typing import Any
+from urllib.parse import quote, unquote
 
-from issuetracker.domain.record_types import PAGE
-from issuetracker.domain.rules import Rule
-from issuetracker.domain.text import storable_json
-from issuetracker.operations.preview import fields_of
+from issuetracker.domain.json_schema import MAX_DEPTH
+from issuetracker.domain.record_types import PAGE, RecordType, RecordTypes
+from issuetracker.domain.rule_keys import LOCATOR_KEYS
+from issuetracker.domain.rules import Rule, Selectors
+from issuetracker.domain.text import printable, storable, storable_json
+from issuetracker.extract.rules.specs import is_blank
 from issuetracker.operations.rule_files import read_rule
+from issuetracker.operations.rule_places import Place, places_of
 from issuetracker.web import params
-from issuetracker.web.console.wording import as_json
 from issuetracker.web.replies import invalid
 
-_PARTS = ("css", "attribute", "multi", "exclude")
+_PATTERNS = ("regex", "template")  # A space at either end of one counts.
+_PARTS = (*LOCATOR_KEYS, "attribute", "multi", "exclude", *_PATTERNS)
+
+Keys = tuple[str, ...]
+Inputs = dict[str, str]  # By part. `exclude` has one selector a line.
 
 
-@dataclass(frozen=True, slots=True)
-class FieldInputs:
-    css: str
-    attribute: str
-    multi: bool
-    exclude: str  # One selector a line.
+def form_id(place: Place) -> str:
+    """Starts the names of the field's inputs. It is plain ASCII, whatever the field is called."""
+    return "/".join(quote(key, safe="") for key in place.keys)
 
 
-def _spec(stored: object) -> Mapping[str, Any]:
-    return stored if isinstance(stored, Mapping) else {"css": stored}
+def keys_of(given_id: str) -> Keys:
+    keys = tuple(storable(unquote(key)) for key in given_id.split("/"))
+    if len(keys) > 2 * MAX_DEPTH + 1:
+        raise invalid(f"a field is nested at most {MAX_DEPTH} deep")
+    return keys
 
 
-def field_inputs(rule: Rule) -> dict[str, FieldInputs]:
-    """Plain SQL can store anything, and the editor is where that gets mended."""
-    inputs = {}
-    for name in fields_of(rule.target_type):
-        css, attribute, multi, exclude = map(_spec(rule.selectors.get(name)).get, _PARTS)
-        lines = "\n".join(map(str, exclude)) if isinstance(exclude, list) else str(exclude or "")
-        inputs[name] = FieldInputs(str(css or ""), str(attribute or ""), bool(multi), lines)
+def _is_one_line(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable()
+
+
+def _as_input(part: str, value: object) -> str | None:
+    """None for a value that its input would not give back whole."""
+    if part == "multi":
+        return "yes" * value if isinstance(value, bool) else None
+    lines: list[Any] = value if part == "exclude" and isinstance(value, list) else [value]
+    return "\n".join(lines) if all(map(_is_one_line, lines)) else None
+
+
+def _take_inputs(others: dict[str, Any], keys: Keys) -> Inputs:
+    """Moves what inputs can hold out of `others`, and removes the objects that this empties."""
+    key, spec, inputs = keys[0], others.get(keys[0]), {}
+    if len(keys) > 1:
+        inputs = _take_inputs(spec, keys[1:]) if isinstance(spec, dict) else {}
+    elif spec is not None:
+        # Plain SQL can store anything, and the editor is where that gets mended.
+        spec = others[key] = spec if isinstance(spec, dict) else {"css": str(spec)}
+        for part in _PARTS:
+            if (text := _as_input(part, spec.get(part))) is not None:
+                inputs[part] = text
+                del spec[part]
+    if spec == {}:
+        del others[key]
     return inputs
 
 
-def other_keys(rule: Rule) -> str:
-    """As JSON: whatever has no input of its own, such as `checks`."""
-    others = dict(rule.selectors)
-    for name in fields_of(rule.target_type):
-        spec = _spec(others.pop(name, None))
-        if unknown := {key: value for key, value in spec.items() if key not in _PARTS}:
-            others[name] = unknown
-    return as_json(others, indent=2) if others else ""
+def split(selectors: Selectors, places: Sequence[Place]) -> tuple[list[tuple[Place, Inputs]], str]:
+    """Each field's inputs, and as JSON whatever has none, such as `checks` or a `span`."""
+    others = deepcopy(dict(selectors))
+    inputs = [(place, _take_inputs(others, place.keys)) for place in places]
+    text = json.dumps(others, ensure_ascii=False, indent=2) if others else ""
+    return inputs, text if printable(text) == text else json.dumps(others, indent=2)
 
 
 def _read_others(text: str) -> dict[str, Any]:
@@ -59,20 +86,46 @@ def _read_others(text: str) -> dict[str, Any]:
     return others
 
 
-def read_form(form: params.Values) -> Rule:
+def _read_inputs(form: params.Values) -> dict[Keys, dict[str, Any]]:
+    specs: dict[Keys, dict[str, Any]] = {}
+    for name in form:
+        given_id, _, part = name.rpartition(".")
+        if given_id and part in _PARTS and (text := params.text(form, name)):
+            lines = [line.strip() for line in text.splitlines() if line.strip()]
+            value = {"multi": True, "exclude": lines}.get(part, form[name] if part in _PATTERNS else text)
+            specs.setdefault(keys_of(given_id), {})[part] = value
+    return specs
+
+
+def _merged(spec: object, keys: Keys, given: Mapping[str, Any]) -> dict[str, Any]:
+    base = spec if isinstance(spec, Mapping) else {"css": spec} if isinstance(spec, str) else {}
+    return {**base, **({keys[0]: _merged(base.get(keys[0]), keys[1:], given)} if keys else given)}
+
+
+def place_at(record_type: RecordType, selectors: Selectors, keys: Keys) -> Place:
+    """It may be a field that the rule is about to add to a built-in type."""
+    for place in places_of(record_type, _merged(selectors, keys, {})):
+        if place.keys == keys:
+            return place
+    raise invalid(f"a {record_type.name} rule has no such field")
+
+
+def read_form(form: params.Values, types: RecordTypes) -> Rule:
     """Its selectors may not work yet."""
-    kind = params.target_type(form) or PAGE
+    kind = params.target_type(form, types) or PAGE
     selectors = _read_others(params.text(form, "others"))
-    for name in fields_of(kind):
-        css, attribute, multi, exclude = (params.text(form, f"{name}.{part}") for part in _PARTS)
-        if css:
-            lines = [line.strip() for line in exclude.splitlines() if line.strip()]
-            given = zip(_PARTS, (css, attribute, bool(multi), lines), strict=True)
-            selectors[name] = {
-                **_spec(selectors.get(name, {})),
-                **{part: value for part, value in given if value},
-            }
+    specs, whole = _read_inputs(form), selectors
+    for keys, given in specs.items():
+        whole = _merged(whole, keys, given)
+    # With its locator cleared a field is left out, whatever options are still filled in.
+    cleared = {
+        place.keys
+        for place in places_of(types[kind], whole)
+        if is_blank(place.spec_in(whole), nested=place.parent is not None)
+    }
+    for keys, given in specs.items():
+        selectors = selectors if keys in cleared else _merged(selectors, keys, given)
     if not (host := params.host(form)):
         raise invalid("the form names no host")
     columns = {"host_pattern": host, "path_pattern": params.text(form, "path_pattern"), "target_type": kind}
-    return read_rule(columns | {"selectors": selectors, "enabled": bool(form.get("enable"))}).rule
+    return read_rule(columns | {"selectors": selectors, "enabled": bool(form.get("enable"))}, types).rule

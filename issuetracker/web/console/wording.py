@@ -1,24 +1,26 @@
 """Values as the templates word them."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, unquote
 
-from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
 from issuetracker.domain.durations import format_duration
+from issuetracker.domain.record_types import Field, RecordType
+from issuetracker.domain.rule_keys import LOCATOR_KEYS, nested_specs
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors
-from issuetracker.operations.preview import fields_of
-
-Entry = TypeVar("Entry", bound=tuple[Any, ...])  # It starts with a field's name.
+from issuetracker.operations.rule_places import tone_of
+from issuetracker.web.console.rule_form import form_id
 
 MAX_EXACT_COUNT = 3000  # Of parked pages whose addresses are matched against a rule's pattern.
 
 _PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
 _AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer", "manual": "a person"}
-_PLACES = {name: place for kind in BUILT_IN_TYPES for place, name in enumerate(fields_of(kind))}
+_POSITIONS = {name: position for position, name in enumerate(BUILT_IN_FIELDS)}
+_MARKS_OF_A_FIELD = (*LOCATOR_KEYS, "attribute", "regex", "fields")
 
 
 def plural(count: int, noun: str) -> str:
@@ -49,6 +51,15 @@ def host_path(host: str) -> str:
     return f"/hosts/{quote(host, safe='*')}"
 
 
+def type_path(name: str) -> str:
+    return f"/types/{quote(name, safe='')}"
+
+
+def kind_text(field: Field) -> str:
+    kind = f"one of {', '.join(map(str, field.choices))}" if field.choices else field.value_type.value
+    return f"array of {kind}" if field.repeated else kind
+
+
 def readable_host(host: str) -> str:
     """Beside its ASCII form, so that a look-alike name fools nobody."""
     with suppress(UnicodeError):
@@ -67,37 +78,70 @@ def as_json(value: object, indent: int | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=indent)
 
 
+def _key_text(key: str, value: Any) -> str:
+    match key, value:
+        case "css", str():
+            return str(value)
+        case "attribute", str():
+            return f"@{value}"
+        case "multi", True:
+            return "(all)"
+        case "exclude", list():
+            return f"without {', '.join(map(str, value))}"
+        case "exclude_lines", _:
+            return f"without lines like {as_json(value)}"
+    return f"{key} “{value}”" if isinstance(value, str) else f"{key} {as_json(value)}"
+
+
 def spec_text(spec: Any) -> str:
-    """A field's selector on one line."""
-    if not isinstance(spec, Mapping) or not isinstance(spec.get("css"), str):
+    """A field's selector on one line, without the fields inside it."""
+    if not isinstance(spec, Mapping) or spec.keys().isdisjoint(_MARKS_OF_A_FIELD):
         return spec if isinstance(spec, str) else as_json(spec)
-    left_out = spec.get("exclude") or []
-    parts = [
-        spec["css"],
-        spec.get("attribute") and f"@{spec['attribute']}",
-        spec.get("multi") and "(all)",
-        left_out and f"without {', '.join(map(str, left_out)) if isinstance(left_out, list) else left_out}",
-        spec.get("exclude_lines") and f"without lines like {as_json(spec['exclude_lines'])}",
-    ]
-    return " ".join(str(part) for part in parts if part)
+    keys = dict.fromkeys(key for key in (*LOCATOR_KEYS, "attribute", "regex", *spec) if key != "fields")
+    return " ".join(_key_text(key, spec[key]) for key in keys if spec.get(key) not in (None, "", []))
 
 
-def in_field_order(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (_PLACES.get(entry[0], len(_PLACES)), entry[0]))
+def in_field_order(
+    by_path: Mapping[str, Any], record_type: RecordType | None
+) -> list[tuple[str, int | None, Any]]:
+    """Each path with its colour. Those that only a rule names come last, and have none."""
+    tones = {
+        path: tone_of(position) for position, path in enumerate(record_type.by_path() if record_type else ())
+    }
+    return [(path, tones.get(path), by_path[path]) for path in {**tones, **by_path} if path in by_path]
+
+
+def columns(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row))
+
+
+def _flattened(specs: Mapping[str, Any], keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, spec in specs.items():
+        if not keys and name == "fields" and isinstance(spec, Mapping):
+            yield from _flattened(spec, (name,))
+        elif inner := nested_specs(spec):
+            yield (*keys, name), {key: value for key, value in spec.items() if key != "fields"} or None
+            yield from _flattened(inner, (*keys, name))
+        else:
+            yield (*keys, name), spec
 
 
 def differences(before: Selectors, after: Selectors) -> list[tuple[str, Any, Any]]:
-    both = ((name, before.get(name), after.get(name)) for name in {*before, *after})
-    return in_field_order(entry for entry in both if entry[1] != entry[2])
+    """Field by field, nested ones too."""
+    old, new = dict(_flattened(before, ())), dict(_flattened(after, ()))
+    order = sorted({*old, *new}, key=lambda keys: (_POSITIONS.get(keys[0], len(_POSITIONS)), keys))
+    return [
+        (".".join(keys), old.get(keys), new.get(keys)) for keys in order if old.get(keys) != new.get(keys)
+    ]
 
 
 FILTERS: dict[str, Callable[..., object]] = {
     **{
-        each.__name__: each for each in (plural, roughly, ago, short_number, capped, host_path, readable_host)
-    },
-    **{
         each.__name__: each
-        for each in (readable_url, as_json, spec_text, differences, fields_of, in_field_order)
+        for each in (
+            *(plural, roughly, ago, short_number, capped, host_path, type_path, readable_host, readable_url),
+            *(as_json, spec_text, kind_text, differences, in_field_order, columns, form_id),
+        )
     },
     "author": lambda source: _AUTHORS.get(source, source),
     "duration": format_duration,

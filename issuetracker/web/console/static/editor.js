@@ -7,8 +7,12 @@ const form = document.querySelector("#draft");
 const hint = document.querySelector("#hint");
 const usualHint = hint.textContent;
 const part = (name) => form.querySelector(`[data-part="${name}"]`);
+const sectionOf = (id) => form.querySelector(`[data-id="${id}"]`);
+const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 const complain = (error) => part("findings").replaceChildren(problem(error));
-const draft = (more) => new URLSearchParams([...new FormData(form), ...Object.entries({ shown: shownSample() ?? "", ...more })]);
+// Without the blank inputs, or a large type's form would have too many fields.
+const draft = (more) =>
+  new URLSearchParams([...new FormData(form), ...Object.entries({ shown: shownSample() ?? "", ...more })].filter(([, value]) => value !== ""));
 
 let unsaved = false;
 let timer, picker;
@@ -36,16 +40,18 @@ async function tryDraft() {
 }
 
 function showTrial({ html, fields, excluded }) {
-  for (const fresh of new DOMParser().parseFromString(html, "text/html").querySelectorAll("[data-part]")) {
-    part(fresh.dataset.part).replaceChildren(...fresh.children);
-  }
+  const fresh = new Map([...parsed(html).querySelectorAll("[data-part]")].map((each) => [each.dataset.part, each.children]));
+  for (const old of form.querySelectorAll("[data-part]")) old.replaceChildren(...(fresh.get(old.dataset.part) ?? []));
   markShownValues();
-  const names = new Map(fields);
+  // A field that is only among the other keys has no section to take its colour from.
+  const marks = new Map(fields.map(([number, id]) => [number, sectionOf(id)?.dataset]));
   const leftOut = new Set(excluded);
   for (const element of previewed().querySelectorAll("[data-n]")) {
     const number = Number(element.dataset.n);
-    if (names.has(number)) element.dataset.field = names.get(number);
-    else delete element.dataset.field;
+    for (const key of ["field", "tone", "role"]) {
+      if (marks.get(number)) element.dataset[key] = marks.get(number)[key];
+      else delete element.dataset[key];
+    }
     element.toggleAttribute("data-excluded", leftOut.has(number));
   }
 }
@@ -70,7 +76,7 @@ function startPicking(button) {
 // `kept` is the exclusions from before the click, so that a second choice replaces the first.
 async function pick(field, element, { excludes, exact, kept }) {
   const input = (name) => form.elements[`${field}.${name}`];
-  const box = input("css").closest(".field").querySelector(".choices");
+  const box = sectionOf(field).querySelector(".choices");
   let found;
   try {
     const click = { field, element, excludes: excludes ? "yes" : "", exact: exact ? "yes" : "" };
@@ -83,7 +89,7 @@ async function pick(field, element, { excludes, exact, kept }) {
       input("exclude").value = `${kept}\n${css}`.trim();
     } else {
       input("css").value = css;
-      input("attribute").value = "";
+      for (const name of ["xpath", "label", "json", "attribute"]) input(name).value = "";
       input("multi").checked = found.multi;
     }
     changed();
@@ -105,12 +111,25 @@ async function pick(field, element, { excludes, exact, kept }) {
   if (found.choices.length) take(found.choices[0].css);
 }
 
+async function addField(inside) {
+  let section;
+  try {
+    section = parsed((await (await ask("/editor/field", draft({ inside }))).json()).html).querySelector(".field");
+  } catch (error) {
+    return complain(error);
+  }
+  if (!sectionOf(section.dataset.id)) document.querySelector("#adding").before(section);
+  form.elements.new_field.value = "";
+  form.elements[`${section.dataset.id}.css`].focus();
+}
+
 function cancelOnEscape(event) {
   if (event.key === "Escape") startPicking(null);
 }
 
 form.addEventListener("input", changed);
 form.addEventListener("click", ({ target }) => target.matches("[data-pick]") && startPicking(target === picker ? null : target));
+form.addEventListener("click", ({ target }) => target.matches("[data-add]") && addField(target.dataset.add));
 form.addEventListener("keydown", (event) => {
   // Enter at the end of a selector is a habit, not a wish to save.
   if (event.key === "Enter" && event.target.matches("input")) event.preventDefault();
@@ -138,7 +157,7 @@ onPreview((page) => {
   page.addEventListener("click", ({ target }) => {
     const element = target.closest("[data-n]");
     if (!picker || !element) return;
-    const field = picker.closest(".field").dataset.field;
+    const field = picker.closest(".field").dataset.id;
     const kept = form.elements[`${field}.exclude`].value.trim();
     pick(field, element.dataset.n, { excludes: Boolean(picker.dataset.pick), exact: false, kept });
     startPicking(null);

@@ -20,6 +20,7 @@ export function markShownValues() {
 function reveal(selector) {
   const element = previewed()?.querySelector(selector);
   if (element) frame.contentWindow.scrollBy(0, element.getBoundingClientRect().top - 96);
+  return element;
 }
 
 function show(tab) {
@@ -32,7 +33,7 @@ function show(tab) {
 addEventListener("click", (event) => {
   const sample = event.target.closest("[data-sample], [data-of]")?.dataset;
   const field = event.target.closest(".field-name[data-field]");
-  if (field) reveal(`[data-field="${field.dataset.field}"]`);
+  if (field) reveal(`[data-field="${CSS.escape(field.dataset.field)}"]`);
   if (!sample) return;
   event.preventDefault();
   const tab = tabs.find((each) => each.dataset.sample === (sample.sample ?? sample.of));
@@ -40,6 +41,6 @@ addEventListener("click", (event) => {
 });
 onPreview((page) => {
   page.addEventListener("keydown", onKey);
-  reveal(":is([data-field=title], [data-field=name], [data-field^=item_]):not([data-hidden])");
+  reveal("[data-role=headline]:not([data-hidden])") ?? reveal("[data-field]:not([data-hidden])");
 });
 markShownValues();

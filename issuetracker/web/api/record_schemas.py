@@ -1,0 +1,50 @@
+"""The records' part of the OpenAPI document, from the types."""
+
+import re
+from dataclasses import replace
+
+from issuetracker.domain.json_schema import write_schema
+from issuetracker.domain.record_types import RecordType, RecordTypes
+from issuetracker.domain.records import Via
+from issuetracker.web.api.schemas import (
+    OBJECT,
+    TEXT,
+    TIME,
+    WHOLE,
+    Schema,
+    described,
+    named,
+    one_of,
+    or_null,
+    shape,
+)
+
+_COMMON = {"id": TEXT, "url": TEXT, "target_type": TEXT, "via": one_of(Via), "fetched_at": TIME}
+_COMMON |= {"rule_id": or_null(WHOLE), "rule_version": or_null(WHOLE), "context": or_null(OBJECT)}
+
+
+def component_name(type_name: str) -> str:
+    """OpenAPI allows only a few ASCII characters there."""
+    return "Record." + re.sub(r"[^a-z0-9_-]", lambda odd: f"U{ord(odd[0]):04X}", type_name)
+
+
+def _record(record_type: RecordType) -> Schema:
+    common = _COMMON | {"target_type": one_of([record_type.name])}
+    fields = write_schema(record_type.user_fields) if record_type.user_fields else OBJECT
+    if not record_type.is_built_in:
+        return shape(common | {"fields": fields})
+    output = [replace(field, required=record_type.needs(field)) for field in record_type.output]
+    own = write_schema(output)["properties"]
+    for field in (field for field in output if field.fields):
+        added = write_schema(record_type.item_fields) if record_type.item_fields else OBJECT
+        own[field.name]["items"]["properties"]["fields"] = added
+    return shape(common | own, {"fields": fields})
+
+
+def record_schemas(types: RecordTypes) -> Schema:
+    records = {
+        component_name(name): described(_record(each), each.description) for name, each in types.items()
+    }
+    earlier = "A record that was read before its type was changed or removed."
+    records["EarlierRecord"] = described({"type": "object", "required": list(_COMMON)}, earlier)
+    return {"TargetType": one_of(types), "Record": {"anyOf": [*map(named, records)]}, **records}
