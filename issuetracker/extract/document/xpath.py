@@ -18,6 +18,10 @@ XPathResult = tuple[LexborNode, str | float | bool | None]
 _EXSLT = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
 
 
+class AttributeValue(str):
+    """What `@name` picked."""
+
+
 @lru_cache(maxsize=4096)
 def compile_xpath(expression: str) -> "XPath":
     """Raises ValueError with the reason."""
@@ -42,7 +46,8 @@ def run_xpath(expression: str, mirror: "Mirror", scope: LexborNode) -> list[XPat
         if isinstance(item, str):
             holder = getattr(item, "getparent", lambda: None)()
             holder = holder.getparent() if holder is not None and getattr(item, "is_tail", False) else holder
-            results.append((mirror.nodes.get(holder, scope), str(item)))  # type: ignore[arg-type]
+            text = AttributeValue(item) if getattr(item, "is_attribute", False) else str(item)
+            results.append((mirror.nodes.get(holder, scope), text))  # type: ignore[arg-type]
         elif isinstance(item, bool | float):
             results += [(scope, item)] * isfinite(item)
         elif item in mirror.nodes:

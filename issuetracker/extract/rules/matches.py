@@ -16,6 +16,7 @@ class Match:
     text: str | None = None  # Set where the locator picked a piece of text, and not a whole element.
     siblings: Sequence[LexborNode] = ()  # Set where it runs over several nodes, or stands beside a caption.
     data: Any = None  # Set where it is a value of JSON's, or what an XPath computed.
+    is_attribute: bool = False  # Whether `text` is an attribute's.
 
     @property
     def elements(self) -> Sequence[LexborNode]:

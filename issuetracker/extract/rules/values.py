@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import time, timedelta
 from itertools import islice
 from typing import Any
 
 from issuetracker.domain.record_types import ValueType
-from issuetracker.extract.document.text import node_text
+from issuetracker.extract.document.text import node_text, siblings_text
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.lexicon.captions import without_label
@@ -26,6 +27,7 @@ from issuetracker.extract.values.numbers import read_number
 MAX_DATE_TRIES = 5
 MAX_PRODUCT_TRIES = 20
 
+_END_OF_DAY = re.compile(r"(?<![\d:])24(?::00| ?[시時时])")
 _TAG_SEPARATOR = re.compile(r"\s*[,，、]\s*|\s+(?=#)")
 
 
@@ -109,19 +111,39 @@ def _date(page: Page, rule: FieldRule, match: Match) -> ParsedDate | None:
     if _is_whole_element(rule, match):
         holder = next(match.find("time[datetime]"), None) if match.siblings else match.node
         stamp = "" if holder is None else holder.attrs.sget("datetime")
-    return (page.metadata.read_date(stamp) if stamp else None) or page.metadata.read_date(match.value)
+    for text in filter(None, (stamp, match.value)):
+        if (date := page.metadata.read_date(text)) is None:
+            continue
+        # A deadline at 24:00 is a moment of the next day, but its date is the one written.
+        is_midnight = date.has_time and date.moment.time() == time()
+        if rule.field.value_type is ValueType.DATE and is_midnight and _END_OF_DAY.search(text):
+            return replace(date, moment=date.moment - timedelta(days=1))
+        return date
+    return None
+
+
+def _is_for_programs(match: Match) -> bool:
+    return match.data is not None or bool(match.attribute) or match.is_attribute or match.node.tag == "meta"
 
 
 def _not_crossed_out(match: Match) -> str:
     text = match.value
-    for node in match.find("del, s, strike"):
-        text = text.replace(node_text(node), " ", 1)
+    if _is_for_programs(match) or not (struck := list(match.find("del, s, strike"))):
+        return text
+    nodes = match.siblings or (match.node,)
+    whole = siblings_text(nodes, match.excluded)
+    kept = siblings_text(nodes, {*match.excluded, *(node.mem_id for node in struck)})
+    if whole.endswith(text) and kept.startswith(caption := whole.removesuffix(text)):
+        return kept.removeprefix(caption).strip() or text
+    for node in struck:  # The value is a piece of the text. "100" must not be cut out of "1000".
+        text = re.sub(rf"(?<!\d)(?<!\d[.,]){re.escape(node_text(node))}(?![.,]?\d)", " ", text, count=1)
     return text.strip() or match.value
 
 
 def _number(page: Page, rule: FieldRule, match: Match) -> int | float | None:
-    is_for_programs = match.data is not None or match.attribute is not None or match.node.tag == "meta"
-    number = read_number(_not_crossed_out(match), None if is_for_programs else page.metadata.locale or "")
+    number = read_number(
+        _not_crossed_out(match), None if _is_for_programs(match) else page.metadata.locale or ""
+    )
     return None if rule.field.value_type is ValueType.INTEGER and isinstance(number, float) else number
 
 

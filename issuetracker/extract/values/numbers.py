@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
 
+from issuetracker.extract.values.dates.calendar import Habits, find_days
 from issuetracker.extract.values.money import (
     MAX_PRICE_TEXT_CHARS,
     PLAIN_NUMBER,
@@ -22,13 +24,15 @@ _SCALES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6, "B": 9, "bn": 9,
 # "제3조 제1항" and "2조 편성" hold no trillions.
 _UNITS = r"(?:[조兆](?=\s*(?:$|원|円|[\d,]+ ?[천백]?[억億만万]))|[십十백百천千]?[억億亿만万萬]|[천千백百])"
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)%])[-−](?: ?[$€£¥₩])?)?(?<![\d])(?<!\d[.,])"
+    r"(?P<sign>(?<![\w)%])[-−–](?: ?[$€£¥₩])?)?(?<![\d])(?<!\d[.,])"
     rf"(?:(?P<counted>(?:{_COUNT} ?{_UNITS} ?){{1,6}}(?:\d(?:,?\d{{3}}|\d{{0,2}})(?![\d,]))?)"
     rf"|(?P<plain>{PLAIN_NUMBER}|(?<!\w)\.\d+)(?![.,]?\d)"
-    r"(?:(?P<letter>[kKMB]|bn)\b| ?(?P<word>(?i:thousand|[mb]illion|trillion))\b)?)"
+    r"(?:(?P<letter>[kKMBm]|bn)\b| ?(?P<word>(?i:thousand|[mb]illion|trillion))\b)?)"
 )
 _DATE_TIME_OR_PHONE = re.compile(r"\d+([-./]) ?\d+\1 ?\d+(?<!\.\d{3})(?!\d)|\d:\d\d")
-_FRACTION = re.compile(r"(?:(\d{1,6}) ?)?(\d)⁄(\d{1,2})")
+# With a plain slash it needs its whole part, since "4/5" is as often a score.
+_FRACTION = re.compile(r"(?:(\d{1,6}) ?)?(\d)(?:⁄|(?<=\d \d)/)(\d{1,2})(?!\d)")
+_POINT_CURRENCIES = ("USD", "GBP")  # Never grouped by points at home, so "$3.499" may be a price of fuel.
 
 
 def read_number(text: str, locale: str | None) -> int | float | None:
@@ -51,7 +55,7 @@ def _amount_in(text: str, locale: str) -> Decimal | None:
     numbers = (found for found in _NUMBER.finditer(text) if price is None or found.end() > price.start)
     if (found := next(numbers, None)) is None:
         return None
-    if price is None and (odd := _DATE_TIME_OR_PHONE.search(text)) and odd.start() < found.end():
+    if price is None and _has_date_time_or_phone(text, found.end()):
         return None
     if (fraction := _FRACTION.match(text, found.start())) and int(fraction[3]):
         return int(fraction[1] or 0) + Decimal(fraction[2]) / int(fraction[3])
@@ -59,8 +63,20 @@ def _amount_in(text: str, locale: str) -> Decimal | None:
         amount = counted_amount(found["counted"])
     else:
         scale = _SCALES.get(found["letter"] or (found["word"] or "").lower(), 0)
-        amount = _plain(found["plain"], locale, is_money=price is not None and not scale).scaleb(scale)
+        if price and found["letter"] == "m":  # With no currency it is metres or minutes.
+            scale = _SCALES["M"]
+        is_money = price is not None and not scale
+        if price and price.price.currency in _POINT_CURRENCIES and locale.startswith("en"):
+            is_money = False
+        amount = _plain(found["plain"], locale, is_money).scaleb(scale)
     return -amount if found["sign"] else amount
+
+
+def _has_date_time_or_phone(text: str, before: int) -> bool:
+    if (odd := _DATE_TIME_OR_PHONE.search(text)) and odd.start() < before:
+        return True
+    days = find_days(text, Habits(datetime.now(UTC).date(), "mdy")) if re.search(r"\d{4}", text) else ()
+    return any(day.has_year and day.start < before for day in days)
 
 
 def _plain(number: str, locale: str, is_money: bool) -> Decimal:

@@ -104,6 +104,14 @@ def test_a_label_gives_the_value_beside_its_caption(html, expected):
         ("<h3>Parts</h3><ul><li>a<li>a</ul><p>b", {"label": "Parts"}, array(TEXT), ["a", "a"]),
         ("<table><tr><th>A<th>B<tr><td>1<td>2<tr><td>3<td>4</table>", {"label": "B"}, array(INTEGER), [2, 4]),
         ("<dl><dt>On<dd><time datetime=2026-03-05>Thu</time></dl>", {"label": "On"}, DATE, "2026-03-05"),
+        ("<table><tr><th>C<td>1<tr><th>C++<td>2</table>", {"label": "C++"}, INTEGER, 2),
+        ("<table><tr><th>FG%<td>1<tr><th>FG<td>2</table>", {"label": "FG"}, INTEGER, 2),
+        ("<table><tr><th>Price ($)<td>1</table>", {"label": "Price"}, INTEGER, 1),
+        ("<p>FG: 1<br>FG%: 2", {"label": "FG%"}, INTEGER, 2),
+        ("<p><b>Tags:</b> a | b | Views: 3", {"label": "Tags"}, TEXT, "a | b"),
+        ("<p>Site: | File: x", {"label": "Site"}, TEXT, None),
+        ("<p>Site: none | File: <a href=/1>x</a>", {"label": "Site"}, URI, None),
+        ("<p>Site: <a href=/1>x</a> | File: <a href=/2>y</a>", {"label": "Site"}, array(URI), [f"{SITE}/1"]),
     ],
 )
 def test_a_label_works_with_the_other_keys_and_types(html, spec, shape, expected):
@@ -126,6 +134,7 @@ BY_HEADER = {"css": "tr", "fields": {"a": {"label": "A"}, "b": {"label": "B"}}}
         ("<table><tr><td>A<td>B<tr><td rowspan=2>1<td>2<tr><td>3</table>", BY_HEADER, "12 13"),
         ("<table><thead><tr><td>A<td>B<tbody><tr><th>1<td>2<tr><td colspan=2>None</table>", BY_HEADER, "12"),
         ("<table><tr><th>A<td>1<th>B<td>2<tr><th>A<td>3<th>B<td>4</table>", BY_HEADER, "12 34"),
+        ("<table><tr><th>A%<th>A<th>B<tr><td>9<td>1<td>2</table>", BY_HEADER, "12"),
         (
             "<dl><dt>1<dd>2<dt>3<dt>4<dd>5</dl>",
             {"css": "dt", "span": True, "fields": {"a": "dt", "b": "dd"}},
@@ -160,6 +169,46 @@ BY_HEADER = {"css": "tr", "fields": {"a": {"label": "A"}, "b": {"label": "B"}}}
 )
 def test_rows_stay_aligned_and_keep_duplicates(html, spec, expected):
     assert " ".join((row["a"] or "-") + (row["b"] or "-") for row in value_of(html, spec, ROWS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("xpath", "shape", "expected"),
+    [
+        (".//b", array(INTEGER), [[1, 2], [3]]),
+        ("string(.//b)", INTEGER, [1, 3]),
+        ("boolean(.//i)", BOOLEAN, [False, True]),
+        ("following-sibling::p[1]", array(INTEGER), [[1], [3]]),
+    ],
+)
+def test_an_xpath_reads_every_element_of_a_row_that_spans_siblings(xpath, shape, expected):
+    html = "<h3>x</h3><p><b>1</b><p><b>2</b><h3>y</h3><p><i><b>3</b></i>"
+    spec = {"css": "h3", "span": True, "fields": {"a": {"xpath": xpath}}}
+    assert [row["a"] for row in value_of(html, spec, array(object_of(a=shape)))] == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "spec", "expected"),
+    [
+        ("<p>1000 <del>100</del>", "p", 1000),
+        ("<p>1000<del>100</del>", "p", 1000),
+        ("<p><del>100</del>", "del", 100),
+        ("<p>Price: <del>100</del>80", {"label": "Price"}, 80),
+        ("<p>Price: 1000 <del>100</del> | Stock: 2", {"label": "Price"}, 1000),
+        ("<p><del>100</del> 1000", {"css": "p", "regex": r"\d+$"}, 1000),
+        ("<p data-n=1000><del>100</del>", "p::attr(data-n)", 1000),
+        ("<html lang=de><p data-n=1.234>x", {"xpath": "//p/@data-n"}, 1.234),
+        ("<html lang=de><p>1.234", {"xpath": "//p/text()"}, 1234),
+    ],
+)
+def test_a_number_is_read_by_where_it_stands(html, spec, expected):
+    assert value_of(html, spec, NUMBER) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["2026-03-05 24:00", "2026. 3. 5.(목) 24:00", "2026년 3월 5일 24시", "2026-03-05 00:00"]
+)
+def test_a_deadline_at_midnight_keeps_the_date_that_is_written(text):
+    assert value_of(f"<p>{text}", "p", DATE) == "2026-03-05"
 
 
 SPIDERS_PAGE = """<html><body><h1 class="top big">Bids</h1><p>one<!-- note --> two <b>bold</b>three</p>

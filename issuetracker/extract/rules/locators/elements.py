@@ -10,6 +10,7 @@ from issuetracker.domain.record_types import ValueType
 from issuetracker.extract.document.css import compile_css
 from issuetracker.extract.document.text import one_line, siblings_text
 from issuetracker.extract.document.tree import Document
+from issuetracker.extract.document.xpath import AttributeValue, XPathResult
 from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.specs import FieldRule
 
@@ -68,18 +69,38 @@ def _with_pseudo_elements(
 
 
 def _by_xpath(document: Document, rule: FieldRule, scope: Match | None) -> list[Match]:
-    tops: Sequence[LexborNode | None] = scope.elements if scope else (None,)
     try:
-        results = next(filter(None, (document.xpath(rule.xpath, top) for top in tops)), [])
+        results = _in_row(document, rule.xpath, scope.elements) if scope else document.xpath(rule.xpath)
     except ValueError as error:
         raise CrawlError(Code.PARSE_FAILURE, f"{rule} is not valid XPath: {error}") from None
     matches = []
     for node, value in results:
         if isinstance(value, str):
-            matches.append(Match(node, text=one_line(value)))
+            matches.append(Match(node, text=one_line(value), is_attribute=isinstance(value, AttributeValue)))
         else:
             matches.append(Match(node, attribute=rule.attribute, data=value))
     return matches
+
+
+def _in_row(document: Document, xpath: str, tops: Sequence[LexborNode]) -> list[XPathResult]:
+    """A row that spans siblings gives what is inside each of them, or the first value computed from one."""
+    if len(tops) == 1:
+        return document.xpath(xpath, tops[0])
+    results: list[XPathResult] = []
+    for top in tops:
+        found = document.xpath(xpath, top)
+        if not results and not all(_is_within(node, top) for node, _ in found):
+            return found  # It looks outside, and from a later element would reach the next row.
+        results += [(node, value) for node, value in found if _is_within(node, top)]
+    if results and isinstance(results[0][1], bool | float):
+        return [next((result for result in results if result[1]), results[0])]
+    return results
+
+
+def _is_within(node: LexborNode | None, top: LexborNode) -> bool:
+    while node is not None and node.mem_id != top.mem_id:
+        node = node.parent
+    return node is not None
 
 
 def _kept(document: Document, rule: FieldRule, matches: list[Match], scope: Match | None) -> list[Match]:

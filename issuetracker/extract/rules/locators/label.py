@@ -1,6 +1,7 @@
 """The value beside a caption: in a table, in a `dl`, after an element, or in a line of text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -12,7 +13,13 @@ from issuetracker.domain.record_types import ValueType
 from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, node_text, one_line, siblings_text
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.rules.locators.elements import next_siblings
-from issuetracker.extract.rules.locators.tables import CELLS, caption_key, cell_in_column, cells_beside
+from issuetracker.extract.rules.locators.tables import (
+    CELLS,
+    caption_key,
+    cell_in_column,
+    cells_beside,
+    signs_differ,
+)
 from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.specs import FieldRule
 
@@ -20,7 +27,8 @@ _EMPHASIS = frozenset({"b", "strong", "em", "label", "h1", "h2", "h3", "h4", "h5
 _DECORATION = frozenset({"br", "hr", "i", "img", *UNSEEN_TAGS})
 _CONTROLS = frozenset({"a", "button", "nav"})
 _COLONS = (":", "：")
-_NEXT_CAPTION = re.compile(r"\s[|｜]\s|(?:\s[·•/]|[,;])\s+(?=[^\W\d][^:：,;]{0,24}[:：](?:\s|$))")
+_NEXT_CAPTION = re.compile(r"(?:^|\s)[|｜](?:\s|$)|(?:\s[·•/]|[,;])\s+(?=[^\W\d][^:：,;]{0,24}[:：](?:\s|$))")
+_LATER_CAPTION = re.compile(r"(?:^|\s)[|｜·•]\s+[^\W\d][^:：|｜·•]{0,24}[:：](?:\s|$)")
 _OPENS_WITH_CAPTION = re.compile(r"\W*(?:\d{1,2}[.)] )?[^\W\d][^:：\n]{0,24}[:：](?!//|\d\d\b)")
 
 
@@ -35,26 +43,33 @@ class _Form(IntEnum):
 def label_matches(document: Document, rule: FieldRule, places: Iterable[Match]) -> Iterator[Match]:
     key = caption_key(rule.label)
     found = [each for place in places for each in _captioned(document, rule.label, key, place)]
-    surest = min((form for form, _ in found), default=None)
-    for match in (match for form, matches in found if form is surest for match in matches):
+    surest = min((doubt for doubt, _ in found), default=None)
+    for match in (match for doubt, matches in found if doubt == surest for match in matches):
         for item in _items(rule, match) if rule.every else (match,):
             item.attribute = rule.attribute
             yield item
 
 
-def _captioned(document: Document, label: str, key: str, place: Match) -> Iterator[tuple[_Form, list[Match]]]:
+def _captioned(
+    document: Document, label: str, key: str, place: Match
+) -> Iterator[tuple[tuple[_Form, bool], list[Match]]]:
+    """Each caption's values, after its form and whether its signs differ from the label's."""
     for row in (element for element in place.elements if element.tag == "tr"):
-        if (cells := cell_in_column(document, row, key)) is not None:
-            yield _Form.CELL, [_value([cell], place) for cell in cells]
+        if (cells := cell_in_column(document, row, label)) is not None:
+            yield (_Form.CELL, False), [_value([cell], place) for cell in cells]
             return
     for top in place.siblings or (place.node,):
         for node, own_key in document.once_for(top, _text_nodes):
             if not (key.startswith(own_key) or key in own_key) or place.is_cut(node, top):
                 continue
             if (caption := _caption_around(node, key, top)) is not None:
-                yield from _beside(document, caption, node, place)
+                differs = signs_differ(_text(caption), label)
+                yield from (
+                    ((form, differs), values) for form, values in _beside(document, caption, node, place)
+                )
             elif key in own_key:
-                yield from _in_line(node, label, place)
+                for form, written, values in _in_line(node, label, place):
+                    yield (form, signs_differ(written, label)), values
 
 
 def _text_nodes(top: LexborNode) -> list[tuple[LexborNode, str]]:
@@ -108,7 +123,16 @@ def _beside(
     run = _following(caption, words)
     has_colon = _text(caption).endswith(_COLONS) or siblings_text(run[:2]).startswith(_COLONS)
     if has_colon or not _is_in_sentence_or_menu(caption, words):
-        yield _Form.COLON if has_colon else _Form.BARE, [_value(run, place)] if run else []
+        yield _Form.COLON if has_colon else _Form.BARE, [_own_part(run, place)] if run else []
+
+
+def _own_part(run: list[LexborNode], place: Match) -> Match:
+    """A line may run on to another caption, as in `Site: <a>…</a> | File: <a>…</a>`."""
+    text = siblings_text(run, place.excluded)
+    is_line = not any(node.tag in BLOCK_TAGS for node in run)
+    if is_line and (later := _LATER_CAPTION.search(text)):
+        return _value(_up_to(run, later.start(), place), place, text[: later.start()])
+    return _value(run, place, text)
 
 
 def _is_in_sentence_or_menu(caption: LexborNode, words: LexborNode) -> bool:
@@ -169,12 +193,13 @@ def _line_pattern(label: str) -> re.Pattern[str]:
     words = r"\W{0,3}".join(map(re.escape, caption_key(label)))
     opening = r"(?:^\W*(?:(?:\d{1,2}|\w)[.)]\s*)?|[|｜·•/,;]\s*|[:：].*?\s)"
     return re.compile(
-        rf"{opening}{words}(?:\W{{0,2}}?\s*[:：]|\s*[\]】]|(?P<bare>\s+)(?=[-+$€£¥₩]?\d))\s*", re.IGNORECASE
+        rf"{opening}(?P<caption>{words}(?:\W{{0,2}}?\s*[:：]|\s*[\]】]|(?P<bare>\s+)(?=[-+$€£¥₩]?\d)))\s*",
+        re.IGNORECASE,
     )
 
 
-def _in_line(node: LexborNode, label: str, place: Match) -> Iterator[tuple[_Form, list[Match]]]:
-    """As in `□ 예산 : 1억 원` or `Views 120`."""
+def _in_line(node: LexborNode, label: str, place: Match) -> Iterator[tuple[_Form, str, list[Match]]]:
+    """As in `□ 예산 : 1억 원` or `Views 120`. The text is the caption as written."""
     rest = takewhile(
         lambda after: after.tag not in BLOCK_TAGS and not _is_caption(after, node, is_later=False),
         next_siblings(node),
@@ -184,8 +209,16 @@ def _in_line(node: LexborNode, label: str, place: Match) -> Iterator[tuple[_Form
     text = node.text_content or ""
     for line in map(one_line, text.split("\n")) if is_preformatted else [siblings_text(run, place.excluded)]:
         if found := _line_pattern(label).search(line):
-            value = _NEXT_CAPTION.split(line[found.end() :], maxsplit=1)[0]
-            yield _Form.BARE if found["bare"] else _Form.COLON, [_value(run, place, value)]
+            value, *others = _NEXT_CAPTION.split(line[found.end() :], maxsplit=1)
+            own = _up_to(run, found.end() + len(value), place) if others else run
+            yield _Form.BARE if found["bare"] else _Form.COLON, found["caption"], [_value(own, place, value)]
+
+
+def _up_to(run: list[LexborNode], end: int, place: Match) -> list[LexborNode]:
+    """The nodes that start by this offset in their line. A link further on is another caption's."""
+    return run[
+        : bisect_right(range(len(run)), end, key=lambda n: len(siblings_text(run[:n], place.excluded)))
+    ]
 
 
 def _items(rule: FieldRule, match: Match) -> list[Match]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -12,6 +13,7 @@ from issuetracker.extract.document.tree import Document
 CELLS = ("td", "th")
 MAX_COLUMNS = 200
 
+_SIGN = re.compile("[%#+$€£¥₩]")
 _NUMBERING = re.compile(r"^\W*(?:\d{1,2}|[a-z가나다라마바사아자차카타파하])[.)]\s+(?=\w)")
 
 
@@ -19,6 +21,11 @@ def caption_key(text: str) -> str:
     """Equal for one caption however it is spaced, numbered or punctuated."""
     text = unicodedata.normalize("NFKC", text).casefold()
     return "".join(filter(str.isalnum, _NUMBERING.sub("", text))) or text.strip().strip(":")
+
+
+def signs_differ(caption: str, label: str) -> bool:
+    """Where a page has both "FG" and "FG%", the sign is all that tells them apart."""
+    return _SIGN.findall(caption) != _SIGN.findall(label)
 
 
 @dataclass(slots=True)
@@ -104,9 +111,9 @@ def cells_beside(document: Document, caption: LexborNode) -> list[LexborNode]:
     return below[:1] if len(cells) == 1 else below
 
 
-def cell_in_column(document: Document, row: LexborNode, key: str) -> list[LexborNode] | None:
+def cell_in_column(document: Document, row: LexborNode, label: str) -> list[LexborNode] | None:
     """This row's cell, if it has one, in the column that the caption heads. None if it heads none."""
-    grid = _grid_of(document, row)
+    grid, key = _grid_of(document, row), caption_key(label)
     if grid is None or not (captions := grid.by_key.get(key)) or (top := captions[0].parent) is None:
         return None
     # Old tables have plain cells for headers. A caption in every row, though, stands beside its value.
@@ -116,4 +123,6 @@ def cell_in_column(document: Document, row: LexborNode, key: str) -> list[Lexbor
     number = grid.row_numbers[row.mem_id]
     if number <= grid.row_numbers[top.mem_id] or all(cell.tag == "th" for cell in _cells(row)):
         return []
-    return [cell for cell in grid.under(captions[0], number) if caption_key(node_text(cell)) != key]
+    rivals = takewhile(lambda cell: grid.starts[cell.mem_id][0] == grid.row_numbers[top.mem_id], captions)
+    header = min(rivals, key=lambda cell: signs_differ(node_text(cell), label))
+    return [cell for cell in grid.under(header, number) if caption_key(node_text(cell)) != key]
