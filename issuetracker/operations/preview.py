@@ -4,6 +4,7 @@ The markup is written afresh from the tree that rules run on. Only text and plai
 page's attributes, so there is nothing left that could run or load. Each element carries its number in the tree.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,7 +18,7 @@ from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.domain.rules import Selectors
-from issuetracker.domain.text import printable
+from issuetracker.domain.text import printable, storable
 from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, node_text
 from issuetracker.extract.document.tree import Document, parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
@@ -69,7 +70,7 @@ def draw_page(page: RawPage, record_type: RecordType | None, selectors: Selector
     document = parse_document(page)
     marks = _marks(document, record_type, selectors) if record_type else Marks()
     pieces, size = [], 0
-    for piece in _markup(document, marks):
+    for piece in _json_markup(document) if document.is_json else _markup(document, marks):
         if (size := size + len(piece)) > MAX_PREVIEW_CHARS:
             pieces.append("<p><b>The preview ends here. The rule reads the whole page.</b></p>")
             break
@@ -124,6 +125,14 @@ def _links_by_pattern(document: Document, record_type: RecordType, selectors: Se
     return [node for node in document.nodes("a[href]") if document.resolve(node.attrs.sget("href")) in urls]
 
 
+def _json_markup(document: Document) -> Iterator[str]:
+    """A reply that is JSON has no elements to mark."""
+    yield "<pre>"
+    for piece in json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(document.json):
+        yield escape(storable(piece), quote=False)
+    yield "</pre>"
+
+
 def _markup(document: Document, marks: Marks) -> Iterator[str]:
     numbers, excluded = element_numbers(document), set(marks.excluded)
     waiting: list[LexborNode | str] = [document.nodes("html")[0]]
@@ -162,6 +171,8 @@ def _label(node: LexborNode) -> str:
     """Words for an element that has no text."""
     if node.tag == "img":
         return node.attrs.sget("alt") or "image"
+    if node.tag == "script":
+        return f"<script> {node.text().strip()}"
     if node.tag in ("meta", "link", "input"):
         return f"<{node.tag}> " + "".join(node.attrs.sget(name) for name in ("content", "href", "value"))
     return ""

@@ -106,6 +106,10 @@ def test_a_users_fields_are_marked_and_their_names_stay_text():
         assert {node.attrs["data-field"] for node in tree.css("[data-field]")} == expected
 
 
+def test_a_reply_that_is_json_is_shown_as_text():
+    assert texts(drawn('{"a": "<b>"}', {"title": {"json": "a"}}), "pre") == ['{\n  "a": "<b>"\n}']
+
+
 def test_a_chart_folds_its_smallest_series_and_loses_no_amount():
     span = SPANS["1h"]
     chart = stacked([(59, f"cause {n}", n) for n in range(1, 9)], span, span.start(datetime.now(UTC)))
