@@ -27,7 +27,7 @@ from issuetracker.extract.values.numbers import read_number
 MAX_DATE_TRIES = 5
 MAX_PRODUCT_TRIES = 20
 
-_END_OF_DAY = re.compile(r"(?<![\d:])24(?::00| ?[시時时])")
+_MIDNIGHT = re.compile(r"(?<![\d:])(24|00?)(?::00| ?[시時时])")
 _TAG_SEPARATOR = re.compile(r"\s*[,，、]\s*|\s+(?=#)")
 
 
@@ -115,8 +115,8 @@ def _date(page: Page, rule: FieldRule, match: Match) -> ParsedDate | None:
         if (date := page.metadata.read_date(text)) is None:
             continue
         # A deadline at 24:00 is a moment of the next day, but its date is the one written.
-        is_midnight = date.has_time and date.moment.time() == time()
-        if rule.field.value_type is ValueType.DATE and is_midnight and _END_OF_DAY.search(text):
+        hour = _MIDNIGHT.search(text) if date.has_time and date.moment.time() == time() else None
+        if rule.field.value_type is ValueType.DATE and hour and hour[1] == "24":
             return replace(date, moment=date.moment - timedelta(days=1))
         return date
     return None

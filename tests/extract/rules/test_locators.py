@@ -135,6 +135,9 @@ BY_HEADER = {"css": "tr", "fields": {"a": {"label": "A"}, "b": {"label": "B"}}}
         ("<table><thead><tr><td>A<td>B<tbody><tr><th>1<td>2<tr><td colspan=2>None</table>", BY_HEADER, "12"),
         ("<table><tr><th>A<td>1<th>B<td>2<tr><th>A<td>3<th>B<td>4</table>", BY_HEADER, "12 34"),
         ("<table><tr><th>A%<th>A<th>B<tr><td>9<td>1<td>2</table>", BY_HEADER, "12"),
+        ("<table><tr><th>A<th>B<tr><td>1<td>B<tr><td>2<td>C</table>", BY_HEADER, "1B 2C"),
+        ("<table><tr><td>A<td>B<tr><td>1<td>2<tr><td>A<td>B<tr><td>3<td>4</table>", BY_HEADER, "12 34"),
+        ("<table><tr><th>A<th>B<tr><td>1<td>2<tr><th>B<th>A<tr><td>4<td>3</table>", BY_HEADER, "12 34"),
         (
             "<dl><dt>1<dd>2<dt>3<dt>4<dd>5</dl>",
             {"css": "dt", "span": True, "fields": {"a": "dt", "b": "dd"}},
@@ -205,7 +208,8 @@ def test_a_number_is_read_by_where_it_stands(html, spec, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["2026-03-05 24:00", "2026. 3. 5.(목) 24:00", "2026년 3월 5일 24시", "2026-03-05 00:00"]
+    "text",
+    ["2026-03-05 24:00", "2026. 3. 5.(목) 24:00", "2026년 3월 5일 24시", "2026-03-05 00:00 ~ 03-09 24:00"],
 )
 def test_a_deadline_at_midnight_keeps_the_date_that_is_written(text):
     assert value_of(f"<p>{text}", "p", DATE) == "2026-03-05"

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -36,6 +36,9 @@ class _Grid:
     row_numbers: dict[int, int] = field(default_factory=dict)  # By the row's `mem_id`.
     starts: dict[int, tuple[int, int]] = field(default_factory=dict)  # Row and column, by the cell's.
     by_key: dict[str, list[LexborNode]] = field(default_factory=dict)
+    headers: dict[str, list[tuple[int, LexborNode]]] = field(
+        default_factory=dict
+    )  # By label, once asked for.
 
     def under(self, header: LexborNode, row: int) -> list[LexborNode]:
         """Nothing for a cell that starts in an earlier column, or fills the row as "No results" does."""
@@ -113,16 +116,35 @@ def cells_beside(document: Document, caption: LexborNode) -> list[LexborNode]:
 
 def cell_in_column(document: Document, row: LexborNode, label: str) -> list[LexborNode] | None:
     """This row's cell, if it has one, in the column that the caption heads. None if it heads none."""
-    grid, key = _grid_of(document, row), caption_key(label)
-    if grid is None or not (captions := grid.by_key.get(key)) or (top := captions[0].parent) is None:
+    if (grid := _grid_of(document, row)) is None:
         return None
+    if label not in grid.headers:
+        grid.headers[label] = _headers(grid, label)
+    if not (headers := grid.headers[label]):
+        return None
+    number = grid.row_numbers[row.mem_id]
+    above = bisect_right(headers, number, key=lambda header: header[0])
+    if not above or headers[above - 1][0] == number or all(cell.tag == "th" for cell in _cells(row)):
+        return []
+    return grid.under(headers[above - 1][1], number)
+
+
+def _headers(grid: _Grid, label: str) -> list[tuple[int, LexborNode]]:
+    """The caption in each row of headers, after that row's number. A "PDF" under "PDF" is a value."""
+    captions = grid.by_key.get(caption_key(label))
+    if not captions or (top := captions[0].parent) is None:
+        return []
     # Old tables have plain cells for headers. A caption in every row, though, stands beside its value.
     is_plain_header = 2 * len(captions) <= len(grid.rows) and all(cell.tag == "td" for cell in _cells(top))
     if not (is_plain_header or _is_header(top)):
-        return None
-    number = grid.row_numbers[row.mem_id]
-    if number <= grid.row_numbers[top.mem_id] or all(cell.tag == "th" for cell in _cells(row)):
         return []
-    rivals = takewhile(lambda cell: grid.starts[cell.mem_id][0] == grid.row_numbers[top.mem_id], captions)
-    header = min(rivals, key=lambda cell: signs_differ(node_text(cell), label))
-    return [cell for cell in grid.under(header, number) if caption_key(node_text(cell)) != key]
+    headers: dict[int, LexborNode] = {}
+    first = _keys(top)
+    for cell in sorted(captions, key=lambda cell: signs_differ(node_text(cell), label)):
+        if (row := cell.parent) is not None and (_is_header(row) or _keys(row) == first):
+            headers.setdefault(grid.row_numbers[row.mem_id], cell)
+    return sorted(headers.items(), key=lambda header: header[0])
+
+
+def _keys(row: LexborNode) -> set[str]:
+    return {caption_key(node_text(cell)) for cell in _cells(row)}
