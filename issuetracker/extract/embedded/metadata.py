@@ -172,12 +172,12 @@ class Metadata:
             day_only = day_only or found
         return day_only
 
-    def read_date(self, text: str) -> ParsedDate | None:
+    def read_date(self, text: str, years_ahead: int = 1) -> ParsedDate | None:
         """Any date on this page, in the site's zone and language."""
         now = self._document.page.fetched_at
         if _STAMP.fullmatch(text):  # It has its own offset, which saves working out the site's zone.
             return parse_date(text, now=now, zone=UTC)
-        return parse_date(text, now=now, zone=self.zone, language=self.locale)
+        return parse_date(text, now=now, zone=self.zone, language=self.locale, years_ahead=years_ahead)
 
     @cached_property
     def category(self) -> str | None:

@@ -7,6 +7,7 @@ from datetime import time, timedelta
 from itertools import islice
 from typing import Any
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.record_types import ValueType
 from issuetracker.extract.document.text import node_text, siblings_text
 from issuetracker.extract.document.tree import Document
@@ -20,6 +21,7 @@ from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.extract.values.availability import read_availability
 from issuetracker.extract.values.choices import read_boolean, read_choice
 from issuetracker.extract.values.currencies import currency_code
+from issuetracker.extract.values.dates.calendar import MAX_YEARS_AHEAD
 from issuetracker.extract.values.dates.parse import ParsedDate
 from issuetracker.extract.values.money import Price, find_prices, machine_price, parse_price, plain_text
 from issuetracker.extract.values.numbers import read_number
@@ -111,8 +113,10 @@ def _date(page: Page, rule: FieldRule, match: Match) -> ParsedDate | None:
     if _is_whole_element(rule, match):
         holder = next(match.find("time[datetime]"), None) if match.siblings else match.node
         stamp = "" if holder is None else holder.attrs.sget("datetime")
+    # A deadline may be years away, as a date of publication is not.
+    years_ahead = 1 if rule.field in PAGE_TYPE.fields else MAX_YEARS_AHEAD
     for text in filter(None, (stamp, match.value)):
-        if (date := page.metadata.read_date(text)) is None:
+        if (date := page.metadata.read_date(text, years_ahead)) is None:
             continue
         # A deadline at 24:00 is a moment of the next day, but its date is the one written.
         hour = _MIDNIGHT.search(text) if date.has_time and date.moment.time() == time() else None

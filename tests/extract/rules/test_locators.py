@@ -349,3 +349,14 @@ def test_json_gives_typed_rows():
 )
 def test_a_value_is_transformed_before_it_is_typed(html, spec, shape, expected):
     assert value_of(html, spec, shape) == expected
+
+
+def test_captions_that_only_a_space_parts_keep_their_own_values():
+    line = "<p>작성자 : 홍 길동 조회수 : 120</p>"
+    assert [value_of(line, {"label": label}) for label in ("작성자", "조회수")] == ["홍 길동", "120"]
+
+
+@pytest.mark.parametrize(("language", "written"), [("ko", "39.03.05"), ("en", "5-Mar-39")])
+def test_a_deadline_with_a_two_digit_year_may_be_years_away(language, written):
+    page = f'<html lang="{language}"><p class="closes">{written}</p></html>'
+    assert value_of(page, {"css": ".closes"}, DATE) == "2039-03-05"

@@ -27,7 +27,10 @@ _EMPHASIS = frozenset({"b", "strong", "em", "label", "h1", "h2", "h3", "h4", "h5
 _DECORATION = frozenset({"br", "hr", "i", "img", *UNSEEN_TAGS})
 _CONTROLS = frozenset({"a", "button", "nav"})
 _COLONS = (":", "：")
-_NEXT_CAPTION = re.compile(r"(?:^|\s)[|｜](?:\s|$)|(?:\s[·•/]|[,;])\s+(?=[^\W\d][^:：,;]{0,24}[:：](?:\s|$))")
+_NEXT_CAPTION = re.compile(
+    r"(?:^|\s)[|｜](?:\s|$)|(?:\s[·•/]|[,;])\s+(?=[^\W\d][^:：,;]{0,24}[:：](?:\s|$))"
+    r"|\s(?=[가-힣]{2,6} [:：] )"  # A Korean board's facts share a line, with only a space between them.
+)
 _LATER_CAPTION = re.compile(r"(?:^|\s)[|｜·•]\s+[^\W\d][^:：|｜·•]{0,24}[:：](?:\s|$)")
 _OPENS_WITH_CAPTION = re.compile(r"\W*(?:\d{1,2}[.)] )?[^\W\d][^:：\n]{0,24}[:：](?!//|\d\d\b)")
 

@@ -25,6 +25,7 @@ class Habits:
 
     today: date
     order: str  # "ymd", "dmy" or "mdy".
+    years_ahead: int = 1  # How far a two-digit year may lie in the future.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +54,11 @@ def _latest(month: int, day: int, today: date) -> date | None:
     return next((found for found in days if found and found <= today + timedelta(days=1)), None)
 
 
-def _full_year(digits: str, today: date) -> int:
+def _full_year(digits: str, habits: Habits) -> int:
     year = int(digits)
     if len(digits) > 2:
         return year
-    return 2000 + year if 2000 + year <= today.year + 1 else 1900 + year
+    return 2000 + year if 2000 + year <= habits.today.year + habits.years_ahead else 1900 + year
 
 
 def _year_first(match: re.Match[str], habits: Habits) -> date | None:
@@ -76,7 +77,7 @@ def _with_units(match: re.Match[str], habits: Habits) -> date | None:
         return _latest(month, day, habits.today)
     digits = match["year"].replace("元", "1")
     era = match["era"] or ("民國" if len(digits) == 3 else None)
-    year = ERAS[era] + int(digits) if era else _full_year(digits, habits.today)
+    year = ERAS[era] + int(digits) if era else _full_year(digits, habits)
     return calendar_day(year, month, day, habits.today)
 
 
@@ -85,7 +86,7 @@ def _with_month_name(match: re.Match[str], habits: Habits) -> date | None:
     if name not in MONTHS:
         return None
     if match["year"]:
-        return calendar_day(_full_year(match["year"], habits.today), MONTHS[name], day, habits.today)
+        return calendar_day(_full_year(match["year"], habits), MONTHS[name], day, habits.today)
     return None if name in DOUBTFUL_MONTHS else _latest(MONTHS[name], day, habits.today)
 
 
@@ -99,7 +100,7 @@ def _year_last(match: re.Match[str], habits: Habits) -> date | None:
     days = [
         found
         for year, month, day in readings
-        if (found := calendar_day(_full_year(year, habits.today), int(month), int(day), habits.today))
+        if (found := calendar_day(_full_year(year, habits), int(month), int(day), habits.today))
         and (len(year) == 4 or found.year >= 1990)
     ]
     return days[0] if days else None

@@ -46,7 +46,9 @@ class _Mention:
     end: int
 
 
-def parse_date(text: str, *, now: datetime, zone: tzinfo, language: str | None = None) -> ParsedDate | None:
+def parse_date(
+    text: str, *, now: datetime, zone: tzinfo, language: str | None = None, years_ahead: int = 1
+) -> ParsedDate | None:
     """The date in a text, or None. Of a published and a modified one, the published.
 
     `now` is when the page was fetched, and `zone` is the site's.
@@ -68,7 +70,7 @@ def parse_date(text: str, *, now: datetime, zone: tzinfo, language: str | None =
 
     now = now.astimezone(zone)
     language = language.lower().replace("_", "-") if language else None
-    habits = Habits(now.date(), _order(text, language, zone))
+    habits = Habits(now.date(), _order(text, language, zone), years_ahead)
     found = _from_words(text, now, zone, habits)
     if found is None and (english := in_english(text, language and language.partition("-")[0])):
         return _from_words(english, now, zone, habits)
