@@ -28,6 +28,10 @@ class SampleSet:
     earlier: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     counter_urls: tuple[str, ...] = ()  # The host's URLs of other types, which a pattern should not match.
     time_zone: str | None = None
+    # The `fields` that a person gave for some of the pages, by `url_id`. Those pages come first.
+    examples: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # The `fields` of a few records of this type from other sites.
+    peers: tuple[Mapping[str, Any], ...] = ()
 
     @property
     def target_type(self) -> str:

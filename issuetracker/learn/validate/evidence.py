@@ -45,6 +45,15 @@ class SelectorChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Dispute:
+    """Two sources read one field of one page otherwise."""
+
+    field: str
+    url: str
+    readings: Mapping[str, str]  # Excerpts, by source. The rule gives the first.
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     target_type: str
     samples: tuple[SampleResult, ...] = ()
@@ -55,6 +64,9 @@ class Evidence:
     notes: tuple[str, ...] = ()
     active_version: int | None = None  # Of the rule that `changes` compares with.
     changes: tuple[SelectorChange, ...] = ()
+    # For each learned field, the independent sources whose reading the rule gives. The one that pointed is first.
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    disputes: tuple[Dispute, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -96,6 +108,8 @@ class Evidence:
             "notes": list(self.notes),
             "active_version": self.active_version,
             "changes": [asdict(change) for change in self.changes],
+            "sources": {name: list(sources) for name, sources in self.sources.items()},
+            "disputes": [asdict(dispute) for dispute in self.disputes],
         }
 
     @classmethod
@@ -110,4 +124,6 @@ class Evidence:
             notes=tuple(stored.get("notes", ())),
             active_version=stored.get("active_version"),
             changes=tuple(SelectorChange(**change) for change in stored.get("changes", ())),
+            sources={name: tuple(sources) for name, sources in stored.get("sources", {}).items()},
+            disputes=tuple(Dispute(**dispute) for dispute in stored.get("disputes", ())),
         )
