@@ -20,14 +20,14 @@ from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal, S
 from issuetracker.learn.selectors.combining import combine
 from issuetracker.learn.validate.assess import approve
 
-__all__ = ["combine", "judge_reply", "prompt_for", "propose", "split_templates"]
+__all__ = ["combine", "judge_reply", "learn_from", "prompt_for", "propose", "split_templates"]
 
 MAX_HOLD_OUT_TRIES = 3
 
 
 def propose(template: SampleSet) -> Proposal | Refusal:
     """A rule found without a model."""
-    return _learn(template, None)
+    return learn_from(template, None)
 
 
 def prompt_for(template: SampleSet, reasons: Sequence[str] = ()) -> Prompt:
@@ -43,10 +43,11 @@ def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
     if selectors := selectors_in(answer, record_type):
         return approve(template, selectors, [page.url for page in template.pages[1:]])
     pointers = pointers_in(answer, outline_of(next(samples_of(template)), record_type.name), record_type)
-    return pointers if isinstance(pointers, Refusal) else _learn(template, pointers)
+    return pointers if isinstance(pointers, Refusal) else learn_from(template, pointers)
 
 
-def _learn(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal:
+def learn_from(template: SampleSet, pointers: Pointers | None) -> Proposal | Refusal:
+    """`pointers` are into the template's first sample."""
     record_type, samples = template.record_type, list(samples_of(template))
     labeller = LABELLERS[record_type.name]
     whole = labeller.fit(samples, pointers) if samples else {}

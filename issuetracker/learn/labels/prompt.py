@@ -8,6 +8,7 @@ from issuetracker.domain.record_types import Field, RecordType
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.rules.specs import is_blank
+from issuetracker.learn.labels.label import Source
 from issuetracker.learn.labels.outline import Outline, as_data, outline_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers, Refusal
@@ -100,7 +101,7 @@ def pointers_in(answer: Mapping[str, Any], outline: Outline, record_type: Record
         missing = missing[:1] if record_type.any_required else missing
         numbers = f"give an element's number, from 1 to {len(outline.elements)}"
         return Refusal(tuple(f"{name} is missing or points at no element; {numbers}" for name in missing))
-    return pointers
+    return Pointers(Source.MODEL, pointers)
 
 
 def _numbers(value: object) -> list[int]:

@@ -7,13 +7,22 @@ from typing import TYPE_CHECKING, Any
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rules import Rule, Selectors
+from issuetracker.learn.labels.label import Source
 from issuetracker.learn.validate.evidence import Evidence
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
-# The elements of one page that a model says hold each field.
-Pointers = Mapping[str, Sequence["HtmlElement"]]
+
+@dataclass(frozen=True, slots=True)
+class Pointers:
+    """The elements of the first sample that a source says hold each field. The heuristic finds the others."""
+
+    source: Source
+    places: Mapping[str, Sequence["HtmlElement"]]
+
+    def at(self, name: str) -> Sequence["HtmlElement"]:
+        return self.places.get(name, ())
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,7 +66,7 @@ def with_optional_fields(
     pages, headlines = _study(samples, pointers)
     found = {
         name: _fit_optional(
-            name, pages, headlines, _pointed_locations(name, pages[0], (pointers or {}).get(name, ()))
+            name, pages, headlines, _pointed_locations(name, pages[0], pointers.at(name) if pointers else ())
         )
         for name in _OPTIONAL
     }
@@ -76,11 +76,11 @@ def with_optional_fields(
 
 def _study(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[list[Labelled], _Headlines]:
     pages = label_pages(samples)
-    if pointers:
-        pages[0] = label_page(samples[0], samples, _container(pointers["main_content"][0]))
+    if pointers and pointers.at("main_content"):
+        pages[0] = label_page(samples[0], samples, _container(pointers.at("main_content")[0]))
     headlines = {page.sample: find_headline(page, pages) for page in pages}
-    if pointers:
-        headlines[samples[0]] = pointers["title"][0]
+    if pointers and pointers.at("title"):
+        headlines[samples[0]] = pointers.at("title")[0]
     return pages, headlines
 
 

@@ -68,7 +68,7 @@ def fit_list_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     """`pointers` are into the first sample. Empty if no items are found."""
     pages = [_ListPage(sample, sample.links) for sample in samples]
     if pointers:
-        pages[0] = _ListPage(samples[0], _links_like(samples[0], pointers["item_link"]))
+        pages[0] = _ListPage(samples[0], _links_like(samples[0], pointers.at("item_link")))
     container = _fit_container(pages, pages[:1] if pointers else pages)
     if not container:
         return {}

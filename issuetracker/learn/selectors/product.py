@@ -74,7 +74,7 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
             break
         pointed = [
             FieldLocation(samples[0], element, "src" if element.tag == "img" else None)
-            for element in (pointers or {}).get(name, ())
+            for element in (pointers.at(name) if pointers else ())
         ]
         if pointed:
             locations = pointed
