@@ -73,6 +73,12 @@ Schema = Annotated[
     Path | None,
     typer.Option("--schema", metavar="FILE", help="A type as JSON Schema, for this command only."),
 ]
+ExamplesFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--examples", metavar="FILE", help='Values to learn from: lines of {"url": ..., "fields": {...}}.'
+    ),
+]
 RuleFile = Annotated[
     Path | None,
     typer.Option(

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from issuetracker.cli.options import FromFile, Inputs, Output, RuleFile, Schema, TimeZone, Type, Urls
+from issuetracker.cli.options import (
+    ExamplesFile,
+    FromFile,
+    Inputs,
+    Output,
+    RuleFile,
+    Schema,
+    TimeZone,
+    Type,
+    Urls,
+)
 from issuetracker.cli.output import Lines, destination, plural, progress_bar, show_json
 from issuetracker.cli.running import INTERRUPTED, SOME_FAILED, execute, refuse, say, stop_on_signals
 
@@ -211,21 +221,25 @@ def learn(
     urls: Urls = None,
     target_type: Type = None,
     schema: Schema = None,
+    examples: ExamplesFile = None,
     time_zone: TimeZone = None,
 ) -> None:
     """Learn rules from sample pages with no database, and print them as JSON.
 
-    Give about five pages of each site. The model is used only if LLM_ENABLED is on.
+    Give about five pages of each site, and for fields of your own, the values of one of them in --examples.
+    The model is used only if LLM_ENABLED is on.
     """
 
     async def work(settings: "Settings") -> int:
-        from issuetracker.operations import offline
+        from issuetracker.operations import learning
         from issuetracker.operations.command_types import CommandTypes
+        from issuetracker.operations.example_files import read_examples_file
         from issuetracker.operations.inputs import read_inputs
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
         types = CommandTypes(settings, schema=schema)
         asked = await types.asked(target_type)
+        taught = await read_examples_file(examples, types, asked) if examples else None
         items = read_inputs(inputs, urls or (), asked)
         options = PipelineOptions(
             file_types=types.from_file,
@@ -235,7 +249,7 @@ def learn(
         )
         async with open_pipeline(settings, None, options) as pipeline:
             with progress_bar("Learning") as bar:
-                rules, complete = await offline.learn(pipeline, items, bar.advance)
+                rules, complete = await learning.learn(pipeline, items, taught, bar.advance)
             _report_model(settings, pipeline)
         # With no version, `rules add` makes each the next one of its host.
         show_json(

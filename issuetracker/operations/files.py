@@ -3,11 +3,13 @@
 import gzip
 import io
 import json
+import re
 import sys
 import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,10 @@ import structlog
 
 from issuetracker.domain.text import decode_saved_text, saved_encoding, storable_json
 from issuetracker.operations.errors import OperationError
+
+_LINE_END = re.compile(r"\r\n?")
+# Past an array's own punctuation, and the BOM at each seam of files that were joined.
+_VALUE_START = re.compile(r"[^\s,\[\]\ufeff]")
 
 log = structlog.get_logger()
 
@@ -37,24 +43,50 @@ def read_start(path: Path, size: int) -> bytes:
         return source.read(size)
 
 
+def _read_text(path: Path, limit: int) -> str:
+    data = read_start(path, limit + 1)
+    if len(data) > limit:
+        raise ValueError(f"it is over {limit} bytes")
+    return decode_saved_text(data)
+
+
+def _as_object(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(value := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        log.warning("a key stands twice in one object, and the last counts", key=key[:100], file=str(path))
+    return value
+
+
 def read_json(path: Path, kind: str, limit: int) -> Any:
     """`kind` says what the file should be, for the error."""
-
-    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(value := dict(pairs)) < len(pairs):
-            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-            log.warning(
-                "a key stands twice in one object, and the last counts", key=key[:100], file=str(path)
-            )
-        return value
-
-    data = read_start(path, limit + 1)
     try:
-        if len(data) > limit:
-            raise ValueError(f"it is over {limit} bytes")
-        return storable_json(json.loads(decode_saved_text(data), object_pairs_hook=as_object))
+        return storable_json(json.loads(_read_text(path, limit), object_pairs_hook=partial(_as_object, path)))
     except (ValueError, RecursionError) as error:
         raise OperationError(f"{path} is not {kind}: {error}") from None
+
+
+def numbered_values(path: Path, limit: int) -> Iterator[tuple[int, Any]]:
+    """JSON lines, indented objects or the items of an array, each with the line that it starts on."""
+    try:
+        text = _LINE_END.sub("\n", _read_text(path, limit))
+    except ValueError as error:
+        raise OperationError(f"{path}: {error}") from None
+    decoder = json.JSONDecoder(object_pairs_hook=partial(_as_object, path))
+    line, start, end = 1, 0, 0
+    while found := _VALUE_START.search(text, end):
+        line += text.count("\n", start, found.start())
+        start = found.start()
+        try:
+            value, end = decoder.raw_decode(text, start)
+            value = storable_json(value)
+        except json.JSONDecodeError as error:
+            at = f"line {error.lineno}, column {error.colno}"
+            raise OperationError(f"{path}, line {line}, is not JSON: {error.msg} ({at})") from None
+        except (ValueError, RecursionError):
+            raise OperationError(
+                f"{path}, line {line}: a number is too long, or the nesting too deep"
+            ) from None
+        yield line, value
 
 
 def numbered_lines(path: Path, limit: int) -> Iterator[tuple[int, bytes]]:
