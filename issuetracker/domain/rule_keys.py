@@ -19,6 +19,7 @@ FIELD_KEYS = (
         "exclude_lines",
         "regex",
         "template",
+        "split",
         "fields",
         "span",
         "from_metadata",

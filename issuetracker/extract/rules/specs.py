@@ -22,6 +22,7 @@ _LANGUAGES: dict[str, tuple[str, Callable[[str], object]]] = {
     "xpath": ("XPath", compile_xpath),
     "json": ("JMESPath", compile_json_path),
     "regex": ("RE2", compile_pattern),
+    "split": ("RE2", compile_pattern),
 }
 
 
@@ -41,6 +42,7 @@ class FieldRule:
     exclude_lines: tuple[str, ...] = ()
     regex: str = ""
     template: str = ""
+    split: str = ""
     fields: tuple["FieldRule", ...] = ()
 
     def __str__(self) -> str:
@@ -75,6 +77,7 @@ def parse_field(field: Field, spec: object, name: str, *, every: bool = False) -
             field,
             name,
             **{key: _expression(key, spec.get(key)) for key in (*LOCATOR_KEYS, "regex", "template")},
+            split=_expression("split", spec.get("split")),
             attribute=_expression("attribute", spec.get("attribute")).strip().lower() or None,
             multi=_flag(spec, "multi"),
             every=every,
@@ -92,7 +95,7 @@ def parse_field(field: Field, spec: object, name: str, *, every: bool = False) -
 def _expression(key: str, given: Any) -> Any:
     if given is not None and not isinstance(given, str):
         raise ValueError(f'"{key}" must be a string')
-    if not given or given.isspace():
+    if not given or (given.isspace() and key != "split"):
         return ""
     if len(given) > MAX_SELECTOR_CHARS:
         raise ValueError(f'its "{key}" is longer than {MAX_SELECTOR_CHARS} characters')
@@ -142,5 +145,7 @@ def _check_together(rule: FieldRule, nested: object) -> None:
     if rule.field.fields and not nested:
         names = ", ".join(inner.name for inner in rule.field.fields)
         raise ValueError(f'it is an object, so it needs "fields" for {names}')
+    if rule.split and (is_object or not rule.field.repeated):
+        raise ValueError('"split" is for an array of values')
     if is_object and rule.template:
         raise ValueError('an object has no text for a "template"; put it on one of its "fields"')

@@ -1,6 +1,7 @@
 """The text of each of a field's matches: located, read, and then transformed by `regex` and `template`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from itertools import islice
 
@@ -43,12 +44,23 @@ def each_match(document: Document, rule: FieldRule, scope: Match | None = None) 
             value = _without_lines(value, rule.exclude_lines)
         if value and (rule.regex or rule.template):
             value = _transformed(rule, value)
-        if value and is_address:
-            leads_away = not value.startswith("#") or value.startswith(("#!/", "#/"))
-            value = _without_lines((leads_away and document.resolve(value)) or "", rule.exclude_lines)
-        if value:
-            match.value = value
-            yield match
+        for item in _items(rule, value) if rule.split else (value,):
+            if item and is_address:
+                leads_away = not item.startswith("#") or item.startswith(("#!/", "#/"))
+                item = _without_lines((leads_away and document.resolve(item)) or "", rule.exclude_lines)
+            if item:
+                match = replace(match, text=item, siblings=()) if rule.split else match
+                match.value = item
+                yield match
+
+
+def _items(rule: FieldRule, text: str) -> Iterator[str]:
+    start = 0
+    for separator in compile_pattern(rule.split).finditer(text):
+        if separator[0]:
+            yield text[start : separator.start()].strip()
+            start = separator.end()
+    yield text[start:].strip()
 
 
 def field_texts(document: Document, field: Field, spec: object) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.urls import public_url
+from issuetracker.domain.urls import public_url, url_id
 from issuetracker.extract.screening.block_pages import block_page_failure
 from issuetracker.extract.screening.detection import detect_type
 from issuetracker.learn.labellers import LABELLERS, Labeller
@@ -16,18 +16,15 @@ MAX_REASONS = 5
 
 def split_templates(sample_set: SampleSet) -> list[SampleSet] | Refusal:
     """One sample set for each template, the largest first, without junk, block pages or pages of another type."""
-    name = sample_set.target_type
-    if (labeller := LABELLERS.get(name)) is None:
-        how = "write one in the console's editor, or add it with `issuetracker rules add`"
-        return Refusal((f"a rule for the type {name} cannot be learned; {how}",))
+    labeller = LABELLERS.get(sample_set.target_type)
     samples, reasons = _usable(sample_set, labeller)
     if not samples:
         return Refusal(tuple(reasons[:MAX_REASONS]) or ("there is no page to learn from",))
-    groups = labeller.templates(samples) if labeller.templates else [samples]
+    groups = labeller.templates(samples) if labeller and labeller.templates else [samples]
     return [replace(sample_set, pages=tuple(sample.page for sample in group)) for group in groups]
 
 
-def _usable(sample_set: SampleSet, labeller: Labeller) -> tuple[list[Sample], list[str]]:
+def _usable(sample_set: SampleSet, labeller: Labeller | None) -> tuple[list[Sample], list[str]]:
     certain: list[Sample] = []
     possible: list[Sample] = []
     reasons = []
@@ -44,19 +41,25 @@ def _usable(sample_set: SampleSet, labeller: Labeller) -> tuple[list[Sample], li
         except CrawlError as error:
             reasons.append(f"{page.url[:200]}: {error.message}")
             continue
-        # One article under two addresses would make all of its text look like boilerplate.
-        if any(
-            sample.line_keys == other.line_keys or labeller.is_copy(sample, other)
-            for other in (*certain, *possible)
-        ):
+        if url_id(page.url) in sample_set.examples:  # A person has said what it is.
+            certain.append(sample)
+        elif any(_is_copy(sample, other, labeller) for other in (*certain, *possible)):
             continue
-        detected = detect_type(sample.document, sample.metadata)
-        if why := labeller.why_not(sample, detected):
+        elif labeller is None:
+            certain.append(sample)
+        elif why := labeller.why_not(sample, detected := detect_type(sample.document, sample.metadata)):
             reasons.append(f"{public_url(page.url)} {why}")
         else:
             (certain if detected == sample_set.target_type else possible).append(sample)
         if len(certain) == MAX_SAMPLES:
             break
-    if certain and not labeller.templates:  # Nothing would set a stray page apart.
+    if certain and not (labeller and labeller.templates):  # Nothing would set a stray page apart.
         return certain, reasons
     return (certain + possible)[:MAX_SAMPLES], reasons
+
+
+def _is_copy(sample: Sample, other: Sample, labeller: Labeller | None) -> bool:
+    """One page under two addresses would make all of its text look like boilerplate."""
+    if labeller is None:  # A user's values may stand in scripts or attributes alone.
+        return sample.page.body == other.page.body or url_id(sample.url) == url_id(other.url)
+    return sample.line_keys == other.line_keys or labeller.is_copy(sample, other)

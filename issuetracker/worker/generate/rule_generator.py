@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 
 from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Rule
 from issuetracker.learn import learner
+from issuetracker.learn.own_fields.slots import own_fields
 from issuetracker.learn.repair import with_operators_keys
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.llm.chain import OverBudget
+from issuetracker.worker.generate.field_generator import FieldGenerator
 from issuetracker.worker.generate.model_access import Account, Model
 from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
 
@@ -62,6 +65,10 @@ class RuleGenerator:
                 result.reasons += templates.reasons
                 return result
             templates = templates[:MAX_TEMPLATES]
+            fields = FieldGenerator(self._model, self._learners, result, use_heuristic)
+            if not sample_set.record_type.is_built_in:
+                result.proposals = await fields.generate(templates[0], None, MAX_CALLS_A_TEMPLATE * use_model)
+                return result
             proposals = await self._with_model(templates, result) if use_model else []
             if proposals:
                 result.source_name = LLM_SOURCE
@@ -72,6 +79,13 @@ class RuleGenerator:
                     await self._learners.run(with_operators_keys, sample_set, proposal)
                     for proposal in await self._learners.run(learner.combine, sample_set, proposals)
                 ]
+            if own_fields(sample_set.record_type) or nested_specs(
+                sample_set.active and sample_set.active.selectors
+            ):
+                bases, result.proposals = result.proposals, []
+                for base in bases:
+                    calls = MAX_CALLS_A_TEMPLATE * len(templates) - len(result.call_ids)
+                    result.proposals += await fields.generate(sample_set, base, calls * use_model)
         except (CutOff, RuntimeError) as error:
             # A check that breaks does not approve.
             result.reasons.append(f"the learner failed: {error}")

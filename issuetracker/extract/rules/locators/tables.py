@@ -129,6 +129,17 @@ def cell_in_column(document: Document, row: LexborNode, label: str) -> list[Lexb
     return grid.under(headers[above - 1][1], number)
 
 
+def column_headers(document: Document, cell: LexborNode) -> list[str]:
+    """What may head this cell's column: the nearest header over it, and the table's first cell there."""
+    grid = _grid_of(document, cell.parent)
+    if grid is None or cell.mem_id not in grid.starts:
+        return []
+    number, column = grid.starts[cell.mem_id]
+    above = [slot for slots in grid.rows[:number] for slot in slots[column : column + 1] if slot is not None]
+    nearest = next((slot for slot in reversed(above) if slot.parent and _is_header(slot.parent)), None)
+    return [node_text(slot) for slot in ([nearest] if nearest else above[:1])]
+
+
 def _headers(grid: _Grid, label: str) -> list[tuple[int, LexborNode]]:
     """The caption in each row of headers, after that row's number. A "PDF" under "PDF" is a value."""
     captions = grid.by_key.get(caption_key(label))

@@ -1,0 +1,194 @@
+"""Which candidate is the rule: one that gives the labels, reads the other samples alike, and is cheap."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from statistics import fmean
+from typing import Any
+
+from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.record_types import Field
+from issuetracker.extract.rules.apply import Found
+from issuetracker.extract.rules.specs import FieldRule
+from issuetracker.extract.rules.texts import each_match
+from issuetracker.learn.selectors.by_value.candidates import candidates
+from issuetracker.learn.selectors.by_value.cases import Candidate, Case, Spec, rule_of
+from issuetracker.learn.selectors.by_value.likeness import likeness
+from issuetracker.learn.selectors.by_value.occurrences import is_around, path_of
+from issuetracker.learn.selectors.by_value.wanted import grade_values, values_of, wanted_by
+from issuetracker.learn.validate.selectors import static_fault
+
+MIN_GRADE = 0.5
+MAX_SOURCE_CASES = 3
+MAX_FINALISTS = 120
+LABEL_WEIGHT = 100
+UNLABELLED_WEIGHT = 20
+PEER_WEIGHT = 4
+SECONDED_WEIGHT = 2
+AMBIGUITY_COST = 2.5
+KNOWN_COST = -10.0  # A rule that still works is not rewritten.
+MISS = 0.3  # What no value is worth, beside a likeness: less than a fit one, and more than a stray one.
+
+_JOINERS = {"css": ", ", "xpath": " | ", "json": " || "}
+
+
+@dataclass(slots=True)
+class _Entry:
+    candidate: Candidate
+    rule: FieldRule
+    place: int  # Which occurrence it came from.
+    grades: list[float]
+
+    @property
+    def grade(self) -> float:
+        return fmean(self.grades)
+
+
+class Contest:
+    """For one field that is no object."""
+
+    def __init__(self, field: Field, cases: Sequence[Case], peers: Sequence[Any] = ()) -> None:
+        self._field, self._peers = field, peers
+        self._labelled = [case for case in cases if case.label is not None]
+        self._unlabelled = [case for case in cases if case.label is None]
+        self._wanted = {case: wanted_by(field, case.label, case.sample) for case in self._labelled}
+        self._known_values = [each.value for wanted in self._wanted.values() for each in wanted[:8]]
+
+    def winner(self, known: Spec | None = None) -> Candidate | None:
+        entries = self._entries(known)
+        if not entries:
+            return None
+        entries += self._joined(entries)
+        best = max(entry.grade for entry in entries)
+        finalists = sorted(
+            (entry for entry in entries if entry.grade >= best - 0.15),
+            key=lambda entry: entry.candidate.cost - LABEL_WEIGHT * entry.grade,
+        )[:MAX_FINALISTS]
+        readings = [[case.read(entry.rule) for case in self._unlabelled] for entry in finalists]
+        seconded = self._seconded(finalists, readings)
+        scores = [
+            self._score(entry, found) + SECONDED_WEIGHT * share
+            for entry, found, share in zip(finalists, readings, seconded, strict=True)
+        ]
+        return finalists[scores.index(max(scores))].candidate
+
+    def _entries(self, known: Spec | None) -> list[_Entry]:
+        entries: dict[str, _Entry | None] = {}
+        groups = [(case, group) for case in self._sources() for group in self._groups(case, known)]
+        offers = [(each, case, place) for place, (case, group) in enumerate(groups) for each in group]
+        for candidate, case, place in sorted(offers, key=lambda offer: offer[0].cost):
+            if (key := json.dumps([candidate.spec, id(case)], sort_keys=True)) not in entries:
+                entries[key] = self._entry(candidate, case, place)
+        return list({json.dumps(e.candidate.spec): e for e in reversed(entries.values()) if e}.values())[::-1]
+
+    def _sources(self) -> list[Case]:
+        return [case for case in self._labelled if self._wanted[case]][:MAX_SOURCE_CASES]
+
+    def _groups(self, case: Case, known: Spec | None) -> Iterator[list[Candidate]]:
+        if known:
+            yield [Candidate(KNOWN_COST, known)]
+        yield from candidates(self._field, case, self._wanted[case])
+
+    def _entry(self, candidate: Candidate, source: Case, place: int) -> _Entry | None:
+        try:
+            rule = rule_of(self._field, candidate.spec)
+        except CrawlError:
+            return None
+        if (own := self._grade(rule, source)) < MIN_GRADE:
+            return None
+        if static_fault(rule, may_be_broad=rule.every or source.scope is not None):
+            return None
+        grades = [own if case is source else self._grade(rule, case) for case in self._labelled]
+        return _Entry(candidate, rule, place, grades)
+
+    def _grade(self, rule: FieldRule, case: Case) -> float:
+        assert case.label is not None
+        found, wanted = case.read(rule), self._wanted[case]
+        place = wanted[0].place if wanted else None
+        if place is not None and found.matches and not is_around(case.element_of(found.matches[0]), place):
+            return 0
+        return grade_values(wanted, values_of(found), is_partial=case.label.is_partial)
+
+    def _joined(self, entries: Sequence[_Entry]) -> Iterator[_Entry]:
+        """Where the labelled pages differ, a selector for each kind, as alternatives."""
+        ranked = sorted(entries, key=lambda entry: entry.candidate.cost - LABEL_WEIGHT * entry.grade)
+        for first in ranked[:6] if ranked[0].grade < 1 else ():
+            missed = first.grades.index(min(first.grades))
+            mending = (entry for entry in ranked if entry.grades[missed] > first.grades[missed])
+            for second in islice(mending, 12):
+                one, other = first.candidate, second.candidate
+                differing = [
+                    key for key in {*one.spec, *other.spec} if one.spec.get(key) != other.spec.get(key)
+                ]
+                if (
+                    len(differing) == 1
+                    and (key := differing[0]) in _JOINERS.keys() & one.spec & other.spec.keys()
+                ):
+                    both = one.plus(other.cost + 3, **{key: one.spec[key] + _JOINERS[key] + other.spec[key]})
+                    if entry := self._entry(both, self._labelled[missed], first.place):
+                        yield entry
+
+    def _seconded(self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]) -> list[float]:
+        """For each, the share of the places that gave its values too."""
+        values = [tuple(repr(values_of(each)) for each in found) for found in readings]
+        votes = Counter(value for _, value in {(e.place, v) for e, v in zip(finalists, values, strict=True)})
+        places = len({entry.place for entry in finalists})
+        return [votes[value] / places for value in values]
+
+    def _score(self, entry: _Entry, readings: Sequence[Found]) -> float:
+        score = LABEL_WEIGHT * entry.grade - entry.candidate.cost
+        source = max(self._sources(), key=lambda case: entry.grades[self._labelled.index(case)])
+        if not self._field.repeated:
+            score -= AMBIGUITY_COST * _is_ambiguous(entry.rule, source)
+        model = source.read(entry.rule)
+        if readings:
+            fits = (
+                self._fit(c, found, source, model)
+                for c, found in zip(self._unlabelled, readings, strict=True)
+            )
+            score += UNLABELLED_WEIGHT * fmean(fits)
+        if self._peers and (read := [value for found in readings for value in values_of(found)[:3]]):
+            score += PEER_WEIGHT * (fmean(likeness(value, self._peers) for value in read) - 0.5)
+        return score
+
+    def _fit(self, case: Case, found: Found, source: Case, model: Found) -> float:
+        """How likely it is that this reading of an unlabelled case is right."""
+        if not (values := values_of(found)):
+            return MISS
+        if values == values_of(model):  # It may be the template's own text.
+            fit = 0.6 if case.is_page else 0.8
+        else:
+            fit = fmean(likeness(value, self._known_values) for value in values[:12])
+        if found.matches[0].data is not None or not model.matches:
+            return fit
+        here, there = case.element_of(found.matches[0]), source.element_of(model.matches[0])
+        if path_of(here)[:3] != path_of(there)[:3] and not found.rule.label:
+            fit *= 0.75
+        if not found.rule.label and _has_moved_caption(case, found, source, model):
+            fit *= 0.3
+        return fit
+
+
+def _is_ambiguous(rule: FieldRule, case: Case) -> bool:
+    """It is right only because its match comes first."""
+    try:
+        return (
+            len({match.value for match in islice(each_match(case.sample.document, rule, case.scope), 4)}) > 1
+        )
+    except CrawlError:
+        return True
+
+
+def _caption(case: Case, found: Found) -> str | None:
+    """The words before the value, if they are marked as its caption."""
+    span = case.runs.spans.get(case.element_of(found.matches[0]))
+    run = next(case.runs.before(span.start), None) if span is not None else None
+    is_marked = run and (run.text.endswith((":", "：")) or run.element.tag in ("th", "dt", "label"))
+    return run.key if run and is_marked else None
+
+
+def _has_moved_caption(case: Case, found: Found, source: Case, model: Found) -> bool:
+    own, known = _caption(case, found), _caption(source, model)
+    return bool(own and known and own != known)

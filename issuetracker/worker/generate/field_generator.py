@@ -1,0 +1,68 @@
+"""Takes a user's fields through their learner, and makes the model calls between its steps."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.rules import LLM_SOURCE
+from issuetracker.learn.labels.label import Source
+from issuetracker.learn.own_fields.steps import Question, Step, step
+from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
+from issuetracker.llm.chain import OverBudget
+from issuetracker.worker.generate.model_access import Account, Model
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+
+if TYPE_CHECKING:
+    from issuetracker.worker.generate.rule_generator import GenerationResult
+
+
+@dataclass(frozen=True, slots=True)
+class FieldGenerator:
+    model: Model
+    learners: ProcessPool
+    result: "GenerationResult"
+    use_heuristic: bool
+
+    async def generate(self, sample_set: SampleSet, base: Proposal | None, calls: int) -> list[Proposal]:
+        """`base` is the proposal for a built-in type's own fields. The model is asked `calls` times at most."""
+        result = self.result
+        latest = await self.learners.run(step, sample_set, base, (), calls > 0)
+        was_asked = latest.question is not None
+        verdict = await self._with_model(sample_set, base, latest, calls) if was_asked else latest.verdict
+        if isinstance(verdict, Refusal):
+            result.reasons += verdict.reasons
+            result.model_refused |= was_asked and not result.model_away
+            return []
+        if any(sources[:1] == (Source.MODEL,) for sources in verdict.evidence.sources.values()):
+            result.source_name = LLM_SOURCE
+        elif not (base or self.use_heuristic):  # The same was proposed while the model was away.
+            result.model_refused |= was_asked and not result.model_away
+            return []
+        return [verdict]
+
+    async def _with_model(
+        self, sample_set: SampleSet, base: Proposal | None, latest: Step, calls: int
+    ) -> Proposal | Refusal:
+        account, best = Account(self.model, "rule", sample_set.host), latest.verdict
+        answers: list[tuple[Question, str]] = []
+        try:
+            while latest.question and len(account.providers) < calls:
+                answers.append((latest.question, await self.model.ask(latest.question.prompt, account)))
+                latest = await self.learners.run(step, sample_set, base, tuple(answers), True)
+                best = (
+                    latest.verdict
+                    if isinstance(latest.verdict, Proposal) or isinstance(best, Refusal)
+                    else best
+                )
+                if latest.objections:
+                    await self.model.note_invalid(account, "; ".join(latest.objections))
+        except (CrawlError, OverBudget) as error:
+            if isinstance(error, CutOff):
+                raise
+            # A reply that was truncated or refused would fare the same again.
+            if not (isinstance(error, CrawlError) and error.code is Code.LLM_INVALID_RESPONSE):
+                self.result.model_away = error
+            self.result.reasons.append(f"the model gave no answer: {error}")
+        finally:
+            self.result.call_ids += account.providers
+        return best
