@@ -1,6 +1,7 @@
 -- Loses: parsing_rules WHERE is_user_type(target_type)
 -- Loses: sources WHERE target_type <> 'list'
 -- Loses: record_types
+-- Loses: examples
 -- Loses: records WHERE is_user_type(target_type)
 -- Loses: raw_pages WHERE is_user_type(target_type)
 -- Loses: parked_pages WHERE is_user_type(target_type)
@@ -30,9 +31,9 @@ DELETE FROM parked_pages WHERE is_user_type(target_type);
 DELETE FROM raw_pages WHERE is_user_type(target_type);
 DELETE FROM generations WHERE is_user_type(target_type);
 
-DROP FUNCTION generations_hold_back, require_known_type, record_types_tidy, record_types_changed CASCADE;
+DROP FUNCTION require_known_type, record_types_tidy, record_types_changed CASCADE;
 DROP FUNCTION rules_fingerprint, covering_patterns, is_user_type;
-DROP TABLE record_type_changes, record_types;
+DROP TABLE examples, record_type_changes, record_types;
 ALTER TABLE sources DROP target_type;
 ALTER TABLE parsing_rules ADD CONSTRAINT parsing_rules_target_type_check
     CHECK (target_type IN ('page', 'list', 'product'));

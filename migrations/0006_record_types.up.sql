@@ -84,14 +84,20 @@ CREATE FUNCTION rules_fingerprint(host text) RETURNS bigint LANGUAGE sql STABLE 
     WHERE enabled AND host_pattern = ANY (covering_patterns(host))
 $$;
 
--- No generator can write a rule of a user's type. The row notes the need, under a lease that never ends.
-CREATE FUNCTION generations_hold_back() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    NEW.leased_until := 'infinity';
-    RETURN NEW;
-END $$;
-CREATE TRIGGER generations_hold_back BEFORE INSERT ON generations
-    FOR EACH ROW WHEN (is_user_type(NEW.target_type)) EXECUTE FUNCTION generations_hold_back();
+-- Values that label a page, for learning a rule. The page is kept as long as they are.
+CREATE TABLE examples (
+    url_id      text COLLATE "C" NOT NULL,
+    target_type text NOT NULL,
+    rule_id     bigint NOT NULL,  -- 0: a person gave them. Otherwise this rule read them, and is being repaired.
+    url         text NOT NULL,
+    host        text NOT NULL,
+    fields      json NOT NULL,
+    page_id     text COLLATE "C",  -- The copy that they describe. NULL until the page arrives.
+    taught_at   timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (url_id, target_type, rule_id)
+);
+CREATE INDEX examples_by_host ON examples (host, target_type);
+CREATE INDEX examples_by_page ON examples (page_id);
 
 -- Workers of schema 5 keep running during an upgrade. They know three types and CSS fields, and would misread,
 -- or stumble over, anything else. What follows keeps such work from them.
@@ -144,10 +150,12 @@ END $$;
 CREATE TRIGGER records_protect BEFORE UPDATE ON records
     FOR EACH ROW WHEN (is_user_type(OLD.target_type) AND is_old_worker()) EXECUTE FUNCTION records_protect();
 
--- An old worker gets no lease on such a parked page, nor on writing such a host's rules.
+-- An old worker gets no lease on such a parked page, nor on writing such a host's rules, or a taught host's.
 CREATE FUNCTION withhold_lease() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN CASE WHEN NOT (is_user_type(NEW.target_type) OR needs_new_worker(NEW.host)) THEN NEW END;
+    RETURN CASE WHEN NOT (
+        is_user_type(NEW.target_type) OR needs_new_worker(NEW.host) OR TG_TABLE_NAME = 'generations' AND EXISTS (
+            SELECT FROM examples WHERE (host, target_type) = (NEW.host, NEW.target_type))) THEN NEW END;
 END $$;
 CREATE TRIGGER withhold_lease BEFORE UPDATE ON parked_pages FOR EACH ROW
     WHEN (is_old_worker() AND NEW.page_id = OLD.page_id

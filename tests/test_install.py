@@ -32,3 +32,4 @@ def test_the_demo_runs_from_a_wheel_built_from_the_source_archive(tmp_path):
     done = subprocess.run(demo, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "model-free" in done.stdout and "none was lost" in done.stdout
+    assert "needs one example" in done.stdout and '"budget": 406000000' in done.stdout

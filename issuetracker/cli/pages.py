@@ -42,6 +42,7 @@ def crawl(
     from_file: FromFile = None,
     target_type: Type = None,
     schema: Schema = None,
+    examples: ExamplesFile = None,
     rule: RuleFile = None,
     output: Output = None,
     limit: Annotated[
@@ -52,6 +53,7 @@ def crawl(
     """Fetch, read and store these URLs and the articles they list.
 
     Prints one JSON line for each record or failure. After Ctrl-C, the same command resumes.
+    With --schema or --examples, each host's rule is learned from its first pages and used at once.
     """
     if not urls and not from_file:
         refuse("give a URL to crawl, or --from-file")
@@ -60,6 +62,7 @@ def crawl(
         from issuetracker.operations import crawl as operation
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
+        from issuetracker.operations.example_files import read_examples_file
         from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.rule_files import rules_to_apply
         from issuetracker.worker.runtime.tuning import prefer_throughput
@@ -71,7 +74,8 @@ def crawl(
         types = CommandTypes(settings, schema=schema)
         asked = await types.asked(target_type)
         rules = await rules_to_apply(rule, types, asked)
-        request = operation.CrawlRequest(starts, asked, rules, limit, restart, types.draft)
+        taught = await read_examples_file(examples, types, asked) if examples else None
+        request = operation.CrawlRequest(starts, asked, rules, limit, restart, types.draft, taught)
         stop = stop_on_signals()
         async with open_database(settings) as db:
             with destination(output) as stream, progress_bar("Crawling", results_on_stdout=not output) as bar:

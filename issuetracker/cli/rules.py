@@ -12,6 +12,7 @@ from issuetracker.cli.options import Host, Json, Schema, Type, Urls, group
 from issuetracker.cli.output import plural, show, show_json, show_rows
 from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, with_database
 from issuetracker.cli.stored import release_if_alone
+from issuetracker.cli.teaching import teach
 from issuetracker.domain.rule_keys import key_warnings, nested_specs
 from issuetracker.domain.rules import Review, Rule, choose_rules
 
@@ -301,3 +302,6 @@ def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_t
                 await worker.generating().catch_up([name])
 
     with_database(work)
+
+
+app.command()(teach)

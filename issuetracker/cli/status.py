@@ -1,5 +1,6 @@
 """The status command."""
 
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -42,6 +43,12 @@ def _show(report: dict[str, Any]) -> None:
         if report[key]:
             show(f"\n{title}")
             show_table(report[key], columns, indent="  ")
+    for name in dict.fromkeys(row["target_type"] for row in report["setbacks"] if row["needs_example"]):
+        show(
+            f"\nA host that needs one example of a {name}: click its values in the console, on the host's page, "
+            f"or run `issuetracker rules teach FILE --type {shlex.quote(name)}`.\n"
+            'FILE holds a line such as {"url": "<a parked page>", "fields": {"<name>": "<the text on the page>"}}.'
+        )
 
 
 def status(as_json: Json = False) -> None:

@@ -1,4 +1,4 @@
-"""The demo's three sites, served on loopback: a Korean newspaper, an English one and a shop."""
+"""The demo's sites, served on loopback: a Korean newspaper, an English one, a shop and a board of tenders."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -7,9 +7,11 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader
 
 from issuetracker.demo.news import NewsItem, english_stories, korean_stories
+from issuetracker.demo.tenders import TENDERS
 
 # Every name under .localhost is this machine.
 ILBO, POST, SHOP = "bada-ilbo.localhost", "harbour-post.localhost", "solsup-shop.localhost"
+BIDS = "gaetmaeul-bids.localhost"
 
 
 class DemoSites:
@@ -33,6 +35,7 @@ class DemoSites:
                 web.get("/feed.xml", self._post_feed),
                 web.get("/story/{number}", self._post_article),
                 web.get("/goods/204", self._product),
+                web.get("/bid/{number:[0-9]}", self._tender),
             ]
         )
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1.0)
@@ -69,6 +72,11 @@ class DemoSites:
 
     async def _product(self, request: web.Request) -> web.Response:
         return self._page("shop_product.html")
+
+    async def _tender(self, request: web.Request) -> web.Response:
+        if (number := int(request.match_info["number"])) >= len(TENDERS):
+            raise web.HTTPNotFound
+        return self._page("bids_tender.html", tender=TENDERS[number])
 
 
 def _numbered(stories: Sequence[NewsItem], number: str | None) -> NewsItem:

@@ -43,7 +43,7 @@ async def run_demo(
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="issuetracker-demo-"))
         settings, sites = _demo_settings(settings, Path(folder)), DemoSites()
         server = await stack.enter_async_context(open_server(settings, stop, any_port=True)) if keep else None
-        tell("Starting a throwaway PostgreSQL, three invented sites on loopback, and the worker.")
+        tell("Starting a throwaway PostgreSQL, four invented sites on loopback, and the worker.")
         db = await stack.enter_async_context(open_database(settings))
         await stack.enter_async_context(sites.serving())
         bus = await stack.enter_async_context(open_bus(settings, db))

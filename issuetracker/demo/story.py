@@ -3,22 +3,27 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
-from issuetracker.demo.sites import ILBO, POST, SHOP, DemoSites
+from issuetracker.demo.sites import BIDS, ILBO, POST, SHOP, DemoSites
+from issuetracker.demo.tenders import SCHEMA, TENDERS
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.record_types import LIST, PAGE
+from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import review
 from issuetracker.operations.errors import OperationError
+from issuetracker.operations.example_files import read_examples
+from issuetracker.operations.record_types import add_type, read_type
 from issuetracker.operations.sites import add_sources
+from issuetracker.operations.teaching import teach
 from issuetracker.store.crawl import frontier
 from issuetracker.store.pages import parked
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
-from issuetracker.store.rules import health, llm_calls, rules
+from issuetracker.store.rules import generations, health, llm_calls, rules
 from issuetracker.worker.context import Worker
 
 T = TypeVar("T")
@@ -40,12 +45,13 @@ class Story:
         await self._read_later_pages()
         await self._survive_a_redesign()
         await self._read_a_product()
-        self.tell("\n6. A second site is added by its feed. Its proposal is left for you.")
+        await self._learn_a_type()
+        self.tell("\n7. A second news site is added by its feed. Its proposal is left for you.")
         await self._add_source(self.sites.url(POST, "/feed.xml"))
         return await self._proposal(POST, PAGE)
 
     async def take_back(self, source_name: str) -> None:
-        self.tell("\n7. Plain SQL takes every generated rule back at once. The records stay.")
+        self.tell("\n8. Plain SQL takes every generated rule back at once. The records stay.")
         statement = f"DELETE FROM parsing_rules WHERE source_name = '{source_name}'"
         self.tell(f"   {statement};  -- {await self.worker.db.execute(statement)}")
         self.tell(f"   {await records.count(self.worker.db, RecordFilter())} records are stored.")
@@ -85,6 +91,37 @@ class Story:
         await frontier.enqueue(self.worker.db, [Job(self.sites.url(SHOP, "/goods/204"))])
         self._show_record((await self._records(RecordFilter(SHOP), 1))[0])
 
+    async def _learn_a_type(self) -> None:
+        db, draft = self.worker.db, read_type(SCHEMA)
+        name, urls = draft.record_type.name, [self.sites.url(BIDS, f"/bid/{n}") for n in range(len(TENDERS))]
+        self.tell(
+            f"\n6. The operator wants tenders, and gives their fields: {', '.join(SCHEMA['properties'])}."
+        )
+        self.tell("   $ issuetracker types add tender.json")
+        await add_type(db, draft)
+        self.tell(f"   $ issuetracker submit --type {name} {urls[0]} ...")
+        await frontier.enqueue(db, [Job(url, target_type=name) for url in urls])
+
+        async def outcome() -> list[Any]:
+            return await rules.list_rules(db, host_pattern=BIDS) or await generations.setbacks(db, BIDS)
+
+        if isinstance((await self._until("an attempt at a tender rule", outcome))[0], Rule):
+            self.tell("   The model is given the schema, and points at the values on one page.")
+        else:
+            cause = "The model gave no rule" if self.worker.model.usable else "There is no model"
+            self.tell(
+                f"   {cause}, so the host needs one example. The operator gives the values of one page."
+            )
+            example = {"url": urls[0], "fields": asdict(TENDERS[0])}
+            self.tell(
+                f"   $ echo '{json.dumps(example, ensure_ascii=False)}' | issuetracker rules teach - --type {name}"
+            )
+            await teach(db, read_examples([("the example", example)], draft.record_type))
+        await review.enable(db, (await self._proposal(BIDS, name)).id or 0, _ACTOR)
+        self.tell("   Once it is enabled, every page gives typed values:")
+        for record in sorted(await self._records(RecordFilter(BIDS), len(urls)), key=lambda r: r["url"])[-2:]:
+            self.tell(f"     {json.dumps(record['fields'], ensure_ascii=False)}")
+
     async def _add_source(self, url: str) -> None:
         await add_sources(self.worker.db, self.worker.settings, [url], every=None)
         self.tell(f"   $ issuetracker sources add {url}")
@@ -103,10 +140,9 @@ class Story:
             f"   {waiting} pages are parked. Rule {rule.id} ({rule.source_name}) is inserted, disabled:"
         )
         evidence = Evidence.from_json(await rules.evidence_of(self.worker.db, rule.id or 0) or {})
+        specs = {**rule.selectors, **nested_specs(rule.selectors)}
         for name, score in evidence.scores.items():
-            self.tell(
-                f"     {name:<13} score {score:.2f}  {json.dumps(rule.selectors[name], ensure_ascii=False)}"
-            )
+            self.tell(f"     {name:<13} score {score:.2f}  {json.dumps(specs[name], ensure_ascii=False)}")
         self.tell(
             f"   It was tried on {len(evidence.samples)} pages, {len(evidence.unseen_urls)} of them unseen by the proposer."
         )

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from issuetracker.domain.record_types import Field, RecordType, ValueType
 from issuetracker.domain.spelling import did_you_mean
 from issuetracker.domain.urls import checked_url, host_of, url_id
 
-MAX_EXAMPLES_A_HOST = 16
+MAX_EXAMPLES_A_HOST = 8  # As many pages as the learner reads.
 MAX_PEERS = 8
 
 _FORM = '{"url": ..., "fields": {...}}'
@@ -53,6 +54,15 @@ def read_example(document: Any, record_type: RecordType) -> Example:
     except CrawlError as error:
         raise ValueError(error.message) from None
     return Example(url, _object(document["fields"], teachable_fields(record_type), "fields"))
+
+
+def still_fitting(fields: Mapping[str, Any], record_type: RecordType) -> dict[str, Any]:
+    """Without what a change of the schema has made wrong since."""
+    fitting: dict[str, Any] = {}
+    for name, value in fields.items():
+        with suppress(ValueError):
+            fitting |= _object({name: value}, teachable_fields(record_type), "fields")
+    return fitting
 
 
 def _object(value: Any, fields: Sequence[Field], path: str) -> dict[str, Any]:

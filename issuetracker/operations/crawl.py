@@ -8,22 +8,25 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
-from typing import IO, Any
+from typing import IO
 
 import orjson
 import structlog
 
 from issuetracker.domain.failures import failure_json
-from issuetracker.domain.jobs import Job, Role
-from issuetracker.domain.record_types import LIST
+from issuetracker.domain.jobs import Job, Priority, Role
+from issuetracker.domain.record_types import LIST, RecordType
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
+from issuetracker.operations.crawl_learning import CrawlLearning, Held, Line
+from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, job_for
 from issuetracker.operations.record_types import TypeDraft
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import crawls, frontier, seen_urls
 from issuetracker.store.database import Database
+from issuetracker.store.pages import samples
 from issuetracker.store.records import records
 from issuetracker.store.settlements import FollowPolicy, Settled
 from issuetracker.worker.context import Worker, default_policy, open_worker
@@ -44,8 +47,6 @@ _JOBS_AT_ONCE = 2000
 
 log = structlog.get_logger()
 
-Line = dict[str, Any]
-
 
 @dataclass(frozen=True, slots=True)
 class CrawlRequest:
@@ -55,11 +56,20 @@ class CrawlRequest:
     limit: int | None = None
     restart: bool = False  # Forget an interrupted run of this same crawl.
     schema: TypeDraft | None = None
+    examples: Examples | None = None
 
     @property
     def overrides_stored(self) -> bool:
         """Whether a page may read otherwise than when its record was stored."""
-        return bool(self.rules or self.schema)
+        return bool(self.rules or self.schema or self.examples)
+
+    @property
+    def type_to_learn(self) -> str | None:
+        """Of the rules that the crawl learns for itself, and applies with no review."""
+        if self.examples:
+            return self.examples.target_type
+        name = self.schema.record_type.name if self.schema else None
+        return None if any(rule.target_type == name for rule in self.rules) else name
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +96,12 @@ async def crawl(
         if not await stack.enter_async_context(db.session_lock(crawl_id)):
             crawl_id = int.from_bytes(os.urandom(7)) + 1  # The same crawl is running right now.
         types = {request.schema.record_type.name: request.schema.record_type} if request.schema else {}
-        options = PipelineOptions(stop, generic, request.rules, types, asked_type=request.target_type)
+        rules = list(request.rules)
+        options = PipelineOptions(stop, generic, rules, types, asked_type=request.target_type)
         worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
         run = _Run(worker, crawl_id, request, audience)
+        if name := request.type_to_learn:
+            run.learn(await worker.rules.type_named(name), rules)
         await run.begin(spool)
         return await run.complete()
 
@@ -97,8 +110,11 @@ def _identify(request: CrawlRequest, spool: IO[str]) -> int:
     """The same request has the same id. The URLs go to `spool`, so that a long list stays out of memory."""
     rules = [rule.to_file_json() for rule in request.rules]
     schemas = [json.dumps(request.schema.schema)] if request.schema else []
+    examples = (
+        [json.dumps([e.url, e.fields]) for e in request.examples.by_id.values()] if request.examples else []
+    )
     digest = hashlib.blake2b(
-        orjson.dumps([request.target_type, rules, request.limit, *schemas]), digest_size=7
+        orjson.dumps([request.target_type, rules, request.limit, *schemas, *examples]), digest_size=7
     )
     for url in request.urls:
         line = orjson.dumps(storable(url)) + b"\n"
@@ -118,6 +134,10 @@ class _Run:
         self._parked_hosts: set[str] = set()
         self._held: dict[str, Line] = {}  # Lines of parked pages that a rule may yet read, by URL id.
         self._output_error: Exception | None = None
+        self._learning: CrawlLearning | None = None
+
+    def learn(self, record_type: RecordType, rules: list[Rule]) -> None:
+        self._learning = CrawlLearning(self._worker, record_type, self._request.examples, rules, self._print)
 
     async def begin(self, spool: IO[str]) -> None:
         if self._request.restart:
@@ -126,11 +146,19 @@ class _Run:
             log.info("resuming an interrupted crawl; give --restart to begin again")
             await crawls.take_over(self._db, self._id)
             async for line, given in crawls.results(self._db, self._id):
-                self._print(line, given)
+                await self._print_or_hold_stored(line, given)
         for jobs in self._given_jobs(spool):
             await frontier.enqueue(self._db, jobs)
         self._total = await crawls.job_count(self._db, self._id)
         self._audience.progress(self._total)
+
+    async def _print_or_hold_stored(self, line: Line, given: bool) -> None:
+        if self._learning and (url := line["url"]):
+            key = url_id(url)
+            copy = (await samples.newest_copies(self._db, [key])).get(key)
+            if copy and self._learning.hold(Held(line, given, *copy, url)):
+                return
+        self._print(line, given)
 
     def _given_jobs(self, spool: IO[str]) -> Iterator[list[Job]]:
         jobs: list[Job] = []
@@ -139,6 +167,8 @@ class _Run:
             if isinstance(job, BadInput):
                 self._audience.emit(job.to_json())
                 continue
+            if self._learning and self._learning.is_example(job.url):
+                job = replace(job, priority=Priority.HIGH)
             jobs.append(replace(job, crawl_id=self._id))
             if len(jobs) == _JOBS_AT_ONCE:
                 yield jobs
@@ -161,6 +191,8 @@ class _Run:
             asyncio.create_task(repeat(self._tend, stop)),
         ]
         try:
+            if self._learning:
+                await self._learning.run(fetching.drained)
             await rest(float("inf"), fetching.drained, stop)
             if stop.is_set():
                 await asyncio.wait(tasks)
@@ -197,6 +229,8 @@ class _Run:
             if settlement.parking and settlement.kept:
                 self._parked_hosts.add(host_of(settlement.kept.page.url))
             given = job.role is Role.GIVEN
+            if self._is_held(result, job, given):
+                continue
             if result.record:
                 line = result.record.to_json()
             elif result.record_id:
@@ -211,6 +245,19 @@ class _Run:
             else:
                 self._print(line, given)
         self._audience.progress(self._total)
+
+    def _is_held(self, result: Settled, job: Job, given: bool) -> bool:
+        """It goes by this reading, whatever an earlier crawl has stored."""
+        kept, parking = result.settlement.kept, result.settlement.parking
+        if self._learning is None or kept is None:
+            return False
+        if record := result.record or result.settlement.record:
+            line = record.to_json()
+        elif parking:
+            line = failure_json(without_credentials(job.url), parking.error)
+        else:
+            return False
+        return self._learning.hold(Held(line, given, kept.id, kept.page.url, job.url, kept.page.fetched_at))
 
     def _print(self, line: Line, given: bool) -> None:
         """An article that two links lead to is printed once."""

@@ -18,7 +18,7 @@ from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, Input
 from issuetracker.operations.offline import gather_page, in_order
 from issuetracker.store.pages.samples import MAX_COUNTER_URLS, MAX_SAMPLES
-from issuetracker.worker.generate.remarks import log_remarks
+from issuetracker.worker.generate.remarks import log_result
 from issuetracker.worker.pipeline import Pipeline
 
 MAX_HOSTS_AT_ONCE = 4
@@ -105,11 +105,7 @@ async def learn(
     async def generate(key: _Key) -> list[Rule]:
         sample_set = await samples.sample_set(key)
         generated = await pipeline.generator.generate(sample_set, use_model=pipeline.model.usable)
-        if generated.reasons:
-            event = "writing a rule fell short" if generated.proposals else "no rule could be learned"
-            log.warning(event, host=key[0], target_type=key[1], cause="; ".join(generated.reasons))
-        for proposal in generated.proposals:
-            log_remarks(sample_set, proposal)
+        log_result(generated)
         return [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
 
     rules: list[Rule] = []

@@ -15,7 +15,7 @@ from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import read_json
 from issuetracker.store.database import Queries
-from issuetracker.store.rules import record_types, rules
+from issuetracker.store.rules import examples, record_types, rules
 
 MAX_SCHEMA_BYTES = 1024 * 1024
 MAX_MISFITS_SHOWN = 20
@@ -105,6 +105,8 @@ async def remove_type(db: Queries, name: str) -> None:
             f"{name} is in use (rules: {used['rules']}, sources: {used['sources']}); "
             "delete those rules and remove those sources first"
         ) from None
+    if name not in BUILT_IN_TYPES:
+        await examples.forget(db, name)
 
 
 async def schema_of(db: Queries, name: str) -> dict[str, Any]:

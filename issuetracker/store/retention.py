@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from issuetracker.store.crawl.hosts import MAX_ROBOTS_AGE_SECONDS
 from issuetracker.store.database import Queries, Row, rows_changed
+from issuetracker.store.rules.examples import BY_PERSON
 
 MAX_ROWS_AT_ONCE = 2000
 MAX_AUDIT_SECONDS = 400 * 86400.0
@@ -11,6 +12,8 @@ MAX_ACTIVITY_SECONDS = 30 * 86400.0
 MAX_INTERRUPTED_CRAWL_SECONDS = 30 * 86400.0
 
 _RULE_IS_GONE = "NOT EXISTS (SELECT FROM parsing_rules WHERE id = rule_id)"
+_REPAIR_IS_OVER = f"""rule_id <> {BY_PERSON} AND NOT EXISTS (
+    SELECT FROM generations WHERE (host, target_type, repair_rule_id) = (t.host, t.target_type, t.rule_id))"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +46,7 @@ async def _delete_pages(db: Queries, state: str, age: float) -> int:
                        AND NOT EXISTS (SELECT FROM parked_pages WHERE page_id = p.id)
                        AND NOT EXISTS (SELECT FROM failures WHERE page_id = p.id)
                        AND NOT EXISTS (SELECT FROM rule_samples WHERE page_id = p.id)
+                       AND NOT EXISTS (SELECT FROM examples WHERE page_id = p.id)
                     LIMIT {MAX_ROWS_AT_ONCE} FOR UPDATE SKIP LOCKED)) RETURNING id
             ), parts AS (DELETE FROM raw_pages WHERE parent_id IN (SELECT id FROM gone))
             SELECT count(*) FROM gone""",
@@ -58,6 +62,8 @@ async def enforce(db: Queries, keep: Retention) -> bool:
         await _delete(db, "failures", _older("failed_at"), keep.failures),
         await _delete(db, "rule_samples", _RULE_IS_GONE),
         await _delete(db, "rule_health", f"alarm IS NULL AND {_RULE_IS_GONE}"),
+        await _delete(db, "examples", f"page_id IS NULL AND {_older('taught_at')}", keep.parked),
+        await _delete(db, "examples", _REPAIR_IS_OVER),
         await _delete_pages(db, "replaced", min(keep.raw, 600.0)),
         await _delete_pages(db, "current", keep.raw),
         await _delete_pages(db, "awaiting", max(keep.raw, keep.parked)),

@@ -16,7 +16,7 @@ from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.records import writes as record_writes
-from issuetracker.store.rules import generations
+from issuetracker.store.rules import examples, generations
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,7 @@ async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy)
             )
             await _report_to_source(tx, results[-1])
         await _park_and_fail(tx, batch)
+        await _meet_examples(tx, batch)
         await _close_jobs(tx, results)
     return results
 
@@ -88,6 +89,17 @@ async def _park_and_fail(db: Queries, batch: Sequence[Settlement]) -> None:
     await failures.add(db, [(s.dead_letter, s.page_id) for s in batch if s.dead_letter])
     recovered = [s for s in batch if s.record or s.parking or s.unchanged]
     await failures.clear(db, [key for s in recovered for key in _url_ids(s)])
+
+
+async def _meet_examples(db: Queries, batch: Sequence[Settlement]) -> None:
+    """An example that waited for its page gets this copy, and its host a new proposal."""
+    pages = [
+        (key, s.kept.id, host_of(s.kept.page.url))
+        for s in batch
+        if s.kept and not s.dead_letter and not (s.parking and s.parking.blank)
+        for key in _url_ids(s)
+    ]
+    await generations.restart(db, {(row[0], row[1]) for row in await examples.attach_pages(db, pages)})
 
 
 def _url_ids(settlement: Settlement) -> set[str]:

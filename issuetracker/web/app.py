@@ -6,7 +6,17 @@ from aiohttp.typedefs import Handler
 from issuetracker.web import access, probes
 from issuetracker.web.api import crawling, openapi, record_types, rules
 from issuetracker.web.api.extract import Extraction
-from issuetracker.web.console import editor, failures, hosts, login, overview, pages, records, review
+from issuetracker.web.console import (
+    editor,
+    failures,
+    hosts,
+    login,
+    overview,
+    pages,
+    records,
+    review,
+    teaching,
+)
 from issuetracker.web.console import record_types as type_screens
 from issuetracker.web.replies import refusal_for
 from issuetracker.web.services import SERVICES, Services
@@ -58,7 +68,7 @@ def make_app(services: Services) -> web.Application:
             web.static("/static", pages.STATIC),
         ]
     )
-    screens = (overview, review, editor, hosts, type_screens, failures, records, login)
+    screens = (overview, review, editor, teaching, hosts, type_screens, failures, records, login)
     for module in (rules, record_types, crawling, openapi, *screens):
         app.add_routes(module.routes)
     return app

@@ -160,9 +160,13 @@ def after_generation(
     return GenerationOutcome(reason, setbacks, model_wait, setback if generation.use_heuristic else None)
 
 
-def after_no_samples(generation: Generation) -> GenerationOutcome:
+def after_no_samples(generation: Generation, setbacks: Sequence[str]) -> GenerationOutcome:
     """The wait is short: pages that a new rule is about to read may yet come back parked."""
-    reason = "no stored page to learn from" if generation.requested else None
+    reason = (
+        "; ".join([*setbacks, "no stored page to learn from"])[:MAX_MESSAGE_CHARS]
+        if generation.requested
+        else None
+    )
     return GenerationOutcome(reason, generation.setbacks + 1 if reason else 0, 2.0, 2.0)
 
 

@@ -90,6 +90,7 @@ def test_every_operation_does_what_the_document_says(product, site):
     use_sources(api, site)
     assert api.get("/api/status").json["totals"]["records"] >= 5
     use_types(api, site)
+    use_examples(api, site)
     assert [api.get(path).status for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
     assert api.succeeded == DOCUMENTED
 
@@ -143,6 +144,20 @@ def use_jobs_and_failures(api, product, site):
         api.post("/api/jobs", {"url": f"https://slow.example/{n}", "priority": "low"})
     product.wait_for_count("jobs WHERE host = 'slow.example'", 3)
     assert [job["priority"] for job in api.walk("/api/jobs?host=slow.example")] == ["low"] * 3
+
+
+def use_examples(api, site):
+    [page] = raw_articles("taught.example", [1])
+    api.post("/extract", page)
+    given = [{"url": url, "fields": {"title": title(1)}} for url in (page["url"], site.url("/news/2"))]
+    assert api.post("/api/types/page/examples", {"examples": given}).json == {
+        "examples": 2,
+        "hosts": [site.host, "taught.example"],
+        "fetching": [site.url("/news/2")],
+    }
+    for body, words in (({}, "must be an array"), ({"examples": [*given, 7]}, "examples[2]")):
+        assert words in api.post("/api/types/page/examples", body).json["message"]
+    assert api.post("/api/types/tendr/examples", {"examples": given}).status == 404
 
 
 def use_types(api, site):

@@ -120,7 +120,7 @@ def test_a_list_rule_that_has_never_worked_alarms(product):
     assert alarm(product, "failed") == "the rule failed on 3 of the last 3 pages"
 
 
-def test_a_users_type_alarms_by_field_and_waits_for_a_person(product):
+def test_a_users_type_alarms_by_field_and_opens_a_repair(product):
     def submit(numbers, **changes):
         pages = [
             {"url": f"https://bid.example/bid/{n}", "html": bid_site.tender(n, **changes)} for n in numbers
@@ -144,8 +144,6 @@ def test_a_users_type_alarms_by_field_and_waits_for_a_person(product):
     )
     product.wait_for_count(f"generations WHERE repair_rule_id = {rule_id}", 1)
     assert "for lack of subject" in product.run("status", expect=None).stdout
-    assert product.value("SELECT attempted_at FROM generations") is None
-    assert product.value("SELECT count(*) FROM parsing_rules") == 1
     assert "Traceback" not in worker.log
 
 

@@ -36,6 +36,11 @@ async def note(db: Queries, sightings: Sequence[Sighting]) -> None:
         )
 
 
+async def forget_validators(db: Queries, url_ids: Sequence[str]) -> None:
+    """So that the next fetch brings the page itself, not a 304."""
+    await db.execute("UPDATE seen_urls SET validators = NULL WHERE url_id = ANY ($1)", url_ids)
+
+
 async def worth_fetching(db: Queries, jobs: Sequence[Job], revisit: float) -> tuple[list[Job], set[str]]:
     """The listed jobs that are new or may have been edited, and the URL ids of those seen before.
 

@@ -126,6 +126,16 @@ async def urls_of(db: Queries, host: str) -> list[Row]:
     )
 
 
+async def failing_rule(db: Queries, page_ids: Sequence[str], target_type: str) -> int | None:
+    """The newest rule of this type that fails on one of the pages."""
+    rule_id: int | None = await db.fetchval(
+        "SELECT max(rule_id) FROM parked_pages WHERE page_id = ANY ($1) AND target_type = $2",
+        page_ids,
+        target_type,
+    )
+    return rule_id
+
+
 async def put_off_model(db: Queries, page_id: str, seconds: float) -> None:
     await db.execute(
         "UPDATE parked_pages SET model_due_at = now() + make_interval(secs => $2) WHERE page_id = $1",

@@ -1,6 +1,7 @@
 """Choosing the stored pages that a rule is learned from or tried on."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from issuetracker.store.database import Queries
@@ -80,14 +81,95 @@ async def counter_urls(db: Queries, host: str, target_type: str) -> tuple[str, .
     return tuple(sorted(row[0] for row in rows))
 
 
-async def earlier_records(db: Queries, page_ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+async def untyped(db: Queries, host: str) -> list[tuple[str, str]]:
+    """The id and URL of the newest pages that came with no type, and were taken for articles or products."""
+    rows = await db.fetch(
+        """SELECT p.id, p.url FROM (
+               (SELECT page_id FROM parked_pages WHERE host = $1 AND target_type IN ('page', 'product') AND NOT blank
+                ORDER BY parked_at DESC LIMIT 200) UNION
+               (SELECT page_id FROM (SELECT page_id, target_type FROM records WHERE host = $1
+                                     ORDER BY updated_at DESC LIMIT 200) r WHERE target_type IN ('page', 'product'))
+           ) newest JOIN raw_pages p ON p.id = page_id WHERE p.target_type IS NULL ORDER BY p.id DESC""",
+        host,
+    )
+    return [(row["id"], row["url"]) for row in rows]
+
+
+async def newest_copies(db: Queries, url_ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The id and URL of the stored page that each of these URLs last led to."""
+    rows = await db.fetch(
+        """SELECT DISTINCT ON (asked) asked, p.id, p.url FROM unnest($1::text[]) asked, LATERAL (
+               SELECT page_id FROM parked_pages WHERE url_id = asked AND NOT blank UNION
+               SELECT page_id FROM records
+               WHERE id IN (asked, (SELECT record_id FROM seen_urls WHERE url_id = asked))) copies
+           JOIN raw_pages p ON p.id = page_id ORDER BY asked, p.fetched_at DESC""",
+        url_ids,
+    )
+    return {row["asked"]: (row["id"], row["url"]) for row in rows}
+
+
+async def first_fetched(db: Queries, page_ids: Sequence[str]) -> datetime | None:
+    moment: datetime | None = await db.fetchval(
+        "SELECT min(fetched_at) FROM raw_pages WHERE id = ANY ($1)", page_ids
+    )
+    return moment
+
+
+async def earlier_records(
+    db: Queries, page_ids: Sequence[str], target_type: str
+) -> dict[str, dict[str, Any]]:
     """What a rule read from these addresses before their markup changed."""
     rows = await db.fetch(
         """SELECT r.id, r.data FROM parked_pages p JOIN records r ON r.id = p.url_id
-           WHERE p.page_id = ANY ($1) AND r.via = 'rule'""",
+           WHERE p.page_id = ANY ($1) AND r.via = 'rule' AND r.target_type = $2""",
         page_ids,
+        target_type,
     )
     return {row["id"]: row["data"] for row in rows}
+
+
+async def records_by_id(db: Queries, url_ids: Sequence[str], target_type: str) -> dict[str, dict[str, Any]]:
+    rows = await db.fetch(
+        "SELECT id, data FROM records WHERE id = ANY ($1) AND via = 'rule' AND target_type = $2",
+        url_ids,
+        target_type,
+    )
+    return {row["id"]: row["data"] for row in rows}
+
+
+async def read_before(
+    db: Queries, host: str, rule_id: int, ailing: Sequence[str], limit: int
+) -> list[dict[str, Any]]:
+    """The rule's newest records from before these pages, unless those came as text, as a producer's do."""
+    rows = await db.fetch(
+        """WITH first AS (SELECT min(fetched_at) AS at FROM raw_pages WHERE id = ANY ($3) HAVING NOT bool_or(is_text))
+           SELECT data FROM records r WHERE host = $1 AND rule_id = $2 AND fetched_at < (SELECT at FROM first)
+              AND NOT EXISTS (SELECT FROM parked_pages WHERE url_id = r.id)
+           ORDER BY updated_at DESC LIMIT $4""",
+        host,
+        rule_id,
+        ailing,
+        limit,
+    )
+    return [row[0] for row in rows]
+
+
+async def peers(db: Queries, host: str, target_type: str, limit: int) -> tuple[dict[str, Any], ...]:
+    """The `fields` of other hosts' newest records of this type, from as many hosts as there are."""
+    rows = await db.fetch(
+        """SELECT fields FROM (
+               SELECT DISTINCT h.host FROM parsing_rules p JOIN rule_health h ON h.rule_id = p.id
+               WHERE p.enabled AND p.target_type = $2 AND h.host <> $1 AND h.alarm IS NULL LIMIT $3) others,
+           LATERAL (
+               SELECT data -> 'fields' AS fields, row_number() OVER () AS place
+               FROM (SELECT * FROM records WHERE host = others.host ORDER BY updated_at DESC LIMIT 50) newest
+               WHERE target_type = $2 AND via = 'rule' LIMIT $3) own
+           WHERE fields IS NOT NULL ORDER BY place LIMIT $3""",
+        host,
+        target_type,
+        limit,
+    )
+    return tuple(row[0] for row in rows)
 
 
 async def keep(db: Queries, rule_id: int, page_ids: Sequence[str]) -> None:

@@ -5,11 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
+from issuetracker.domain.jobs import DAEMON_CRAWL
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.store.database import Queries, Row, columns
 
 LEASE_SECONDS = 40.0
 ENOUGH_SAMPLES = 5
+NEEDS_EXAMPLE = "needs one example"  # As the learner words it.
+
+# The page of an example is on its way. One that is slow to come starts another generation when it does.
+_FETCHING_EXAMPLE = f"""SELECT FROM examples e JOIN jobs j ON (j.crawl_id, j.url_id) = ({DAEMON_CRAWL}, e.url_id)
+                        WHERE (e.host, e.target_type) = (g.host, g.target_type) AND e.page_id IS NULL
+                          AND j.attempts = 0 AND e.taught_at > now() - interval '1 minute'"""
 
 # A rule awaits review, and no rule has been enabled over its head since.
 _PENDING = """SELECT FROM parsing_rules p
@@ -57,6 +64,9 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
                 FROM generations g
                 WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND leased_until < now()
                   AND ($5::text[] IS NULL OR host = ANY ($5))
+                  -- The type of a `crawl --schema` is not stored.
+                  AND (NOT is_user_type(target_type) OR target_type IN (SELECT name FROM record_types))
+                  AND NOT EXISTS ({_FETCHING_EXAMPLE})
                   AND (requested OR coalesce(withdrawn_at + make_interval(secs => $3) <= now(), true) AND (
                       wanted_at + make_interval(secs => $4) <= now() OR EXISTS (
                           SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)
@@ -76,6 +86,29 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
         LEASE_SECONDS,
     )
     return [Generation(*row) for row in rows]
+
+
+async def seize(db: Queries, host: str, target_type: str, lease: UUID, *, use_model: bool) -> Generation:
+    """For a rule that was learned out of turn. A generation that is under way loses its lease."""
+    [row] = await db.fetch(
+        """INSERT INTO generations (host, target_type, lease, leased_until)
+           VALUES ($1, $2, $3, now() + make_interval(secs => $4))
+           ON CONFLICT (host, target_type) DO UPDATE SET lease = $3, leased_until = excluded.leased_until
+           RETURNING requested, repair_rule_id, setbacks""",
+        host,
+        target_type,
+        lease,
+        LEASE_SECONDS,
+    )
+    requested, repair_rule_id, setbacks = row
+    return Generation(host, target_type, lease, requested, repair_rule_id, setbacks, use_model, True)
+
+
+async def rule_in_repair(db: Queries, host: str, target_type: str) -> int | None:
+    rule_id: int | None = await db.fetchval(
+        "SELECT repair_rule_id FROM generations WHERE (host, target_type) = ($1, $2)", host, target_type
+    )
+    return rule_id
 
 
 async def renew(db: Queries, leases: Sequence[UUID]) -> None:
@@ -174,20 +207,31 @@ async def request(db: Queries, host: str, target_type: str) -> None:
     )
 
 
+async def restart(db: Queries, hosts_and_types: Collection[tuple[str, str]]) -> None:
+    """As `request`, and a generation that is under way is dropped, since it has not seen the new examples."""
+    for host, target_type in sorted(hosts_and_types):
+        await request(db, host, target_type)
+        await db.execute(
+            "UPDATE generations SET lease = NULL, leased_until = '-infinity' WHERE (host, target_type) = ($1, $2)",
+            host,
+            target_type,
+        )
+
+
 async def setbacks(db: Queries, host: str | None = None, limit: int | None = None) -> list[Row]:
-    """The hosts whose last attempt fell short, and why, and those that need a person to write a rule."""
+    """The hosts whose last attempt fell short, and why. Of all hosts, only those where it still matters."""
     return await db.fetch(
-        """SELECT host, target_type, attempted_at, reason FROM generations
-           WHERE reason IS NOT NULL AND ($1::text IS NULL AND (wanted OR repair_rule_id IS NOT NULL) OR host = $1)
-           UNION ALL
-           SELECT host, target_type, wanted_at, format(
-                      'this host needs a %s rule written%s: rules of your own types are not learned',
-                      target_type, ' in place of rule ' || repair_rule_id || ', which fails')
-           FROM generations g WHERE is_user_type(target_type) AND coalesce(host = $1, true) AND (
-               repair_rule_id IS NOT NULL OR wanted AND EXISTS (
-                   SELECT FROM parked_pages p
-                   WHERE (p.host, p.target_type) = (g.host, g.target_type) AND code = 'NO_RULE'))
+        """SELECT host, target_type, attempted_at, reason, needs_example
+           FROM generations g, LATERAL (SELECT strpos(reason, $3) > 0 AS needs_example) asked
+           WHERE reason IS NOT NULL AND (host = $1 OR $1::text IS NULL AND (
+                     wanted OR repair_rule_id IS NOT NULL OR EXISTS (
+                         SELECT FROM examples e WHERE (e.host, e.target_type) = (g.host, g.target_type)
+                         AND taught_at > now() - interval '1 day')))
+             -- A person may have written the rule since.
+             AND (NOT needs_example OR repair_rule_id IS NOT NULL OR NOT wanted OR EXISTS (
+                  SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)))
            ORDER BY attempted_at DESC LIMIT $2""",
         host,
         limit,
+        NEEDS_EXAMPLE,
     )

@@ -112,16 +112,26 @@ def _rules() -> Schema:
 def _types() -> Schema:
     schema, name = described(OBJECT, "A JSON Schema, whose `title` is the type's name."), {"name": TEXT}
     added = shape(name | {"warnings": list_of(TEXT)})
+    by_name = {"parameters": [{"name": "name", "in": "path", "required": True, "schema": TEXT}]}
+    examples = shape({"examples": list_of(shape({"url": TEXT, "fields": OBJECT}))})
+    fetching = described(list_of(TEXT), "The examples' URLs that were not stored.")
+    taught = shape({"examples": WHOLE, "hosts": list_of(TEXT), "fetching": fetching})
     return {
         "/api/types": {
             "get": _operation("listTypes", "List all types, the built-in ones first.", page_of("Type")),
             "post": _operation("addType", "Add a type, or replace its schema.", added, 201, schema),
         },
         "/api/types/{name}": {
-            "parameters": [{"name": "name", "in": "path", "required": True, "schema": TEXT}],
+            **by_name,
             "get": _operation("getType", "A type's schema.", schema),
             "delete": _operation(
                 "removeType", "Remove a type that nothing uses. Its records stay.", shape(name)
+            ),
+        },
+        "/api/types/{name}/examples": {
+            **by_name,
+            "post": _operation(
+                "teach", "Give examples. Each of their hosts gets a proposal.", taught, 202, examples
             ),
         },
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlencode
 
 from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
 from issuetracker.domain.durations import format_duration
@@ -49,6 +49,10 @@ def capped(count: int, cap: int) -> str:
 
 def host_path(host: str) -> str:
     return f"/hosts/{quote(host, safe='*')}"
+
+
+def teach_path(host: str, target_type: str, url: str = "") -> str:
+    return "/teach?" + urlencode({"host": host, "target_type": target_type} | ({"url": url} if url else {}))
 
 
 def type_path(name: str) -> str:
@@ -140,7 +144,7 @@ FILTERS: dict[str, Callable[..., object]] = {
         each.__name__: each
         for each in (
             *(plural, roughly, ago, short_number, capped, host_path, type_path, readable_host, readable_url),
-            *(as_json, spec_text, kind_text, differences, in_field_order, columns, form_id),
+            *(as_json, spec_text, kind_text, differences, in_field_order, columns, form_id, teach_path),
         )
     },
     "author": lambda source: _AUTHORS.get(source, source),

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,8 +18,9 @@ from issuetracker.store.pages import samples
 from issuetracker.store.rules import generations, llm_calls, rules
 from issuetracker.store.rules.generations import ClaimPolicy, Generation
 from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.generate.repairs import fetch_labelled_pages
 from issuetracker.worker.generate.rule_generator import GenerationResult, RuleGenerator
-from issuetracker.worker.generate.sampling import gather_samples
+from issuetracker.worker.generate.sampling import Samples, gather_samples
 from issuetracker.worker.outcomes import after_generation, after_no_samples
 from issuetracker.worker.runtime.loops import Background, repeat, retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
@@ -88,14 +89,31 @@ class Generating:
             self._held.discard(generation)
 
     async def _attempt(self, generation: Generation) -> None:
-        sample_set, page_ids = await retry_on_outage(partial(gather_samples, self.db, self.sites, generation))
-        if not sample_set.pages:
-            await retry_on_outage(partial(self._close_without_samples, generation))
+        if await retry_on_outage(partial(fetch_labelled_pages, self.db, generation)):
+            return
+        found = await retry_on_outage(partial(gather_samples, self.db, self.sites, generation))
+        if not found.sample_set.pages:
+            await retry_on_outage(partial(self._close_without_samples, generation, found.setbacks))
             return
         result = await self.generator.generate(
-            sample_set, use_model=generation.use_model, use_heuristic=generation.use_heuristic
+            found.sample_set, use_model=generation.use_model, use_heuristic=generation.use_heuristic
         )
-        inserted = await retry_on_outage(partial(self._conclude, generation, result, page_ids))
+        result.reasons[:0] = found.setbacks
+        await self._report(generation, result, found)
+        if result.reasons:
+            where = {"host": generation.host, "target_type": generation.target_type}
+            log.warning("writing a rule fell short", cause="; ".join(result.reasons), **where)
+
+    async def propose(self, result: GenerationResult, found: Samples) -> list[Rule]:
+        """Stores what was learned out of turn, for a person who was waiting, as a generation would."""
+        host, target_type = result.sample_set.host, result.sample_set.target_type
+        generation = await generations.seize(
+            self.db, host, target_type, uuid4(), use_model=bool(result.call_ids)
+        )
+        return await self._report(generation, result, found)
+
+    async def _report(self, generation: Generation, result: GenerationResult, found: Samples) -> list[Rule]:
+        inserted = await retry_on_outage(partial(self._conclude, generation, result, found.page_ids))
         proposals = self.metrics.proposals
         if result.model_refused or result.model_away:
             proposals.labels(LLM_SOURCE, "refused" if result.model_refused else "failed").inc()
@@ -106,17 +124,16 @@ class Generating:
             proposals.labels(rule.source_name, "enabled" if rule.enabled else "proposed").inc()
             event = "rule enabled automatically" if rule.enabled else "rule proposed for review"
             log.info(event, rule_id=rule.id, source=rule.source_name, **where)
-        if result.reasons:
-            log.warning("writing a rule fell short", cause="; ".join(result.reasons), **where)
+        return inserted
 
-    async def _close_without_samples(self, generation: Generation) -> None:
+    async def _close_without_samples(self, generation: Generation, setbacks: Sequence[str]) -> None:
         async with self.db.transaction() as connection:
             if await generations.hold(connection, generation):
                 await generations.settle_want(connection, generation)
-                await generations.finish(connection, generation, after_no_samples(generation))
+                await generations.finish(connection, generation, after_no_samples(generation, setbacks))
 
     async def _conclude(
-        self, generation: Generation, result: GenerationResult, page_ids: dict[str, str]
+        self, generation: Generation, result: GenerationResult, page_ids: Mapping[str, str]
     ) -> list[Rule]:
         async with rules.acting_as(self.db, result.source_name) as connection:
             if not await generations.hold(connection, generation):
@@ -132,7 +149,7 @@ class Generating:
             return inserted
 
     async def _insert(
-        self, db: Queries, result: GenerationResult, proposal: Proposal, page_ids: dict[str, str]
+        self, db: Queries, result: GenerationResult, proposal: Proposal, page_ids: Mapping[str, str]
     ) -> Rule:
         rule = result.rule(proposal)
         earlier = await rules.versions_of(db, rule)

@@ -8,6 +8,8 @@ import structlog
 from issuetracker.domain.record_types import Field
 from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
+from issuetracker.store.rules.generations import NEEDS_EXAMPLE
+from issuetracker.worker.generate.rule_generator import GenerationResult
 
 log = structlog.get_logger()
 
@@ -30,9 +32,16 @@ def left_out(sample_set: SampleSet, proposal: Proposal) -> list[str]:
     ]
 
 
-def log_remarks(sample_set: SampleSet, proposal: Proposal) -> None:
-    where, evidence = {"host": sample_set.host, "target_type": sample_set.target_type}, proposal.evidence
-    if names := left_out(sample_set, proposal):
-        log.warning("the rule leaves fields out", fields=", ".join(names), **where)
-    for doubt in (*evidence.field_faults.values(), *evidence.doubts):
-        log.warning("the rule is in doubt", cause=doubt, **where)
+def log_result(result: GenerationResult) -> None:
+    sample_set = result.sample_set
+    where = {"host": sample_set.host, "target_type": sample_set.target_type}
+    if result.reasons:
+        event = "writing a rule fell short" if result.proposals else "no rule could be learned"
+        cause = "; ".join(result.reasons)
+        hint = {"hint": "give it with --examples"} if NEEDS_EXAMPLE in cause else {}
+        log.warning(event, **where, cause=cause, **hint)
+    for proposal in result.proposals:
+        if names := left_out(sample_set, proposal):
+            log.warning("the rule leaves fields out", fields=", ".join(names), **where)
+        for doubt in (*proposal.evidence.field_faults.values(), *proposal.evidence.doubts):
+            log.warning("the rule is in doubt", cause=doubt, **where)

@@ -1,6 +1,6 @@
 // Tries the draft as it changes, and turns clicks in the preview into selectors.
 import { ask, problem } from "./console.js";
-import { markShownValues, onPreview, previewed, shownSample } from "./viewer.js";
+import { markPreview, markShownValues, onPreview, previewed, shownSample } from "./viewer.js";
 
 const PAUSE_MS = 150;
 const form = document.querySelector("#draft");
@@ -45,15 +45,7 @@ function showTrial({ html, fields, excluded }) {
   markShownValues();
   // A field that is only among the other keys has no section to take its colour from.
   const marks = new Map(fields.map(([number, id]) => [number, sectionOf(id)?.dataset]));
-  const leftOut = new Set(excluded);
-  for (const element of previewed().querySelectorAll("[data-n]")) {
-    const number = Number(element.dataset.n);
-    for (const key of ["field", "tone", "role"]) {
-      if (marks.get(number)) element.dataset[key] = marks.get(number)[key];
-      else delete element.dataset[key];
-    }
-    element.toggleAttribute("data-excluded", leftOut.has(number));
-  }
+  markPreview(marks, excluded);
 }
 
 function changed() {

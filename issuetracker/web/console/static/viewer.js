@@ -17,6 +17,19 @@ export function markShownValues() {
   for (const row of document.querySelectorAll("[data-of]")) row.classList.toggle("shown", row.dataset.of === shownSample());
 }
 
+// `marks` holds the field, tone and role of each element's number.
+export function markPreview(marks, excluded = []) {
+  const leftOut = new Set(excluded);
+  for (const element of previewed().querySelectorAll("[data-n]")) {
+    const number = Number(element.dataset.n);
+    for (const key of ["field", "tone", "role"]) {
+      if (marks.get(number)) element.dataset[key] = marks.get(number)[key];
+      else delete element.dataset[key];
+    }
+    element.toggleAttribute("data-excluded", leftOut.has(number));
+  }
+}
+
 function reveal(selector) {
   const element = previewed()?.querySelector(selector);
   if (element) frame.contentWindow.scrollBy(0, element.getBoundingClientRect().top - 96);
