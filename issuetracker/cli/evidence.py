@@ -40,6 +40,14 @@ def show_evidence(evidence: "Evidence") -> None:
     show(
         "\nScores: " + (", ".join(f"{name} {score:.2f}" for name, score in evidence.scores.items()) or "none")
     )
+    if evidence.sources:
+        show("Sources that agree:")
+    for name, sources in evidence.sources.items():
+        show(f"  {name:<13} {', '.join(sources) or 'none'}")
+    for dispute in evidence.disputes:
+        show(f"Dispute over {dispute.field} on {dispute.url}")
+        for source, reading in dispute.readings.items():
+            show(f"  {source:<13} {_one_line(reading) or '(nothing)'}")
     if evidence.changes:
         show(f"Changes from version {evidence.active_version}:")
     for change in evidence.changes:

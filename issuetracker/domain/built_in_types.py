@@ -9,12 +9,12 @@ _ARTICLE = (
     Field(
         "main_content",
         ValueType.BODY,
-        "the element that holds the article's text, or its first paragraph",
+        "the tightest element that holds the article's text, or each part of it if it is in several",
         required=True,
         varies=True,
     ),
     Field("summary", _LINE, "the standfirst under the headline", varies=True),
-    Field("author", _LINE, "the author's name"),
+    Field("author", _LINE, "each author's name"),
     Field("published_at", ValueType.DATE_TIME, "the date of publication"),
     Field("category", _LINE, "the name of the article's section"),
     Field("tags", ValueType.TAG, "one of the article's tags", repeated=True),
@@ -40,7 +40,8 @@ LIST_TYPE = RecordType(
         Field(
             "item_link",
             ValueType.LINK,
-            "a list of headline links to articles, one from each list; never a menu's link",
+            "links to the detail pages of the articles, products or notices listed, one from each list;"
+            " never a menu's link, nor one that sorts, filters or pages the list",
             required=True,
             per_item=True,
         ),

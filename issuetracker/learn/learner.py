@@ -1,10 +1,11 @@
-"""One learner with two pointers: the page's own evidence, or a model.
+"""One learner for the built-in types, whoever points: a person, a model or the heuristic.
 
 The caller runs `split_templates`; then for each template `propose`, or `prompt_for` and `judge_reply`
-around a model call; and last `combine`.
+around each model call until `is_settled`; and last `combine`.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from issuetracker.domain.failures import CrawlError
@@ -12,15 +13,26 @@ from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.record_types import RecordType
 from issuetracker.extract.llm_reply import find_json
 from issuetracker.learn.labellers import LABELLERS
+from issuetracker.learn.labels.label import Source
 from issuetracker.learn.labels.outline import outline_of
-from issuetracker.learn.labels.prompt import build_prompt, pointers_in, selectors_in
+from issuetracker.learn.labels.prompt import Attempt, build_prompt, needs_review
+from issuetracker.learn.labels.reply import pointers_in, selectors_in
 from issuetracker.learn.samples.choice import split_templates
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal, SampleSet
 from issuetracker.learn.selectors.combining import combine
 from issuetracker.learn.validate.assess import approve
 
-__all__ = ["combine", "judge_reply", "learn_from", "prompt_for", "propose", "split_templates"]
+__all__ = [
+    "Attempt",
+    "combine",
+    "is_settled",
+    "judge_reply",
+    "learn_from",
+    "prompt_for",
+    "propose",
+    "split_templates",
+]
 
 MAX_HOLD_OUT_TRIES = 3
 
@@ -30,9 +42,17 @@ def propose(template: SampleSet) -> Proposal | Refusal:
     return learn_from(template, None)
 
 
-def prompt_for(template: SampleSet, reasons: Sequence[str] = ()) -> Prompt:
-    """The model sees the template's first page only. `reasons` are why its last reply was refused."""
-    return build_prompt(next(samples_of(template)), template.record_type, reasons)
+def prompt_for(template: SampleSet, attempts: Sequence[Attempt] = ()) -> Prompt:
+    """The model sees the template's first page only, and what came of its earlier replies."""
+    return build_prompt(next(samples_of(template)), template.record_type, attempts)
+
+
+def is_settled(template: SampleSet, attempts: Sequence[Attempt]) -> bool:
+    """Whether the last reply passed, and the model has reviewed a rule or has nothing to review."""
+    if isinstance(attempts[-1].verdict, Refusal):
+        return False
+    has_reviewed = any(isinstance(attempt.verdict, Proposal) for attempt in attempts[:-1])
+    return has_reviewed or not needs_review(next(samples_of(template)), template.record_type, attempts[-1])
 
 
 def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
@@ -41,7 +61,8 @@ def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
         return Refusal(("the reply holds no complete JSON object",))
     record_type = template.record_type
     if selectors := selectors_in(answer, record_type):
-        return approve(template, selectors, [page.url for page in template.pages[1:]])
+        unseen = [page.url for page in template.pages[1:]]
+        return approve(template, selectors, unseen, pointed=dict.fromkeys(selectors, Source.MODEL))
     pointers = pointers_in(answer, outline_of(next(samples_of(template)), record_type.name), record_type)
     return pointers if isinstance(pointers, Refusal) else learn_from(template, pointers)
 
@@ -59,7 +80,21 @@ def learn_from(template: SampleSet, pointers: Pointers | None) -> Proposal | Ref
         selectors = labeller.complete(selectors, seen, pointers)
     unseen = [sample.url for sample in samples if sample not in seen]
     notes = [] if unseen or len(samples) == 1 else ["every sample was needed to learn it, so none was unseen"]
-    return approve(template, selectors, unseen, notes)
+    if pointers and (lost := [name for name in pointers.places if name not in selectors]):
+        # What the heuristic finds instead does not go by the source's name.
+        why = f"no lasting selector reads it well where the {pointers.source} pointed"
+        notes += [f"{name} is left to the heuristic and the metadata: {why}" for name in lost]
+        pointers = replace(pointers, places={k: v for k, v in pointers.places.items() if k not in lost})
+        selectors = labeller.complete(selectors, seen, pointers) if labeller.complete else selectors
+    return approve(template, selectors, unseen, notes, _pointed(record_type, pointers))
+
+
+def _pointed(record_type: RecordType, pointers: Pointers | None) -> dict[str, Source]:
+    if pointers is None:
+        return {}
+    # Pointing at an item's link says what an item is.
+    rows = record_type.required_names if record_type.has_items and pointers.at("item_link") else ()
+    return dict.fromkeys([*filter(pointers.at, pointers.places), *rows], pointers.source)
 
 
 def _hold_out(

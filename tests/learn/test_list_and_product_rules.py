@@ -32,7 +32,20 @@ def test_cards_give_their_link_title_and_snippet(count):
         for i in range(5400, 5409)
     ]
     assert proposals[0].selectors["item_container"] == {"css": ".card"}
-    assert (proposals[0].evidence.auto_enable_objections() == []) == (count > 1)
+
+
+@pytest.mark.parametrize(
+    ("count", "declared", "enabled"), [(3, True, True), (3, False, False), (1, True, False)]
+)
+def test_a_list_is_enabled_only_from_several_pages_that_declare_its_items(count, declared, enabled):
+    def listing(n):
+        items = [{"url": f"/news/{5000 + 100 * n + i}"} for i in range(6 * declared)]
+        data = json.dumps({"@type": "ItemList", "itemListElement": items})
+        script = f'<script type="application/ld+json">{data}</script></head>'
+        return replace(list_page(n), body=list_page(n).body.replace(b"</head>", script.encode()))
+
+    [proposal] = learn(sample_set_of([listing(n) for n in range(count)], LIST))
+    assert (proposal.evidence.auto_enable_objections() == []) == enabled
 
 
 @pytest.mark.parametrize(

@@ -27,4 +27,4 @@ def test_a_run_saves_each_sites_prompt_and_the_next_replays_its_answer(tmp_path)
     assert sources() == ["heuristic-auto"] * 2
     first, _ = (folder / "missing.txt").read_text().split()
     Path(first.replace(".prompt.", ".answer.")).write_text('{"title": "h1", "main_content": "#story"}')
-    assert sources() == ["llm-auto", "heuristic-auto"]
+    assert sorted(sources()) == ["heuristic-auto", "llm-auto"]

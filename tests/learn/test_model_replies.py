@@ -16,6 +16,7 @@ from tests.support.sample_sets import (
     korean_page,
     list_page,
     news_page,
+    number_of,
     page,
     paragraphs,
     plain_page,
@@ -35,11 +36,8 @@ def judge(sample_set, selectors):
     return learner.judge_reply(sample_set, json.dumps(selectors))
 
 
-def number_of(sample_set, text):
-    """Of the prompt's first element whose line holds the text."""
-    return int(
-        re.search(rf"^ *\[(\d+)\] .*{re.escape(text)}", learner.prompt_for(sample_set).user, re.MULTILINE)[1]
-    )
+def refused(*reasons):
+    return learner.Attempt("{}", Refusal(reasons))
 
 
 @pytest.mark.parametrize(
@@ -229,7 +227,7 @@ def test_a_rule_for_a_list_of_three_links_passes():
 
 
 def test_reasons_go_back_to_the_model_and_the_numbers_stay():
-    first, second = learner.prompt_for(NEWS), learner.prompt_for(NEWS, ["title matched nothing"])
+    first, second = learner.prompt_for(NEWS), learner.prompt_for(NEWS, [refused("title matched nothing")])
     assert "title matched nothing" in second.user
     assert first.user.partition("</page>")[0] == second.user.partition("</page>")[0]
     assert first.schema["required"] == list(first.schema["properties"])
@@ -247,7 +245,7 @@ def test_a_huge_page_is_condensed_and_keeps_its_tail(kind):
         f"<nav>{boxes}</nav><ul>{teasers(0, 900)}</ul>{story}",
         f"<style>{'a{}' * 30000}</style>",
     )
-    prompt = learner.prompt_for(sample_set_of([huge], kind), ["가" * 9000] * 50)
+    prompt = learner.prompt_for(sample_set_of([huge], kind), [refused(*["가" * 9000] * 50)])
     assert len((prompt.system + prompt.user).encode()) <= 20_000
     assert 'id="tail-title"' in prompt.user
     assert 'itemprop="articleBody"' in prompt.user

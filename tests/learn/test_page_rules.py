@@ -14,6 +14,7 @@ from issuetracker.learn.validate.evidence import Evidence
 from tests.support.sample_sets import (
     FOOTER,
     MENU,
+    described,
     headline,
     in_tags,
     korean_page,
@@ -58,7 +59,7 @@ def test_selectors_are_short_and_name_no_article():
 
 
 def test_a_rule_from_several_pages_is_proved_on_an_unseen_one_and_may_be_enabled():
-    (proposal,) = learn(sample_set_of([news_page(n) for n in range(4)]))
+    (proposal,) = learn(sample_set_of([described(news_page(n), paragraphs(n)[0]) for n in range(4)]))
     assert len(proposal.evidence.sample_urls) == 4
     assert len(proposal.evidence.unseen_urls) == 1
     assert proposal.evidence.auto_enable_objections() == []

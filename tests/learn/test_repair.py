@@ -6,11 +6,19 @@ from issuetracker.domain.json_schema import read_schema
 from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.rules import Rule
 from issuetracker.learn.repair import with_operators_keys
-from tests.support.sample_sets import learn, list_page, news_page, record_of, sample_set_of
+from tests.support.sample_sets import (
+    described,
+    learn,
+    list_page,
+    news_page,
+    paragraphs,
+    record_of,
+    sample_set_of,
+)
 from tests.support.user_types import TEXT, object_of
 
 STALE = {"title": {"css": ".old-title"}, "main_content": {"css": ".old-body"}}
-ARTICLES = [news_page(n) for n in range(4)]
+ARTICLES = [described(news_page(n), paragraphs(n)[0]) for n in range(4)]
 
 
 def repaired(selectors, pages=ARTICLES, name=PAGE, record_type=None):

@@ -1,6 +1,8 @@
 """Small invented sites for the learner's tests, and the steps that take their pages to records."""
 
 import random
+import re
+from dataclasses import replace
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.pages import RawPage
@@ -110,6 +112,12 @@ def news_page(n, container='div class="story-body"', path="news", extra=""):
     return page(f"https://gazette.example/{path}/{4100 + n}", body, head)
 
 
+def described(raw_page, text):
+    """The page with a description cut from the text, which gives its body a second source."""
+    tag = f'<meta name="description" content="{text[:120]}"></head>'
+    return replace(raw_page, body=raw_page.body.replace(b"</head>", tag.encode()))
+
+
 def plain_page(n, sentences=None):
     """The least that a site can be: no metadata, few names, two short sentences."""
     text = sentences or [f"This is the first sentence of story {n}.", "It ends the same way every time."]
@@ -176,6 +184,13 @@ def learn(sample_set):
     proposals = [learner.propose(template) for template in templates]
     assert all(isinstance(proposal, Proposal) for proposal in proposals), proposals
     return learner.combine(sample_set, proposals)
+
+
+def number_of(sample_set, text):
+    """Of the prompt's first element whose line holds the text."""
+    return int(
+        re.search(rf"^ *\[(\d+)\] .*{re.escape(text)}", learner.prompt_for(sample_set).user, re.MULTILINE)[1]
+    )
 
 
 def read_with(proposals, raw_page):

@@ -89,13 +89,20 @@ def test_a_rule_that_reads_the_wrong_thing_is_repaired_and_its_records_corrected
 
 def test_auto_enable_needs_several_samples_and_is_undone_when_the_rule_does_badly(product):
     product.daemon(AUTO_ENABLE="true")
-    product.submit_pages(raw_articles(HOST, range(6)) + raw_articles("single.example", [1], article))
+
+    def described(number, make=article):
+        """The description is the body's second source."""
+        tag = f'<meta name="description" content="{body_text(number)[:80]}">'
+        return make(number).replace("</head>", f"{tag}</head>")
+
+    pages = raw_articles(HOST, range(6), described) + raw_articles("single.example", [1], described)
+    product.submit_pages(pages)
     product.wait_for_count("records", 6)
     product.wait_for_count("parsing_rules WHERE host_pattern = 'single.example' AND NOT enabled", 1)
     first = product.value("SELECT id FROM parsing_rules WHERE auto_enabled")
 
     def unrelated(number):
-        return redesigned_article(number).replace('class="txt"', 'id="other"')
+        return described(number, redesigned_article).replace('class="txt"', 'id="other"')
 
     product.submit_pages(raw_articles(HOST, range(6, 14), unrelated))
     wait_for(lambda: not product.value(f"SELECT enabled FROM parsing_rules WHERE id = {first}"))

@@ -27,7 +27,7 @@ _BYLINE = re.compile(rf"^(?:By|BY|Von|Par|Por) [A-Z]|(?:^|\s)[가-힣]{{2,4}} ?(
 
 
 def find_locations(name: str, page: Labelled, headline: HtmlElement | None) -> list[FieldLocation]:
-    """The likeliest places first. Each reads a value that `wrong_value` accepts."""
+    """The likeliest places first. Each reads a value that the page does not contradict."""
     if name == "tags":
         return list(islice(_tag_locations(page, headline), MAX_LOCATIONS))
     finder = {"published_at": _dates, "author": _authors, "summary": _summaries, "category": _categories}[

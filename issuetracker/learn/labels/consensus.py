@@ -8,19 +8,18 @@ from collections.abc import Sequence
 
 from lxml.html import HtmlElement
 
+from issuetracker.learn.labels.declared_body import DECLARED_BODY
 from issuetracker.learn.labels.roles import PROSE_SIZE, Labelled, family_of, label_page
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.names import names_of
-
-_DECLARED_BODY = '[itemprop="articleBody"]'
 
 
 def label_pages(samples: Sequence[Sample]) -> list[Labelled]:
     pages = [label_page(sample, samples) for sample in samples]
     votes = Counter(css for page in pages for css in _core_names(page))
     usual = [css for css, count in votes.most_common(1) if count >= max(2, len(pages) / 2)]
-    return [_corrected(page, samples, [*usual, _DECLARED_BODY]) for page in pages]
+    return [_corrected(page, samples, [*usual, DECLARED_BODY]) for page in pages]
 
 
 def _core_names(page: Labelled) -> list[str]:

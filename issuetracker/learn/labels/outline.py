@@ -1,7 +1,7 @@
 """A page condensed for a model: its elements as numbered lines, within a budget, from top to bottom.
 
 Long text is shortened and runs of like siblings are folded. Then the least telling lines go, wherever they
-stand, so the end of a page is as safe as its start.
+stand, so the end of a page is as safe as its start. What shows a value that the page declares always stays.
 """
 
 import math
@@ -9,16 +9,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from lxml.html import HtmlElement
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
-from issuetracker.extract.document.layout import Layout
+from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.text import BLOCK_TAGS, one_line, text_of
+from issuetracker.learn.labels.copies import copies_among, seems_hidden
+from issuetracker.learn.labels.declared_places import detail_places, title_places
 from issuetracker.learn.labels.vocabulary import APT_WORDS, is_named, is_navigation
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.tally import Tally
+from issuetracker.learn.selectors.candidates import same_text_as
 
 # About 4,000 tokens, which leaves a model with an 8k context room for the instructions and its reply.
 MAX_OUTLINE_WEIGHT = 11_000
@@ -26,9 +30,13 @@ MAX_NODES_EXAMINED = 20_000
 MAX_TEXT_CHARS = 90
 MAX_ATTRIBUTE_CHARS = 60
 MAX_LIKE_SIBLINGS = 3
-MAX_INDENT = 6
+MAX_INDENT = 16
+COUNTABLE_INDENT = 6  # Deeper than this, a line names its parent.
 FEW_NODES = 40  # Past this many, a dull line only distracts.
 MIN_INTEREST = 1.5
+DECLARED_INTEREST = 100
+MAX_SITE_LINES = 12  # Of menus and sidebars, where a page has little else.
+MIN_COPIED_SHARE = 0.8
 
 _SHOWN_ATTRIBUTES = ("id", "class", "itemprop", "datetime", "data-testid")
 _EMPHASIS = ("a", "b", "i", "em", "strong", "span")
@@ -40,6 +48,9 @@ _FRAMING = str.maketrans({"<": "‹", ">": "›", "[": "(", "]": ")", '"': "'", 
 class Outline:
     text: str
     elements: dict[int, HtmlElement]  # By their numbers in the text.
+    # A review shows more than the text does, so every element and every line of bare text has a number.
+    numbers: dict[HtmlElement, int]
+    line_numbers: dict[Line, int]
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +59,7 @@ class _Node:
     parent: "_Node | None"
     line: str
     interest: float
+    is_of_site: bool
 
 
 def as_data(text: str, limit: int) -> str:
@@ -56,28 +68,51 @@ def as_data(text: str, limit: int) -> str:
     return line if len(line) <= limit else line[:limit] + "…"
 
 
+def weight_of(line: str) -> int:
+    """Outside ASCII, a small model spends about a token on each byte."""
+    return 3 * len(line.encode()) - 2 * sum(map(str.isascii, line))
+
+
 def outline_of(sample: Sample, kind: str) -> Outline:
-    nodes = list(_nodes(sample.layout, kind))
-    kept: set[_Node] = set()
-    weight = 0
-    for node in sorted(nodes, key=lambda node: -node.interest):
-        # Outside ASCII, a small model spends about a token on each byte.
-        weight += 3 * len(node.line.encode()) - 2 * sum(map(str.isascii, node.line)) + 7 + MAX_INDENT
-        if weight > MAX_OUTLINE_WEIGHT or (len(kept) >= FEW_NODES and node.interest < MIN_INTEREST):
-            break
-        kept.add(node)
-    depths: dict[_Node | None, int] = {None: 0}
+    return sample.once(_outline, sample, kind)
+
+
+def _outline(sample: Sample, kind: str) -> Outline:
+    nodes = list(_nodes(sample, kind))
+    kept = _most_telling(nodes)
+    # For each node: how many kept ones hold it or are it, and the number of the innermost.
+    places: dict[_Node | None, tuple[int, int]] = {None: (0, 0)}
     lines = []
     elements: dict[int, HtmlElement] = {}
     for node in nodes:
-        depths[node] = depths[node.parent] + (node in kept)
+        depth, parent = places[node] = places[node.parent]
         if node in kept:
-            elements[len(elements) + 1] = node.element
-            lines.append(f"{' ' * min(depths[node.parent], MAX_INDENT)}[{len(elements)}] {node.line}")
-    return Outline("\n".join(lines), elements)
+            elements[number := len(elements) + 1] = node.element
+            places[node] = depth + 1, number
+            within = f" (in {parent})" * (depth > COUNTABLE_INDENT)
+            lines.append(f"{' ' * min(depth, MAX_INDENT)}[{number}] {node.line}{within}")
+    layout, further = sample.layout, count(len(elements) + 1)
+    numbers = {element: next(further) for element in layout.spans}
+    numbers |= {element: number for number, element in elements.items()}
+    return Outline("\n".join(lines), elements, numbers, dict(zip(layout.lines, further, strict=False)))
 
 
-def _nodes(layout: Layout, kind: str) -> Iterator[_Node]:
+def _most_telling(nodes: list[_Node]) -> set[_Node]:
+    kept: set[_Node] = set()
+    weight = of_site = 0
+    for node in sorted(nodes, key=lambda node: -node.interest):
+        if node.interest < MIN_INTEREST:
+            of_site += node.is_of_site
+            if len(kept) >= FEW_NODES or of_site > MAX_SITE_LINES:
+                break
+        if (weight := weight + weight_of(node.line) + 7 + MAX_INDENT // 2) > MAX_OUTLINE_WEIGHT:
+            break
+        kept.add(node)
+    return kept
+
+
+def _nodes(sample: Sample, kind: str) -> Iterator[_Node]:
+    layout = sample.layout
     size = Tally(layout, layout.widths)
     prose = Tally(
         layout,
@@ -87,32 +122,47 @@ def _nodes(layout: Layout, kind: str) -> Iterator[_Node]:
             for run in line.runs
         ),
     )
-    headline = next((layout.span(h1).start for h1 in layout.top.iter("h1") if layout.span(h1)), None)
+    copies = copies_among(layout.lines)
+    copied = Tally(
+        layout, (layout.widths[run] * (line in copies) for line in layout.lines for run in line.runs)
+    )
+    titles = title_places(sample, kind)
+    headline = next((layout.span(e).start for e in (*titles, *layout.top.iter("h1")) if layout.span(e)), None)
+    declared = {*titles, *detail_places(sample, kind, headline or 0)}
+    needed = {up for each in declared for up in (each, *each.iterancestors())}
     waiting: list[tuple[HtmlElement, _Node | None, bool, int]] = [(layout.top, None, False, 0)]
-    for _ in range(MAX_NODES_EXAMINED):
-        if not waiting:
-            return
+    examined = 0
+    while waiting:
         element, parent, in_navigation, folded = waiting.pop()
+        if (examined := examined + 1) > MAX_NODES_EXAMINED and element not in needed:
+            continue
         chain = _wrapper_chain(layout, element, kind)
         inner = chain[-1]
         in_navigation = in_navigation or (
             any(map(is_navigation, chain)) and prose(element) * 2 <= prose.total
         )
-        children = _children(layout, inner, kind, size)
+        children = _children(layout, inner, kind, size, needed)
         blocks = {child for child in inner if child.tag in BLOCK_TAGS or child.tag == "td"}
         has_text = not children or sum(map(size, blocks)) * 2 < size(inner)
-        line = "".join(_tag(each, kind) for each in chain if each is inner or _is_telling(each))
+        line = "".join(tag_of(each, kind) for each in chain if each is inner or is_telling(each))
         if has_text and size(inner):
             # A body of bare text shows its own words, not those of the photo that it opens with.
             line += " " + as_data(text_of(inner, blocks if children else ()), MAX_TEXT_CHARS)
         if size(inner) > 2 * MAX_TEXT_CHARS:
             line += f" ({size(inner):.0f} characters)"
+        if any(map(seems_hidden, chain)):
+            line += " (hidden)"
+        if copied(element) > MIN_COPIED_SHARE * size(element):
+            line += " (a copy of other text)"
         if folded:
             line += f" (and {folded} more like it)"
         interest = _interest(chain, kind, prose(element) / max(prose.total, 1), size(element), has_text)
         if headline is not None:
             interest += max(0, 3 - abs(layout.span(element).start - headline - 10) / 15)
-        node = _Node(_pointable(chain), parent, line, interest - 6 * in_navigation)
+        # A long chain is shown without its dullest wrappers, which may be the ones that were found.
+        if not declared.isdisjoint(same_text_as(layout, element) if element in needed else ()):
+            interest += DECLARED_INTEREST
+        node = _Node(_pointable(chain), parent, line, interest - 6 * in_navigation, in_navigation)
         yield node
         waiting += [(child, node, in_navigation, more) for child, more in reversed(children)]
 
@@ -129,7 +179,7 @@ def _wrapper_chain(layout: Layout, element: HtmlElement, kind: str) -> list[Html
     while True:
         shown = [child for child in chain[-1] if _is_shown(layout, child, kind)]
         if len(shown) != 1 or layout.span(shown[0]) != layout.span(element):
-            return chain if len(chain) <= 4 else [*[e for e in chain[:-1] if _is_telling(e)][-3:], chain[-1]]
+            return chain if len(chain) <= 4 else [*[e for e in chain[:-1] if is_telling(e)][-3:], chain[-1]]
         chain.append(shown[0])
 
 
@@ -137,11 +187,17 @@ def _pointable(chain: list[HtmlElement]) -> HtmlElement:
     return next((each for each in chain if each.tag == "h1"), chain[-1])
 
 
-def _children(layout: Layout, element: HtmlElement, kind: str, size: Tally) -> list[tuple[HtmlElement, int]]:
+def _children(
+    layout: Layout, element: HtmlElement, kind: str, size: Tally, needed: set[HtmlElement]
+) -> list[tuple[HtmlElement, int]]:
     """The children worth a line, each with the number of like siblings that are folded into it."""
     shown = [child for child in element if _is_shown(layout, child, kind)]
     if size(element) > 2 * MAX_TEXT_CHARS and kind == PAGE:
-        shown = [child for child in shown if child.tag not in _EMPHASIS or child.get("class") or len(child)]
+        shown = [
+            child
+            for child in shown
+            if child.tag not in _EMPHASIS or child.get("class") or len(child) or child in needed
+        ]
     styles = [
         (child.tag, child.get("class"), child.get("id") and re.sub(r"\d", "", child.get("id", "")))
         for child in shown
@@ -152,18 +208,23 @@ def _children(layout: Layout, element: HtmlElement, kind: str, size: Tally) -> l
     for child, style in zip(shown, styles, strict=True):
         seen[style] += 1
         is_large = size(child) * 5 > size(element) and child.tag != "p"
-        if seen[style] <= MAX_LIKE_SIBLINGS or is_large or next(child.iter("h1"), None) is not None:
+        if (
+            seen[style] <= MAX_LIKE_SIBLINGS
+            or is_large
+            or child in needed
+            or next(child.iter("h1"), None) is not None
+        ):
             folded[child], last[style] = 0, child
         else:
             folded[last[style]] += 1
     return list(folded.items())
 
 
-def _is_telling(element: HtmlElement) -> bool:
+def is_telling(element: HtmlElement) -> bool:
     return element.tag not in ("div", "span", "tbody", "body") or any(map(element.get, _SHOWN_ATTRIBUTES))
 
 
-def _tag(element: HtmlElement, kind: str) -> str:
+def tag_of(element: HtmlElement, kind: str) -> str:
     names = (
         (*_SHOWN_ATTRIBUTES, "href", "src", "alt") if (element.tag, kind) in _ADDRESSED else _SHOWN_ATTRIBUTES
     )

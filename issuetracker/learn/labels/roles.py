@@ -8,16 +8,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 
 from lxml.html import HtmlElement
 
 from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.text import key_of
+from issuetracker.learn.labels.copies import MIN_COPIED_SHARE, copies_among
 from issuetracker.learn.labels.vocabulary import is_named, is_navigation, is_stock_phrase
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.tally import Tally
 
 PROSE_SIZE = 60  # A line of this size is a sentence, not a label.
+MAX_CARD_LINES = 4
 FLOW_TAGS = frozenset(
     {"p", "h2", "h3", "h4", "h5", "h6", "ul", "ol", "li", "blockquote", "pre", "dl", "dt", "dd"}
     | {"table", "thead", "tbody", "tr", "td", "th"}
@@ -33,6 +36,15 @@ class TextRole(Enum):
     NAVIGATION = auto()  # The site around the article.
 
 
+@dataclass(frozen=True, slots=True)
+class BodyPlaces:
+    """Where a source says that the article's text is, whatever the first reading says."""
+
+    parts: tuple[HtmlElement, ...]
+    dropped: tuple[HtmlElement, ...] = ()  # Inside the parts, and not the article's.
+    kept: tuple[HtmlElement, ...] = ()  # Inside the parts, and the article's however it looks.
+
+
 @dataclass(frozen=True, eq=False)
 class Labelled:
     sample: Sample
@@ -43,29 +55,44 @@ class Labelled:
     body: Tally
     boilerplate: Tally
     navigation: Tally
+    copies: frozenset[Line]  # The second copy of an article that the page holds twice.
 
     def junk(self, element: HtmlElement) -> float:
         return self.boilerplate(element) + self.navigation(element)
 
 
-def label_page(sample: Sample, samples: Sequence[Sample], pointed: HtmlElement | None = None) -> Labelled:
-    """`pointed` is an element that is said to hold the article, whatever the first reading says."""
+def label_page(
+    sample: Sample, samples: Sequence[Sample], pointed: HtmlElement | BodyPlaces | None = None
+) -> Labelled:
+    """An element alone is a hint from the site's other pages, which narrows the first reading."""
     others = (other.line_keys for other in samples if other is not sample)
     return sample.once(_label, sample, sample.line_keys & frozenset().union(*others), pointed)
 
 
-def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> Labelled:
+def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | BodyPlaces | None) -> Labelled:
     layout = sample.layout
+    places = pointed if isinstance(pointed, BodyPlaces) else None
     suggested = _suggested_lines(sample, repeated, pointed)
+    copies = _copies(layout, suggested)
+    suggested -= copies
     named = _named_boilerplate(sample, suggested)
+    if places:
+        _overrule_names(layout, named, places)
     titles = {
         key_of(title) for title in (sample.metadata.title, sample.article and sample.article.title) if title
     }
-    clear = [line for line in layout.lines if not _is_under(line, named) and line.key not in titles]
+    clear = [
+        line
+        for line in layout.lines
+        if not _is_under(line, named) and line.key not in titles and line not in copies
+    ]
+    if places:
+        within = {line for part in places.parts for line in layout.lines_in(part)}
+        clear = [line for line in clear if line in within]
     suggested &= set(clear)
     paragraphs = _paragraphs(clear, suggested, repeated)
     suggested.update(paragraphs)
-    core = _core(layout, suggested, paragraphs, named, repeated)
+    core = _around(layout, places.parts) if places else _core(layout, suggested, paragraphs, named, repeated)
     # Where even the paragraphs recur, as in a series of notices, recurring says nothing.
     telling = (
         repeated if _size([p for p in paragraphs if p.key in repeated]) < 0.3 * _size(paragraphs) else ()
@@ -94,13 +121,41 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None
         for run in line.runs:
             if named[run] is None:
                 roles[run] = role
+    for element in places.kept if places else ():
+        for run in layout.span(element):
+            roles[run] = TextRole.BODY if named[run] is None else roles[run]
     body, boilerplate, navigation = (
         Tally(layout, (size * (role is wanted) for size, role in zip(layout.widths, roles, strict=True)))
         for wanted in (TextRole.BODY, TextRole.BOILERPLATE, TextRole.NAVIGATION)
     )
     paragraphs = [line for line in paragraphs if line.runs.start in inside]
-    return Labelled(
-        sample, core if body.total else None, roles, repeated, paragraphs, body, boilerplate, navigation
+    core = core if body.total else None
+    return Labelled(sample, core, roles, repeated, paragraphs, body, boilerplate, navigation, copies)
+
+
+def _copies(layout: Layout, suggested: set[Line]) -> frozenset[Line]:
+    keys = {line.key for line in suggested}
+    copies = copies_among((line for line in layout.lines if line.key in keys), suggested)
+    return frozenset(copies if _size(copies) > MIN_COPIED_SHARE * _size(suggested) else ())
+
+
+def _overrule_names(layout: Layout, named: list[HtmlElement | None], places: BodyPlaces) -> None:
+    """What was pointed at is the article's, whatever it or its wrapper is called."""
+    for element in (*places.parts, *places.kept):
+        around = {element, *element.iterancestors()}
+        for run in layout.span(element):
+            named[run] = None if named[run] in around else named[run]
+    for element in places.dropped:
+        for run in layout.span(element):
+            named[run] = element
+
+
+def _around(layout: Layout, parts: Sequence[HtmlElement]) -> HtmlElement:
+    spans = [layout.span(part) for part in parts]
+    start, stop = min(span.start for span in spans), max(span.stop for span in spans)
+    holders = (parts[0], *parts[0].iterancestors())
+    return next(
+        (e for e in holders if layout.span(e).start <= start and stop <= layout.span(e).stop), layout.top
     )
 
 
@@ -114,9 +169,13 @@ def _tally(layout: Layout, lines: dict[Line, float]) -> Tally:
     )
 
 
-def _suggested_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | None) -> set[Line]:
+def _suggested_lines(
+    sample: Sample, repeated: frozenset[str], pointed: HtmlElement | BodyPlaces | None
+) -> set[Line]:
     layout = sample.layout
     suggested = set(sample.once(_first_reading, sample))
+    if isinstance(pointed, BodyPlaces):
+        return {line for part in pointed.parts for line in _lines_of_part(layout, part, suggested)}
     if pointed is not None:
         inside = layout.lines_in(pointed)
         agreed = suggested.intersection(inside)
@@ -134,6 +193,29 @@ def _suggested_lines(sample: Sample, repeated: frozenset[str], pointed: HtmlElem
         and (line.width >= PROSE_SIZE or line.text.endswith((".", "。")))
     }
     return prose if _size(prose) > 2 * fresh + (PROSE_SIZE * 3 if suggested else 0) else suggested
+
+
+def _lines_of_part(layout: Layout, part: HtmlElement, suggested: set[Line]) -> set[Line]:
+    """A source outranks the first reading, so prose that the reading missed is the article's too."""
+    inside = layout.lines_in(part)
+    if _size(suggested.intersection(inside)) * 3 <= _size(inside):
+        return {line for line in inside if not line.is_link}
+    return {
+        line
+        for line in inside
+        if line in suggested or (line.is_prose and not _is_in_card(layout, line, part))
+    }
+
+
+def _is_in_card(layout: Layout, line: Line, part: HtmlElement) -> bool:
+    """In a small box with a picture or a link's headline, as a caption or a teaser is."""
+    for box in takewhile(lambda each: each is not part, (line.block, *line.block.iterancestors())):
+        lines = layout.lines_in(box)
+        if len(lines) > MAX_CARD_LINES:
+            break
+        if box.tag != "p" and (box.find(".//img") is not None or any(each.is_link for each in lines)):
+            return True
+    return False
 
 
 def _first_reading(sample: Sample) -> set[Line]:

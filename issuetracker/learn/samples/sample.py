@@ -25,6 +25,7 @@ from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.rules.compiled import compile_rule
 from issuetracker.extract.rules.texts import field_texts
 from issuetracker.extract.rules.values import Page
+from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.vocabulary import is_boilerplate
 from issuetracker.learn.samples.sample_set import SampleSet
 
@@ -91,6 +92,10 @@ class Sample:
     def links(self) -> tuple[Link, ...]:
         found = read_generic_links(self.document)
         return found.links if found else ()
+
+    @cached_property
+    def item_links(self) -> tuple[Link, ...]:
+        return tuple(link for link in self.links if not rearranges(link, self.url))
 
     @cached_property
     def anchors(self) -> dict[HtmlElement, str]:

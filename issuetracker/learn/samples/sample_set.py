@@ -20,6 +20,8 @@ class Pointers:
 
     source: Source
     places: Mapping[str, Sequence["HtmlElement"]]
+    excluded: Sequence["HtmlElement"] = ()  # Inside an article's body, and not its text.
+    excluded_lines: Sequence[str] = ()  # The same, where it is bare text.
 
     def at(self, name: str) -> Sequence["HtmlElement"]:
         return self.places.get(name, ())

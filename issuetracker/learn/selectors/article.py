@@ -1,5 +1,6 @@
-"""A whole page rule, from sample pages and, where a model was asked, the elements that it pointed at."""
+"""A whole page rule, from sample pages and, where a source pointed, those elements."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,10 +11,10 @@ from typing import Any
 from lxml.html import HtmlElement
 
 from issuetracker.extract.document.text import key_of, text_of
-from issuetracker.learn.labels.article_fields import date_locations, find_locations
+from issuetracker.learn.labels.article_fields import find_locations
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.headline import agreement, declared_titles, find_headline
-from issuetracker.learn.labels.roles import Labelled, label_page
+from issuetracker.learn.labels.roles import Labelled
 from issuetracker.learn.labels.vocabulary import APT_WORDS, names_boilerplate, names_media
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
@@ -25,13 +26,16 @@ from issuetracker.learn.selectors.body import (
     with_fallback,
     with_usual_exclusions,
 )
+from issuetracker.learn.selectors.candidates import same_text_as
 from issuetracker.learn.selectors.exclusions import MAX_EXCLUSIONS
 from issuetracker.learn.selectors.field import MAX_COST, FieldLocation, Spec, fit_field
 from issuetracker.learn.selectors.names import names_of, words_of
+from issuetracker.learn.selectors.pointed_body import body_places, fit_pointed_body
+from issuetracker.learn.selectors.pointed_field import fit_pointed_field
 from issuetracker.learn.selectors.sign_offs import without_sign_offs
 from issuetracker.learn.validate.article_values import (
     MAX_IMAGES,
-    expected_author,
+    is_declared,
     loses_precision,
     wrong_value,
 )
@@ -48,12 +52,13 @@ _Headlines = dict[Sample, HtmlElement | None]
 
 def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -> dict[str, Any]:
     """The title, the body and what follows from them. `pointers` are into the first sample."""
-    pages, headlines = _study(samples, pointers)
-    selectors = {"title": _fit_title(pages, pages[:1] if pointers else pages, headlines)}
-    if body := fit_body(pages, pages[0] if pointers else None):
-        body = with_usual_exclusions(pages, body if pointers else with_alternatives(pages, body))
+    pages, body = _fit_body(samples, pointers)
+    headlines = _headlines(pages, pointers)
+    is_pointed = bool(pointers and pointers.at("title"))
+    selectors = {"title": (_fit_pointed_title if is_pointed else _fit_title)(pages, headlines)}
+    if body:
         widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
-        selectors["main_content"] = without_sign_offs(widened.to_spec(), samples)
+        selectors["main_content"] = without_sign_offs(widened.to_spec(), samples, _unwanted_lines(pointers))
         selectors["images"] = _fit_images(pages, body)
         selectors["checks"] = _checks(samples, body)
     return {name: spec for name, spec in selectors.items() if spec}
@@ -62,39 +67,62 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
 def with_optional_fields(
     selectors: dict[str, Any], samples: Sequence[Sample], pointers: Pointers | None = None
 ) -> dict[str, Any]:
-    """The rule with every other field that the pages show. Where a model points in vain, the code looks."""
-    pages, headlines = _study(samples, pointers)
+    """The rule with every other field that the pages show."""
+    pages = _fit_body(samples, pointers)[0]
+    headlines = _headlines(pages, pointers)
     found = {
-        name: _fit_optional(
-            name, pages, headlines, _pointed_locations(name, pages[0], pointers.at(name) if pointers else ())
-        )
+        name: fit_pointed_field(name, pages, pointers.at(name))
+        if pointers and pointers.at(name)
+        else _fit_optional(name, pages, headlines)
         for name in _OPTIONAL
     }
     required = {name: selectors[name] for name in ("title", "main_content")}
     return required | {name: spec for name, spec in found.items() if spec} | selectors
 
 
-def _study(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[list[Labelled], _Headlines]:
+def _fit_body(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[list[Labelled], BodyRule | None]:
+    if pointers and (places := body_places(samples[0], pointers)):
+        return samples[0].once(fit_pointed_body, tuple(samples), places)
     pages = label_pages(samples)
-    if pointers and pointers.at("main_content"):
-        pages[0] = label_page(samples[0], samples, _container(pointers.at("main_content")[0]))
+    body = None if pointers and pointers.at("main_content") else fit_body(pages)
+    return pages, body and with_usual_exclusions(pages, with_alternatives(pages, body))
+
+
+def _unwanted_lines(pointers: Pointers | None) -> set[str]:
+    texts = [*map(text_of, pointers.excluded), *pointers.excluded_lines] if pointers else []
+    return {line for text in texts for line in text.split("\n")}
+
+
+def _headlines(pages: Sequence[Labelled], pointers: Pointers | None) -> _Headlines:
     headlines = {page.sample: find_headline(page, pages) for page in pages}
     if pointers and pointers.at("title"):
-        headlines[samples[0]] = pointers.at("title")[0]
-    return pages, headlines
+        headlines[pages[0].sample] = pointers.at("title")[0]
+    return headlines
 
 
-def _container(pointed: HtmlElement) -> HtmlElement:
-    """A model that points at one paragraph means the text that it is part of."""
-    paragraph = next((each for each in (pointed, *pointed.iterancestors()) if each.tag == "p"), None)
-    parent = None if paragraph is None else paragraph.getparent()
-    return pointed if parent is None else parent
+def _fit_pointed_title(pages: Sequence[Labelled], headlines: _Headlines) -> Spec | None:
+    """What the other pages declare only chooses among the selectors that find the element."""
+    first = pages[0].sample
+    pointed = headlines[first]
+    assert pointed is not None
+    known = {
+        page.sample: [*declared_titles(page, pages), *([] if found is None else [key_of(text_of(found))])]
+        for page in pages
+        for found in [headlines[page.sample]]
+    }
+
+    def grade(sample: Sample, spec: Spec) -> float:
+        values = sample.values("title", spec)
+        if sample is first:
+            return 1 if values == [text_of(pointed)] else -math.inf
+        return 0 if not values else 1 if agreement(key_of(values[0]), known[sample]) >= 0.8 else 0.3
+
+    locations = [FieldLocation(first, each) for each in same_text_as(first.layout, pointed)]
+    return fit_field("title", locations, [page.sample for page in pages], grade)
 
 
-def _fit_title(pages: Sequence[Labelled], sources: Sequence[Labelled], headlines: _Headlines) -> Spec | None:
-    locations = [
-        FieldLocation(p.sample, found) for p in sources if (found := headlines[p.sample]) is not None
-    ]
+def _fit_title(pages: Sequence[Labelled], headlines: _Headlines) -> Spec | None:
+    locations = [FieldLocation(p.sample, found) for p in pages if (found := headlines[p.sample]) is not None]
     wanted = {sample: "" if found is None else key_of(text_of(found)) for sample, found in headlines.items()}
     declared = {page.sample: declared_titles(page, pages) for page in pages}
 
@@ -110,8 +138,6 @@ def _fit_title(pages: Sequence[Labelled], sources: Sequence[Labelled], headlines
         {"css": 'meta[property="og:title"]', "attribute": "content"},
         {"css": "head > title"},
     ]
-    if len(sources) < len(pages) and choices[0] is None:
-        return None
     graded = [(sum(grade(sample, spec) for sample in samples), spec) for spec in choices if spec]
     # A headline that readers see is taken unless it is lost on some page.
     if choices[0] and all(grade(sample, choices[0]) > 0 for sample in samples):
@@ -120,48 +146,14 @@ def _fit_title(pages: Sequence[Labelled], sources: Sequence[Labelled], headlines
     return best if total > 0 else None
 
 
-def _pointed_locations(name: str, page: Labelled, elements: Sequence[HtmlElement]) -> list[FieldLocation]:
-    locations: list[FieldLocation] = []
-    for pointed in elements:
-        if name == "published_at":
-            locations += [
-                location
-                for each in (*pointed.iter("time"), pointed)
-                for location in date_locations(page, each)
-            ]
-        elif name == "tags":
-            locations += [
-                FieldLocation(page.sample, each, multi=True) for each in [*pointed.iter("a"), pointed][:1]
-            ]
-        else:
-            locations.append(FieldLocation(page.sample, pointed))
-    return locations
-
-
-def _fit_optional(
-    name: str, pages: Sequence[Labelled], headlines: _Headlines, pointed: Sequence[FieldLocation]
-) -> Spec | None:
+def _fit_optional(name: str, pages: Sequence[Labelled], headlines: _Headlines) -> Spec | None:
     found = {page.sample: find_locations(name, page, headlines[page.sample]) for page in pages}
     by_sample = {page.sample: page for page in pages}
-    is_needed = name in ("author", "published_at") and not any(_is_declared(name, page) for page in pages)
-    for locations in (pointed, list(chain.from_iterable(found.values()))):
-        if not locations:
-            continue
-        places = {
-            sample: {s.element for s in (*locations, *found[sample]) if s.sample is sample}
-            for sample in found
-        }
-        grade = partial(_grade_optional, name, by_sample, places)
-        if spec := fit_field(
-            name, locations, list(found), grade, MAX_COST if is_needed else MAX_OPTIONAL_COST
-        ):
-            return spec
-    return None
-
-
-def _is_declared(name: str, page: Labelled) -> bool:
-    metadata = page.sample.metadata
-    return bool(metadata.author and expected_author(page) if name == "author" else metadata.own_date)
+    is_needed = name in ("author", "published_at") and not any(is_declared(name, page) for page in pages)
+    places = {sample: {location.element for location in found[sample]} for sample in found}
+    grade = partial(_grade_optional, name, by_sample, places)
+    locations = list(chain.from_iterable(found.values()))
+    return fit_field(name, locations, list(found), grade, MAX_COST if is_needed else MAX_OPTIONAL_COST)
 
 
 def _grade_optional(

@@ -102,32 +102,31 @@ def coverage(page: Labelled, rule: BodyRule) -> Coverage:
     return Coverage(body, boilerplate, navigation, page.body.total)
 
 
-def fit_body(pages: Sequence[Labelled], source: Labelled | None = None) -> BodyRule | None:
-    """The one selector that reads these pages best. It is drawn from `source`, or else from any page."""
+def fit_body(pages: Sequence[Labelled]) -> BodyRule | None:
+    """The one selector that reads these pages best."""
     usable = tuple(page for page in pages if page.core is not None)
-    return usable[0].sample.once(_fit_body, usable, source) if usable else None
+    return usable[0].sample.once(_fit_body, usable) if usable else None
 
 
-def _fit_body(pages: Sequence[Labelled], source: Labelled | None) -> BodyRule | None:
+def _fit_body(pages: Sequence[Labelled]) -> BodyRule | None:
     candidates: dict[tuple[str, bool], BodyRule] = {}
-    for page in [source] if source else pages:
+    for page in pages:
         for rule in _candidates(page):
             known = candidates.setdefault((rule.css, rule.multi), rule)
             candidates[rule.css, rule.multi] = min(known, rule, key=lambda each: each.cost)
     best_of_kind: dict[object, tuple[float, BodyRule]] = {}
     for rule in sorted(candidates.values(), key=lambda each: each.cost)[:MAX_CANDIDATES]:
-        rule = replace(rule, cost=rule.cost + _ambiguity(pages, rule))
+        rule = replace(rule, cost=rule.cost + ambiguity(pages, rule))
         found = tuple(tuple(containers_of(page, rule)) for page in pages)
-        promise = fmean(map(_promise, pages, found)) - _penalty(rule)
-        if promise > best_of_kind.get(found, (0.0,))[0]:
-            best_of_kind[found] = (promise, rule)
+        worth = fmean(map(promise, pages, found)) - _penalty(rule)
+        if worth > best_of_kind.get(found, (0.0,))[0]:
+            best_of_kind[found] = (worth, rule)
     finalists = sorted(best_of_kind.values(), key=lambda entry: -entry[0])[:MAX_FINALISTS]
     best, best_merit = None, -math.inf
     for _, bare in finalists:
         if _best_possible_merit(pages, bare) > best_merit:
             rule = _with_exclusions(pages, bare)
-            is_faithful = source is None or coverage(source, rule).f1 >= 0.5
-            if is_faithful and (merit := _merit(pages, rule)) > best_merit:
+            if (merit := _merit(pages, rule)) > best_merit:
                 best, best_merit = rule, merit
     return best
 
@@ -135,7 +134,7 @@ def _fit_body(pages: Sequence[Labelled], source: Labelled | None) -> BodyRule | 
 def with_alternatives(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
     """Where pages name their containers differently, a list of the names beats a loose wrapper."""
     names = {
-        name.css: name for page in pages if page.core is not None for name in _container_names(page.core)[:1]
+        name.css: name for page in pages if page.core is not None for name in container_names(page.core)[:1]
     }
     if not 1 < len(names) <= MAX_ALTERNATIVES:
         return rule
@@ -193,12 +192,12 @@ def with_fallback(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
     return both if all(coverage(page, both) == coverage(page, rule) for page in pages) else rule
 
 
-def _ambiguity(pages: Sequence[Labelled], rule: BodyRule) -> float:
+def ambiguity(pages: Sequence[Labelled], rule: BodyRule) -> float:
     """A selector that is right only because its first match is may be wrong on the next page."""
     return 0 if rule.multi else 3 * fmean(len(page.sample.document.nodes(rule.css)) > 1 for page in pages)
 
 
-def _promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
+def promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
     """F1, supposing that most boilerplate can be excluded."""
     body, junk = sum(map(page.body, containers)), sum(map(page.junk, containers))
     return 2 * body / (body + 0.1 * junk + page.body.total)
@@ -235,7 +234,7 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
     wrappers = [core, *core.iterancestors()][: MAX_WRAPPERS + 1]
     for height, wrapper in enumerate(wrappers):
         if wrapper.tag not in ("body", "html"):
-            for name in _container_names(wrapper)[: 8 if height == 0 else 4]:
+            for name in container_names(wrapper)[: 8 if height == 0 else 4]:
                 yield BodyRule(name.css, name.cost + height)
     blocks = Counter(line.block for line in page.paragraphs)
     if not blocks:
@@ -244,7 +243,7 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
     home = block.getparent() if block.tag in FLOW_TAGS or len(blocks) > 1 else block
     if home is None:
         return
-    home_names = [Name(6, "body")] if home.tag == "body" else _container_names(home)[:4]
+    home_names = [Name(6, "body")] if home.tag == "body" else container_names(home)[:4]
     for name in home_names:
         if home.tag != "body":
             yield BodyRule(name.css, name.cost + 1.5, multi=True)
@@ -257,7 +256,7 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
                 yield BodyRule(name.css, name.cost + 5, multi=True)
 
 
-def _container_names(element: HtmlElement) -> list[Name]:
+def container_names(element: HtmlElement) -> list[Name]:
     names = selectors_for(element, _APT)
     placed = [name for name in names if ":nth" in name.css][:1]
     return [*names[:3], *placed, *(name for name in names[3:] if name not in placed)]

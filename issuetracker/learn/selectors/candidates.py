@@ -4,6 +4,7 @@ from itertools import islice, takewhile
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.document.layout import Layout
 from issuetracker.learn.selectors.names import POSITION_COST, Name, is_plain_tag, names_of
 
 MAX_OWN_NAMES = 7
@@ -45,6 +46,14 @@ def selectors_for(
             if ancestor is ancestors[0]:
                 found.append(Name(cost + (1.5 if step.css == "div" else 0.2), f"{anchor.css} > {step.css}"))
     return sorted({*found, *_paths(element, ancestors, apt)})
+
+
+def same_text_as(layout: Layout, element: HtmlElement) -> list[HtmlElement]:
+    """The element, then those around and inside it that hold the very same text. An outline shows them as one."""
+    span = layout.span(element)
+    around = takewhile(lambda up: up.tag != "body" and layout.span(up) == span, element.iterancestors())
+    inside = (each for each in element.iterdescendants() if layout.span(each) == span)
+    return [element, *around, *inside] if span else [element]
 
 
 def _anchor_names(element: HtmlElement, apt: frozenset[str], plain_too: bool) -> list[Name]:

@@ -9,7 +9,8 @@ from issuetracker.domain.urls import public_url
 from issuetracker.learn.labellers import LABELLERS
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
 from issuetracker.learn.selectors.url_patterns import pattern_apart, pattern_for_template
-from issuetracker.learn.validate.assess import approve
+from issuetracker.learn.validate.assess import approve, assess
+from issuetracker.learn.validate.corroboration import pointers_among
 
 MAX_COUNTER_URLS = 200
 MAX_SCORE_LOSS = 0.03
@@ -50,25 +51,35 @@ def _main_pattern(sample_set: SampleSet, main: Proposal, apart: Sequence[Proposa
 
 def _merged(sample_set: SampleSet, first: Proposal, second: Proposal) -> Proposal | None:
     """One rule for both templates, if it reads each as well as its own rule does."""
-    urls = {*first.evidence.sample_urls, *second.evidence.sample_urls}
+    both = _pages_of(sample_set, first, second)
     unseen = {*first.evidence.unseen_urls, *second.evidence.unseen_urls}
-    both = replace(sample_set, pages=tuple(page for page in sample_set.pages if public_url(page.url) in urls))
     notes = [note for note in first.evidence.notes if "one page" not in note]
+    pointed = [pointers_among(each.evidence.sources) for each in (first, second)]
     merged = approve(
         both,
         _either(first.selectors, second.selectors),
         [page.url for page in both.pages if public_url(page.url) in unseen],
         [*notes, "the site has several templates, which the selectors give as alternatives"],
+        {name: source for name, source in pointed[0].items() if pointed[1].get(name) is source},
     )
-    if not isinstance(merged, Proposal) or merged.evidence.doubts:
+    # A field that was disputed before has its one doubt still. Any other comes of the merging.
+    disputed = {dispute.field for each in (first, second) for dispute in each.evidence.disputes}
+    if not isinstance(merged, Proposal) or len(merged.evidence.doubts) > len(disputed):
         return None
+    # A proposal's own scores are weighed by its sources, so they do not compare.
+    together = assess(both, merged.selectors).scores
+    alone = [assess(_pages_of(sample_set, each), each.selectors) for each in (first, second)]
+    count = sum(len(each.samples) for each in alone)
     for name in sample_set.record_type.required_names:
-        counts = [len(each.evidence.samples) for each in (first, second)]
-        scores = [each.evidence.scores.get(name, 0) for each in (first, second)]
-        apart = sum(count * score for count, score in zip(counts, scores, strict=True)) / sum(counts)
-        if merged.evidence.scores.get(name, 0) < apart - MAX_SCORE_LOSS:
+        apart = sum(len(each.samples) * each.scores.get(name, 0) for each in alone) / count
+        if together.get(name, 0) < apart - MAX_SCORE_LOSS:
             return None
     return merged
+
+
+def _pages_of(sample_set: SampleSet, *proposals: Proposal) -> SampleSet:
+    urls = {url for proposal in proposals for url in proposal.evidence.sample_urls}
+    return replace(sample_set, pages=tuple(page for page in sample_set.pages if public_url(page.url) in urls))
 
 
 def _either(first: Selectors, second: Selectors) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml.html import HtmlElement
 
@@ -14,13 +14,16 @@ from issuetracker.learn.labels.vocabulary import (
     names_boilerplate,
     stock_phrase_in,
 )
+from issuetracker.learn.samples.tally import Tally
+from issuetracker.learn.selectors.candidates import same_text_as, selectors_for
 from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of, quoted
 
 MAX_EXCLUSIONS = 14
 MAX_CANDIDATES = 150
 MAX_NAME_COST = 6.0
 MAX_LOSS = 0.15  # Of article text, for each unit of boilerplate removed.
-
+MAX_ASKED_COST = 8.0
+MAX_ASKED_SHARE = 0.7
 MIN_PHRASE_SIZE = 8
 
 # What is named like text may be the article's own on the next page.
@@ -58,6 +61,49 @@ def choose_exclusions(scopes: Sequence[_Scope], body_css: str) -> tuple[str, ...
         if reach[css] <= set().union(*(reach[other] for other in chosen if other != css)):
             chosen.remove(css)
     return tuple(chosen)
+
+
+def exclusions_for(
+    dropped: Sequence[HtmlElement], page: Labelled, scopes: Sequence[_Scope]
+) -> tuple[str, ...]:
+    """For what a source pointed at on one page: a name that takes none of the article there, nor much elsewhere."""
+    sample, chosen = page.sample, list[str]()
+    for element in dropped:
+        boxes = takewhile(lambda up: not page.body(up), element.iterancestors())
+        alike = list(dict.fromkeys([*same_text_as(sample.layout, element), *boxes]))
+        if any(each in alike for css in chosen for each in sample.document.select(css)):
+            continue
+        names = [name for each in alike for name in (*names_of(each), *_by_content(page, each))]
+        names += selectors_for(element)
+        # The next article has a list or a heading of its own, and has it at another place.
+        lasting = [
+            each.css for each in sorted(names) if not is_plain_tag(each.css) and each.cost <= MAX_ASKED_COST
+        ]
+        lasting = [
+            css for css in lasting if not is_plain_tag(css.rpartition(" ")[2]) or _is_boxed(css, scopes[0])
+        ]
+        chosen += islice((css for css in lasting if _spares_article(css, page, scopes)), 1)
+    return tuple(chosen)
+
+
+def _is_boxed(css: str, scope: _Scope) -> bool:
+    """Whether the selector starts at a box inside the body, and not at the body itself."""
+    page, containers = scope
+    around = {up for container in containers for up in (container, *container.iterancestors())}
+    return around.isdisjoint(page.sample.document.select(css.partition(" ")[0]))
+
+
+def _spares_article(css: str, first: Labelled, scopes: Sequence[_Scope]) -> bool:
+    for page, containers in scopes:
+        sample = page.sample
+        found = [each for container in containers for each in sample.document.select(css, container)]
+        size = Tally(sample.layout, sample.layout.widths)
+        if sample is first.sample:
+            if any(map(first.body, found)):
+                return False
+        elif sum(map(size, found)) > MAX_ASKED_SHARE * sum(map(size, containers)):
+            return False
+    return True
 
 
 def _is_junk(page: Labelled, element: HtmlElement) -> bool:

@@ -14,6 +14,8 @@ from issuetracker.domain.records import Link
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.listing.link_shapes import shape_of
+from issuetracker.extract.listing.rule import distinct_links
+from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
@@ -66,10 +68,13 @@ class _ListPage:
 
 def fit_list_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -> _Selectors:
     """`pointers` are into the first sample. Empty if no items are found."""
-    pages = [_ListPage(sample, sample.links) for sample in samples]
-    if pointers:
-        pages[0] = _ListPage(samples[0], _links_like(samples[0], pointers.at("item_link")))
-    container = _fit_container(pages, pages[:1] if pointers else pages)
+    if pointers and pointers.at("item_link"):
+        places = _places(samples[0], pointers.at("item_link"))
+        pages = [_ListPage(sample, _links_at(sample, places)) for sample in samples]
+        container = _fit_container(pages, pages[:1])
+    else:
+        pages = [_ListPage(sample, sample.item_links) for sample in samples]
+        container = _fit_container(pages, pages)
     if not container:
         return {}
     selectors: _Selectors = {"item_container": {"css": container}}
@@ -92,21 +97,25 @@ def fit_list_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     return selectors
 
 
-def _links_like(sample: Sample, pointed: Sequence[HtmlElement]) -> list[Link]:
-    """The links that stand in the same kind of place as those pointed at, or inside them."""
-    known = {url_id(link.url): link for link in sample.links}
+def _places(sample: Sample, pointed: Sequence[HtmlElement]) -> set[object]:
+    """The kinds of place where the links stand that were pointed at, or that are inside what was."""
     examples = []
     for element in pointed:
         around = [
             each for each in (*element.iter("a"), *element.iterancestors("a")) if each in sample.anchors
         ]
         examples += sorted(around, key=lambda each: -len(text_of(each)))[:1]
-    places = {_place(example) for example in examples}
-    return [
+    return set(map(_place, examples))
+
+
+def _links_at(sample: Sample, places: set[object]) -> list[Link]:
+    known = {url_id(link.url): link for link in sample.links}
+    links = distinct_links(
         known.get(url_id(url)) or Link(url, text_of(anchor).partition("\n")[0])
         for anchor, url in sample.anchors.items()
         if _place(anchor) in places
-    ]
+    )
+    return [link for link in links if not rearranges(link, sample.url)]
 
 
 def _place(anchor: HtmlElement) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """A product rule: where a shop's pages show what the product reader, or a model, found on them."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
@@ -26,6 +27,7 @@ MAX_LOCATIONS = 6
 # A rule's value overrides the page's structured data, so a brittle selector does more harm than none.
 MAX_COST = 10.0
 MIN_PAGES_FOR_ANY_NAME = 3  # With fewer, a selector must be named for its field.
+LASTING_FIELDS = ("name", "sku", "brand")  # Prices and stock change, but these outlive a redesign.
 
 _DECLARATIONS = {
     "name": '[itemprop="name"][content], meta[property="og:title"]',
@@ -46,8 +48,7 @@ def read_ruled(sample: Sample, rule: CompiledRule) -> dict[str, str]:
 
 def expected_values(sample: Sample) -> dict[str, str]:
     found = sample.product.to_json() if sample.product else {}
-    # Prices and stock change, but a product keeps the name that it had before a redesign.
-    kept = {name: sample.earlier.get(name) for name in ("name", "sku", "brand")}
+    kept = {name: sample.earlier.get(name) for name in LASTING_FIELDS}
     return {name: value for name, value in (*kept.items(), *found.items()) if value}
 
 
@@ -72,14 +73,12 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
     for name in PRODUCT_TYPE.names:
         if name not in PRODUCT_TYPE.required_names and not selectors:
             break
-        pointed = [
-            FieldLocation(samples[0], element, "src" if element.tag == "img" else None)
-            for element in (pointers.at(name) if pointers else ())
-        ]
-        if pointed:
-            locations = pointed
-        elif pointers and name in ("name", "price"):
-            continue
+        if pointers and (pointed := pointers.at(name)):
+            locations = [
+                FieldLocation(samples[0], each, "src" if each.tag == "img" else None) for each in pointed[:1]
+            ]
+            grade = partial(_grade_pointed, name, selectors, expected, locations[0])
+            spec = fit_field(name, locations, samples, grade, 2 * MAX_COST)
         else:
             locations = [
                 location
@@ -87,46 +86,63 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
                 if name in expected[sample]
                 for location in _locations(name, sample, expected[sample][name])
             ]
-        grade = partial(_grade, name, selectors, expected, {location.element for location in pointed})
-        if spec := fit_field(name, locations, samples, grade, 2 * MAX_COST if pointed else MAX_COST):
+            spec = fit_field(name, locations, samples, partial(_grade, name, selectors, expected), MAX_COST)
+        if spec:
             selectors[name] = spec
     return selectors
 
 
-def _grade(
+def _read(name: str, rule: Selectors, sample: Sample, spec: Spec) -> str | None:
+    if not sample.document.nodes(spec["css"]):
+        return None
+    base = {} if name in PRODUCT_TYPE.required_names else dict(islice(rule.items(), 1))
+    try:
+        return read_ruled(sample, compile_rule({**base, name: spec}, PRODUCT_TYPE)).get(name)
+    except CrawlError:
+        return None
+
+
+def _is_alone(name: str, sample: Sample, spec: Spec) -> bool:
+    """Where matches differ, the first may be a list price or another product's on the next page."""
+    return len(set(sample.values(name, {**spec, "multi": True}))) == 1
+
+
+def _grade_pointed(
     name: str,
     rule: Selectors,
     expected: Mapping[Sample, Mapping[str, str]],
-    pointed: set[HtmlElement],
+    pointed: FieldLocation,
     sample: Sample,
     spec: Spec,
 ) -> float:
-    if not sample.document.nodes(spec["css"]):
-        return 0
-    base = {} if name in PRODUCT_TYPE.required_names else dict(islice(rule.items(), 1))
-    try:
-        value = read_ruled(sample, compile_rule({**base, name: spec}, PRODUCT_TYPE)).get(name)
-    except CrawlError:
-        return 0
+    """The selector must single out the element. What the page says only chooses among those that do."""
+    value = _read(name, rule, sample, spec)
+    is_alone = _is_alone(name, sample, spec)
+    if sample is pointed.sample:
+        is_first = value is not None and sample.document.select(spec["css"])[0] is pointed.element
+        if not is_first or (name == "price" and not is_alone):
+            return -math.inf
+        return 1 if is_alone else 0.5
     if value is None:
         return 0
-    if pointed.intersection(sample.document.select(spec["css"])[:1]):
-        return 1
     wanted = expected[sample].get(name)
-    if wanted is None:
-        return 0.1 if pointed else 0
+    return 0.4 + 0.4 * is_alone + 0.2 * (wanted is None or same_value(name, value, wanted))
+
+
+def _grade(
+    name: str, rule: Selectors, expected: Mapping[Sample, Mapping[str, str]], sample: Sample, spec: Spec
+) -> float:
+    value, wanted = _read(name, rule, sample, spec), expected[sample].get(name)
+    if value is None or wanted is None:
+        return 0
     if not same_value(name, value, wanted):
         return -3
     is_proved = len(expected) >= MIN_PAGES_FOR_ANY_NAME or name in ("name", "image_url")
     if not is_proved and APT_WORDS[name].isdisjoint(words_of(spec["css"])):
         return 0  # On the next page, the same row of a table holds something else.
-    # Where matches differ, the first may be a list price or another product's on the next page.
-    is_alone = len(set(sample.values(name, {**spec, "multi": True}))) == 1
-    return (
-        (1 if key_of(value) == key_of(wanted) or name != "name" else 0.9)
-        if is_alone
-        else 0.5 * (name != "price")
-    )
+    if not _is_alone(name, sample, spec):
+        return 0.5 * (name != "price")
+    return 1 if key_of(value) == key_of(wanted) or name != "name" else 0.9
 
 
 def _locations(name: str, sample: Sample, value: str) -> Iterator[FieldLocation]:

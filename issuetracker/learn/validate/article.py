@@ -1,11 +1,10 @@
-"""Judging what a page rule reads: the right title, and a body that is prose, whole and free of boilerplate."""
+"""Judging what a page rule reads, field by field."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.extract.article.rule import run_checks
-from issuetracker.extract.document.text import key_of, text_of, width
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.rules.apply import Found, read_fields, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.values import Page
@@ -18,16 +17,12 @@ from issuetracker.learn.labels.headline import (
     declared_titles,
     find_headline,
 )
-from issuetracker.learn.labels.roles import PROSE_SIZE, Labelled, TextRole
+from issuetracker.learn.labels.label import Source
+from issuetracker.learn.labels.roles import PROSE_SIZE, Labelled
 from issuetracker.learn.samples.sample import Sample
-from issuetracker.learn.selectors.body import BodyRule, coverage
-from issuetracker.learn.validate.article_values import wrong_value
-from issuetracker.learn.validate.verdicts import PageResult, Verdict, quote
-
-MIN_RECALL = 0.7
-MAX_NAVIGATION_SHARE = 0.2
-MAX_BOILERPLATE_SHARE = 0.5
-SMALL_BOILERPLATE_SIZE = 250  # A headline and a byline can outweigh a news flash without spoiling it.
+from issuetracker.learn.validate.article_body import is_site_part, judge_body
+from issuetracker.learn.validate.article_values import judge_value
+from issuetracker.learn.validate.verdicts import Opinion, PageResult, Verdict, quote
 
 
 def judge_pages(samples: Sequence[Sample], rule: CompiledRule) -> list[PageResult]:
@@ -48,14 +43,14 @@ def _judge(page: Labelled, pages: Sequence[Labelled], rule: CompiledRule) -> Pag
         run_checks(reading, rule.checks, sample.metadata)
     except CrawlError as error:
         return PageResult(values, error=error.message)
+    title = _judge_title(page, pages, reading["title"])
     verdicts = {
-        "title": _judge_title(page, pages, values["title"][0]),
-        "main_content": _judge_body(page, reading["main_content"]),
+        "title": title.with_opinions(_title_opinions(page, pages, values["title"][0], title)),
+        "main_content": judge_body(page, reading["main_content"]),
     }
     for name in reading.keys() - verdicts.keys():
         if found := values.get(name) or [match.value for match in reading[name].matches]:
-            why = wrong_value(name, page, found[0].split("\n") if name == "author" else found)
-            verdicts[name] = Verdict(0, f"gives {quote(found[0])}, which {why}") if why else Verdict(1)
+            verdicts[name] = judge_value(name, page, found[0].split("\n") if name == "author" else found)
     return PageResult(values, verdicts)
 
 
@@ -65,7 +60,8 @@ def _spelled(value: str | ParsedDate | tuple[str, ...]) -> Sequence[str]:
     return [value.moment.isoformat() if isinstance(value, ParsedDate) else value]
 
 
-def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdict:
+def _judge_title(page: Labelled, pages: Sequence[Labelled], reading: Found) -> Verdict:
+    title = reading.value
     key, declared = key_of(title), declared_titles(page, pages)
     if len(title) > MAX_TITLE_CHARS:
         return Verdict(0, f"gives {len(title)} characters, far more than a headline")
@@ -84,75 +80,25 @@ def _judge_title(page: Labelled, pages: Sequence[Labelled], title: str) -> Verdi
     if headline is None and not declared and all(line.key != key for line in page.paragraphs):
         return Verdict(0.5, doubt="cannot be checked, as the page declares no title")
     expected = text_of(headline) if headline is not None else page.sample.metadata.title or ""
-    return Verdict(0, f"gives {quote(title)}, but the page's headline is {quote(expected)}")
-
-
-def _judge_body(page: Labelled, reading: Found) -> Verdict:
-    text, spec = reading.value, reading.rule
-    if page.core is None:
-        is_prose = any(width(line) > 40 for line in text.split("\n"))
-        return Verdict(0.5, doubt="cannot be checked") if is_prose else Verdict(0, "gives no prose")
-    if (
-        not spec.is_plain_css
-        or spec.attribute
-        or "::" in spec.css
-        or not page.sample.layout.span(page.sample.document.select(spec.css)[0])
-    ):
-        sizes = _sizes_by_text(page, text)
-    else:
-        covered = coverage(page, BodyRule(spec.css, 0, spec.multi, spec.exclude))
-        sizes = Counter({TextRole.BODY: int(covered.body), TextRole.BOILERPLATE: int(covered.boilerplate)})
-        sizes[TextRole.NAVIGATION] = int(covered.navigation)
-    recall = sizes[TextRole.BODY] / page.body.total
-    total = max(sizes.total(), 1)
-    junk = sizes[TextRole.BOILERPLATE] + sizes[TextRole.NAVIGATION]
-    score = 2 * sizes[TextRole.BODY] / (total + page.body.total)
-    if recall < 0.2 and sizes[TextRole.BODY] < junk + 1:
-        return Verdict(0, f"gives {quote(text)}, but the article starts {quote(page.paragraphs[0].text)}")
-    has_more = spec.is_plain_css and not spec.multi and len(page.sample.document.nodes(spec.css)) > 1
-    if recall < MIN_RECALL or (has_more and _next_matches_add(page, reading, sizes[TextRole.BODY])):
-        hint = (
-            'select its container, or set "multi": true' if has_more else "select the container of all of it"
-        )
-        return Verdict(score, f"gives only {recall:.0%} of the article; {hint}")
-    if sizes[TextRole.NAVIGATION] > MAX_NAVIGATION_SHARE * total or _spans_site(page, reading):
-        return Verdict(score, "takes in the site's menus, links or comments; select less, or exclude them")
-    if junk > max(MAX_BOILERPLATE_SHARE * total, SMALL_BOILERPLATE_SIZE):
-        return Verdict(score, f"is {junk / total:.0%} boilerplate; select less, or exclude it")
-    return Verdict(score)
-
-
-def _next_matches_add(page: Labelled, reading: Found, found: int) -> bool:
-    spec = reading.rule
-    return coverage(page, BodyRule(spec.css, 0, True, spec.exclude)).body > 1.1 * found
-
-
-def _spans_site(page: Labelled, reading: Found) -> bool:
-    """Whether the body holds the site's menu or comments from outside the article, however short they are."""
-    if page.core is None or not reading.rule.is_plain_css:
-        return False
-    layout, read = page.sample.layout, set(reading.value.split("\n"))
-    core = layout.span(page.core)
-    outside = [
-        line.runs.start < core.start
-        for line in layout.lines
-        if page.roles[line.runs.start] is TextRole.NAVIGATION
-        and line.runs.start not in core
-        and line.text in read
-    ]
-    wrapper = page.sample.document.select(reading.rule.css)[0]
+    why = f"gives {quote(title)}, but the page's headline is {quote(expected)}"
+    element = page.sample.document.elements.get(reading.matches[0].node.mem_id)
     return (
-        len(set(outside)) == 2
-        and len(layout.span(wrapper)) == len(layout.widths)
-        and wrapper.tag != "article"
+        Verdict(0, why) if element is not None and is_site_part(page, element) else Verdict(0, objection=why)
     )
 
 
-def _sizes_by_text(page: Labelled, text: str) -> Counter[TextRole]:
-    """For a body that is read from an attribute or a hidden element."""
-    key = key_of(text)
-    sizes: Counter[TextRole] = Counter()
-    for line in page.sample.layout.lines:
-        if len(line.key) > 10 and line.key in key and page.roles[line.runs.start] is not TextRole.EITHER:
-            sizes[page.roles[line.runs.start]] += line.width
-    return sizes
+def _title_opinions(
+    page: Labelled, pages: Sequence[Labelled], title: str, verdict: Verdict
+) -> Iterator[Opinion]:
+    """A site may word a title anew for search engines, so one that differs disputes nothing on its own."""
+    sample, headline, own = page.sample, find_headline(page, pages), declared_titles(page, pages)
+    readings = {
+        Source.STORED: [sample.earlier.get("title") or ""],
+        Source.METADATA: [each for each in sample.metadata.titles() if key_of(each[:MAX_TITLE_CHARS]) in own],
+        Source.HEURISTIC: [] if headline is None else [text_of(headline)],
+    }
+    for source, titles in readings.items():
+        if keys := list(filter(None, map(key_of, titles))):
+            agrees = agreement(key_of(title), keys) >= AGREEMENT
+            is_telling = agrees or verdict.objection or source is Source.STORED
+            yield Opinion(source, titles[0], agrees if is_telling else None)

@@ -15,16 +15,29 @@ from issuetracker.extract.read import read_page
 from issuetracker.extract.rules.compiled import CompiledRule, compile_rule, rule_faults
 from issuetracker.extract.rules.specs import FieldRule, is_blank, parse_field
 from issuetracker.learn.labellers import LABELLERS
+from issuetracker.learn.labels.label import Source
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
-from issuetracker.learn.validate.evidence import Evidence, SampleResult, SelectorChange, excerpt
+from issuetracker.learn.validate.corroboration import disputes_of, doubt_about, sources_of
+from issuetracker.learn.validate.evidence import Dispute, Evidence, SampleResult, SelectorChange, excerpt
 from issuetracker.learn.validate.selectors import static_fault, tied_fault
 from issuetracker.learn.validate.user_fields import judge_user_fields, user_rules
 from issuetracker.learn.validate.verdicts import MAX_ODD_SHARE, PageResult, quote
 
+UNCONFIRMED_WEIGHT = 0.5
 
-def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] = ()) -> Evidence:
-    """`unseen` has the URLs of the pages that the rule's author never saw."""
+
+def assess(
+    sample_set: SampleSet,
+    selectors: Selectors,
+    unseen: Collection[str] = (),
+    pointed: Mapping[str, Source] | None = None,
+) -> Evidence:
+    """`unseen` has the URLs of the pages that the rule's author never saw.
+
+    `pointed` says which source pointed at each field; the heuristic found the others. Without it, the rule's
+    author is unknown, and may well know better than the heuristic.
+    """
     record_type, samples = sample_set.record_type, list(samples_of(sample_set))
     own, malformed = _parse(selectors, record_type)
     problems = {name: why for name, spec in own.items() if (why := static_fault(spec))} | malformed
@@ -39,10 +52,21 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
     rule = compile_rule(runnable, record_type)
     results = _results(sample_set, samples, runnable)
     faults, doubts = _failures(samples, results)
+    sources: dict[str, tuple[str, ...]] = {}
+    disputes: list[Dispute] = []
     for name in (name for name in own if name not in problems and not faults):
-        fault, doubt = _judge_field(own[name], samples, results)
+        pointer = (pointed or {}).get(name)
+        is_vouched = pointed is None or pointer is not None
+        fault, doubt = _judge_field(own[name], samples, results, is_vouched=is_vouched)
+        fault = fault or _overrides_declared_price(own[name], samples, results, pointer)
         problems |= {name: fault} if fault else {}
         doubts += [doubt] if doubt and own[name].field.required else []
+        disputed = disputes_of(name, samples, results, pointer) if is_vouched or not fault else []
+        disputes += disputed
+        doubts += [doubt_about(each) for each in disputed[:1] if not fault]
+        sources[name] = sources_of(name, results, pointer) or (
+            () if is_vouched else (Source.HEURISTIC.value,)
+        )
     vital = _vital(problems, own, record_type)
     added = user_rules(rule)
     for path, spec in added.items():
@@ -64,29 +88,53 @@ def assess(sample_set: SampleSet, selectors: Selectors, unseen: Collection[str] 
         field_faults={name: why for name, why in problems.items() if why not in vital},
         doubts=tuple(doubts),
         notes=notes,
+        sources=sources,
+        disputes=tuple(disputes),
     )
     return _beside_active(evidence, sample_set, selectors, samples, results)
 
 
 def approve(
-    sample_set: SampleSet, selectors: Selectors, unseen: Collection[str], notes: Sequence[str] = ()
+    sample_set: SampleSet,
+    selectors: Selectors,
+    unseen: Collection[str],
+    notes: Sequence[str] = (),
+    pointed: Mapping[str, Source] | None = None,
 ) -> Proposal | Refusal:
     """A candidate as a proposal, less the optional fields that fail. A check that breaks does not approve."""
     # A user's fields are not learned, so the candidate is not blamed for them.
     sample_set = replace(
         sample_set, record_type=replace(sample_set.record_type, user_fields=(), item_fields=())
     )
-    evidence = assess(sample_set, selectors, unseen)
+    evidence = assess(sample_set, selectors, unseen, pointed or {})
     notes = list(notes)
     if evidence.passed and evidence.field_faults:
         notes += [f"left out: {why}" for why in evidence.field_faults.values()]
         selectors = {name: spec for name, spec in selectors.items() if name not in evidence.field_faults}
-        evidence = assess(sample_set, selectors, unseen)
+        lost = [each for each in evidence.disputes if each.field in evidence.field_faults]
+        evidence = _with_lost_disputes(assess(sample_set, selectors, unseen, pointed or {}), lost)
     if not evidence.passed:
         return Refusal(evidence.faults)
     if len(evidence.samples) == 1:
         notes.append("learned from one page, so it was not tested on an unseen page")
-    return Proposal(selectors, "", replace(evidence, notes=tuple(notes)))
+    # The heuristic's agreement with its own reading proves little.
+    unconfirmed = {
+        name: round(evidence.scores[name] * UNCONFIRMED_WEIGHT, 3)
+        for name in sample_set.record_type.required_names
+        if evidence.sources.get(name) == (Source.HEURISTIC,)
+    }
+    return Proposal(
+        selectors, "", replace(evidence, notes=tuple(notes), scores={**evidence.scores, **unconfirmed})
+    )
+
+
+def _with_lost_disputes(evidence: Evidence, lost: Sequence[Dispute]) -> Evidence:
+    """Of fields that were left out. The page fills those in, so the other reading now comes first."""
+    turned = [replace(each, readings=dict(reversed(list(each.readings.items())))) for each in lost]
+    doubts = {each.field: doubt_about(each) for each in reversed(turned)}
+    return replace(
+        evidence, disputes=(*evidence.disputes, *turned), doubts=(*evidence.doubts, *doubts.values())
+    )
 
 
 def _vital(problems: Mapping[str, str], own: Collection[str], record_type: RecordType) -> list[str]:
@@ -144,7 +192,7 @@ def _where(some: Sequence[Sample], samples: Sequence[Sample]) -> str:
 
 
 def _judge_values(
-    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult]
+    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult], *, is_vouched: bool = True
 ) -> tuple[str | None, str | None]:
     """A fault and a doubt."""
     verdicts = {
@@ -152,18 +200,20 @@ def _judge_values(
     }
     if not verdicts:
         return f"{spec} matched nothing", None
-    if wrong := [sample for sample, verdict in verdicts.items() if verdict.fault]:
-        message = f"{spec} {verdicts[wrong[0]].fault}, {_where(wrong, samples)}"
+    faults = {s: each.fault or (None if is_vouched else each.objection) for s, each in verdicts.items()}
+    if wrong := [sample for sample, fault in faults.items() if fault]:
+        message = f"{spec} {faults[wrong[0]]}, {_where(wrong, samples)}"
         return (message, None) if len(wrong) > MAX_ODD_SHARE * len(verdicts) else (None, message)
     return None, next((f"{spec} {each.doubt}" for each in verdicts.values() if each.doubt), None)
 
 
 def _judge_field(
-    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult]
+    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult], *, is_vouched: bool
 ) -> tuple[str | None, str | None]:
     """A fault and a doubt, of a built-in type's own field."""
-    scores = [result.verdicts[spec.name].score for result in results if spec.name in result.verdicts]
-    fault, doubt = _judge_values(spec, samples, results)
+    verdicts = [result.verdicts[spec.name] for result in results if spec.name in result.verdicts]
+    scores = [verdict.score for verdict in verdicts]
+    fault, doubt = _judge_values(spec, samples, results, is_vouched=is_vouched)
     if fault := (scores and tied_fault(spec, samples)) or fault:
         return fault, None
     values = Counter(tuple(result.values[spec.name]) for result in results if spec.name in result.values)
@@ -172,7 +222,22 @@ def _judge_field(
         # A site may really publish one notice under several headlines, and then nothing else is its body.
         is_only_text = spec.field.value_type is ValueType.BODY and min(scores) > 0.8
         return (None, constant) if is_only_text else (constant, None)
+    declared = {verdict.rivals.get(Source.METADATA) for verdict in verdicts} - {None}
+    if len(values) == 1 < len(declared):  # Such as today's date in the masthead.
+        why = next(filter(None, (verdict.objection for verdict in verdicts)), "disagrees with the metadata")
+        return f"{spec} {why}, and is the same on every page", None
     return None, doubt
+
+
+def _overrides_declared_price(
+    spec: FieldRule, samples: Sequence[Sample], results: Sequence[PageResult], pointer: Source | None
+) -> str | None:
+    """A rule's price replaces the one that a shop declares, and a page shows many. Only a person may do that."""
+    if spec.field.value_type is ValueType.MONEY and pointer is Source.MODEL:
+        for sample, result in zip(samples, results, strict=True):
+            if (verdict := result.verdicts.get(spec.name)) and Source.METADATA in verdict.rivals:
+                return f"{spec} {verdict.objection}, {_where([sample], samples)}"
+    return None
 
 
 def _score(name: str, results: Sequence[PageResult]) -> float:

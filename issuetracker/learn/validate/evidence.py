@@ -11,6 +11,7 @@ from issuetracker.domain.text import storable
 MAX_VALUE_CHARS = 600
 
 AUTO_ENABLE_MIN_SCORE = 0.9
+AUTO_ENABLE_MIN_SOURCES = 2
 
 
 def excerpt(value: str) -> str:
@@ -94,6 +95,12 @@ class Evidence:
             f"{name} scores {self.scores[name]:.2f}, under {AUTO_ENABLE_MIN_SCORE}"
             for name in record_type.required_names
             if name in self.scores and self.scores[name] < AUTO_ENABLE_MIN_SCORE
+        ]
+        needed_fields = record_type.required_names if self.target_type in BUILT_IN_TYPES else self.sources
+        objections += [
+            f"{name} needs two independent sources that agree, and has {' and '.join(sources) or 'none'}"
+            for name, sources in self.sources.items()
+            if name in needed_fields and len(set(sources)) < AUTO_ENABLE_MIN_SOURCES
         ]
         return objections
 

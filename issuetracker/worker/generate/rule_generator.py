@@ -121,22 +121,31 @@ class RuleGenerator:
     async def _ask_about(
         self, template: SampleSet, account: Account, result: GenerationResult
     ) -> Proposal | None:
+        """The last proposal that passed. It stands if the review of it comes to nothing."""
+        attempts: list[learner.Attempt] = []
+        proposal: Proposal | None = None
         reasons: tuple[str, ...] = ()
         calls_before = len(account.providers)
         while len(account.providers) - calls_before < MAX_CALLS_A_TEMPLATE:
-            prompt = await self._learners.run(learner.prompt_for, template, reasons)
+            prompt = await self._learners.run(learner.prompt_for, template, attempts)
             try:
                 reply = await self._model.ask(prompt, account)
-            except CrawlError as error:
-                if error.code is not Code.LLM_INVALID_RESPONSE:
+            except (CrawlError, OverBudget) as error:
+                is_answer = isinstance(error, CrawlError) and error.code is Code.LLM_INVALID_RESPONSE
+                if not is_answer and proposal is None:
                     raise
                 # Truncated or refused: the same page would fare the same again.
-                reasons = (error.message,)
+                reasons = (error.message if isinstance(error, CrawlError) else str(error),)
                 break
             verdict = await self._learners.run(learner.judge_reply, template, reply)
+            attempts.append(learner.Attempt(reply, verdict))
             if isinstance(verdict, Proposal):
-                return verdict
-            reasons = verdict.reasons
-            await self._model.note_invalid(account, "; ".join(reasons))
-        result.reasons += [f"the model's answer: {reason}" for reason in reasons]
-        return None
+                proposal, reasons = verdict, ()
+                if await self._learners.run(learner.is_settled, template, attempts):
+                    break
+            else:
+                reasons = verdict.reasons
+                await self._model.note_invalid(account, "; ".join(reasons))
+        subject = "answer" if proposal is None else "review"
+        result.reasons += [f"the model's {subject}: {reason}" for reason in reasons]
+        return proposal

@@ -1,0 +1,202 @@
+"""What a source points at in an article is what the rule reads."""
+
+import json
+
+import pytest
+
+from issuetracker.learn import learner
+from issuetracker.learn.labels.label import Source
+from issuetracker.learn.samples.sample import samples_of
+from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal
+from tests.support.sample_sets import (
+    FOOTER,
+    MENU,
+    described,
+    headline,
+    in_tags,
+    learn,
+    number_of,
+    page,
+    paragraphs,
+    record_of,
+    sample_set_of,
+    sentence,
+)
+
+
+def article(n, body, head=""):
+    head = f'<meta property="og:title" content="{headline(n)}">{head}'
+    return page(f"https://quay.example/a/{n}", f"{MENU}<h1>{headline(n)}</h1>{body}{FOOTER}", head)
+
+
+def site(build, count=3):
+    return sample_set_of([build(n) for n in range(count)])
+
+
+def answer(sample_set, **places):
+    """The model's answer: for each key, the outline's lines that hold these texts."""
+    numbers = {key: [number_of(sample_set, text) for text in texts] for key, texts in places.items()}
+    proposal = learner.judge_reply(sample_set, json.dumps({"title": number_of(sample_set, "<h1"), **numbers}))
+    assert isinstance(proposal, Proposal), proposal
+    return proposal
+
+
+def body_of(proposal, raw_page):
+    return record_of([proposal], raw_page)["main_content"].split("\n")
+
+
+def with_copy(n, copy='class="print-only"', is_first=False):
+    text = in_tags("p", paragraphs(n))
+    boxes = [f'<div class="story">{text}</div>', f"<div {copy}>{text}</div>"]
+    return article(n, f"<main>{''.join(boxes[:: -1 if is_first else 1])}</main>")
+
+
+@pytest.mark.parametrize("is_first", [False, True])
+@pytest.mark.parametrize(
+    "copy", ['class="print-only"', 'class="paper"', 'class="paper" style="display:none"']
+)
+def test_a_copy_for_print_does_not_count_against_the_body(copy, is_first):
+    proposal = answer(site(lambda n: with_copy(n, copy, is_first)), main_content=['class="story"'])
+    assert body_of(proposal, with_copy(7, copy, is_first)) == paragraphs(7)
+    assert proposal.evidence.sources["main_content"] == ("model", "heuristic")
+    assert proposal.evidence.auto_enable_objections() == []
+
+
+def test_no_rule_holds_the_text_twice():
+    refusal = learner.judge_reply(site(with_copy), '{"title": "h1", "main_content": "main"}')
+    assert "twice" in refusal.reasons[0]
+    assert body_of(learn(site(with_copy))[0], with_copy(7)) == paragraphs(7)
+    assert body_of(answer(site(with_copy), main_content=["<main"]), with_copy(7)) == paragraphs(7)
+
+
+@pytest.mark.parametrize("opening", ["p", 'div class="opening"'])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_pointed_body_is_not_narrowed_to_a_box_inside_it(count, opening):
+    def folded(n):
+        text = paragraphs(n, 12)
+        rest = f'<div class="read-all">{in_tags("p", text[2:])}</div>'
+        return article(n, f'<div itemprop="articleBody">{in_tags(opening, text[:2])}{rest}</div>')
+
+    proposal = answer(site(folded, count), main_content=["articleBody"])
+    assert proposal.selectors["main_content"]["css"].startswith('[itemprop="articleBody"]')
+    assert body_of(proposal, folded(7)) == paragraphs(7, 12)
+
+
+def beside_a_box(n):
+    story = f'<div id="story">{in_tags("p", paragraphs(n, 2))}</div>'
+    return article(n, f"{story}<div>{in_tags('p', paragraphs(100 + n, 12))}</div>")
+
+
+@pytest.mark.parametrize("describe", [False, True])
+def test_the_heuristic_alone_is_never_enabled(describe):
+    def build(n):
+        return described(beside_a_box(n), paragraphs(n)[0]) if describe else beside_a_box(n)
+
+    [proposal] = learn(site(build, 5))
+    assert paragraphs(107)[0] in body_of(proposal, build(7))
+    assert proposal.evidence.sources["main_content"] == ("heuristic",)
+    assert proposal.evidence.scores["main_content"] <= 0.5
+    assert "two independent sources" in proposal.evidence.auto_enable_objections()[-1]
+
+
+@pytest.mark.parametrize("form", ["numbers", "selectors"])
+def test_a_model_that_knows_better_than_the_heuristic_is_followed_and_the_dispute_is_kept(form):
+    sample_set = site(beside_a_box, 5)
+    if form == "numbers":
+        proposal = answer(sample_set, main_content=['id="story"'])
+    else:
+        proposal = learner.judge_reply(sample_set, '{"title": "h1", "main_content": "#story"}')
+    assert body_of(proposal, beside_a_box(7)) == paragraphs(7, 2)
+    evidence = proposal.evidence
+    assert evidence.sources == {"title": ("model", "metadata", "heuristic"), "main_content": ("model",)}
+    readings = evidence.disputes[0].readings
+    assert list(readings) == ["model", "heuristic"]
+    assert readings["model"].startswith(paragraphs(0)[0])
+    assert readings["heuristic"].endswith(paragraphs(100, 12)[-1][-100:])
+    assert "disagree on main_content" in evidence.auto_enable_objections()[0]
+
+
+def test_a_person_may_point_at_one_field_and_leave_the_rest():
+    sample_set = site(beside_a_box)
+    story = next(samples_of(sample_set)).document.select("#story")
+    proposal = learner.learn_from(sample_set, Pointers(Source.PERSON, {"main_content": story}))
+    assert body_of(proposal, beside_a_box(7)) == paragraphs(7, 2)
+    assert proposal.evidence.sources == {"title": ("metadata", "heuristic"), "main_content": ("person",)}
+
+
+def test_a_body_may_have_several_parts():
+    def parted(n):
+        text = paragraphs(n, 6)
+        chunks = (f'<div class="chunk"><p>{each}</p></div><div class="x">Offer</div>' for each in text[1:])
+        return article(n, f'<div class="start">{text[0]}</div><section>{"".join(chunks)}</section>')
+
+    text = paragraphs(0, 6)
+    proposal = answer(site(parted), main_content=['class="start"', text[1][:80], text[2][:80]])
+    assert body_of(proposal, parted(7)) == paragraphs(7, 6)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("box", ['<p class="k2">{}</p>', '<div class="k2"><p>{}</p></div>', "<p>{}</p>"])
+def test_the_model_may_name_what_to_leave_out(box, count):
+    def build(n):
+        note = box.format(f"Our writer has covered the harbour for years. {sentence(n)}.")
+        return article(n, f'<div class="story">{note}{in_tags("p", paragraphs(n))}</div>')
+
+    proposal = answer(site(build, count), main_content=['class="story"'], exclude=["Our writer"])
+    assert body_of(proposal, build(7)) == paragraphs(7)
+
+
+NAMES = ["Ada Quill", "Bo Reed", "Cy Marsh"]
+
+
+def signed(n, count, declared=None):
+    links = " and ".join(
+        f'<a class="who" href="/by/{name[:2]}">{name}{"s" * n}</a>' for name in NAMES[:count]
+    )
+    other = '<aside><a class="who" href="/by/z">Zed Other</a></aside>'
+    head = f'<meta name="author" content="{declared}">' if declared else ""
+    return article(n, f'<p class="by">{links}</p><main>{in_tags("p", paragraphs(n))}</main>{other}', head)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_pointed_authors_keep_multi(count):
+    proposal = answer(
+        site(lambda n: signed(n, count)),
+        main_content=["<main"],
+        author=[f'"who"> {name}' for name in NAMES[:count]],
+    )
+    assert proposal.selectors["author"]["multi"]
+    assert record_of([proposal], signed(0, 3))["author"].replace("\n", ", ") == ", ".join(NAMES)
+    assert proposal.evidence.sources["author"][0] == "model"
+
+
+def test_an_author_that_the_metadata_contradicts_is_a_dispute():
+    proposal = answer(site(lambda n: signed(n, 1, "Web Desk")), main_content=["<main"], author=["Ada Quill"])
+    assert proposal.evidence.disputes[0].readings == {"model": "Ada Quill", "metadata": "Web Desk"}
+    assert record_of([proposal], signed(1, 1, "Web Desk"))["author"] == "Ada Quills"
+    assert proposal.evidence.auto_enable_objections()
+
+
+def test_what_the_heuristic_finds_instead_is_not_called_the_models():
+    def dated(n):
+        day = f'<p class="day">2025-03-1{n}</p><p class="note">No date stands here</p>'
+        return article(n, f"{day}<main>{in_tags('p', paragraphs(n))}</main>")
+
+    proposal = answer(site(dated), main_content=["<main"], published_at=["No date"])
+    assert proposal.selectors["published_at"] == {"css": ".day"}
+    assert proposal.evidence.sources["published_at"] == ("heuristic",)
+    assert "published_at is left to the heuristic" in proposal.evidence.notes[0]
+
+
+def test_a_pointed_title_is_not_swapped_for_the_declared_one():
+    def build(n):
+        return article(
+            n, f'<p class="own">{sentence(("own", n))}</p><main>{in_tags("p", paragraphs(n))}</main>'
+        )
+
+    sample_set = site(build)
+    reply = {"title": number_of(sample_set, 'class="own"'), "main_content": number_of(sample_set, "<main")}
+    proposal = learner.judge_reply(sample_set, json.dumps(reply))
+    assert not isinstance(proposal, Refusal), proposal
+    assert record_of([proposal], build(7))["title"] == sentence(("own", 7))
+    assert proposal.evidence.disputes[0].readings["metadata"] == headline(0)
