@@ -13,6 +13,7 @@ from issuetracker.domain.urls import checked_url, host_of, url_id
 
 MAX_EXAMPLES_A_HOST = 8  # As many pages as the learner reads.
 MAX_PEERS = 8
+NEEDS_EXAMPLE = "needs one example"  # In the refusal of a host that nothing labels.
 
 _FORM = '{"url": ..., "fields": {...}}'
 _MAX_NAMES_SHOWN = 20

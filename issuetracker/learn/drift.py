@@ -140,6 +140,12 @@ class Health:
         lists = [page for page, visits in self.failing_lists.items() if visits >= LIST_FAILURES_TO_ALARM]
         return tuple(dict.fromkeys([*reversed(suspects), *lists]))
 
+    @property
+    def ailing_fields(self) -> frozenset[str]:
+        """Those behind the alarm. A nested field counts as the one around it."""
+        paths = (symptom.partition(":")[2] for symptom in self.raised)
+        return frozenset(path.partition(".")[0] for path in paths if path)
+
     def by_field(self) -> dict[str, FieldHealth]:
         names = dict.fromkeys(name for observation in self.window for name in observation.fields)
         return {name: self._field_health(name) for name in names}

@@ -26,6 +26,9 @@ async def teach(db: Database, given: Examples, *, enqueue: bool = True) -> Taugh
     """Stores the examples, and asks for a proposal from each host. With `enqueue`, the daemon fetches what is missing."""
     name = given.target_type
     stored = await samples.newest_copies(db, list(given.by_id))
+    # The person has looked at today's page, so a copy from before a redesign will not do.
+    outdated = await samples.maybe_redesigned(db, list(stored))
+    stored = {key: copy for key, copy in stored.items() if copy[0] not in outdated}
     # An example is of the host that its URL led to.
     placed: list[tuple[Example, str | None]] = [
         (replace(example, url=stored[key][1]), stored[key][0]) if key in stored else (example, None)

@@ -6,7 +6,6 @@ import signal
 from tests.support.bid_site import add_type
 from tests.support.news_site import Reply
 from tests.support.notice_site import (
-    RULE,
     SCHEMA,
     all_values,
     board,
@@ -156,11 +155,16 @@ def test_with_no_daemon_teach_fetches_learns_and_reports(product, site):
     assert "needs one example" not in product.run("status").stdout
 
 
-def test_regenerate_learns_a_written_rule_anew_from_its_records(product, site):
+def test_regenerate_keeps_what_a_rule_reads_and_learns_a_new_field_from_the_stored_example(product, site):
     add_type(product, SCHEMA)
-    positional = RULE["fields"] | {"budget": {"xpath": "//tr[2]/td"}}
-    rule_id = product.add_rule(site.host, {"fields": positional}, target_type="notice")
-    product.run("crawl", *serve(site, range(5)), "--type", "notice")
+    rule_id = product.add_rule(site.host, {"fields": {"subject": {"xpath": "//h1"}}}, target_type="notice")
+    urls = serve(site, range(5))
+    product.run("crawl", *urls, "--type", "notice")
+    product.run(
+        "rules", "teach", product.write("e.jsonl", [example(urls[0], 0, "budget")]), "--type", "notice"
+    )
+    product.run("rules", "reject", rule_id + 1)
     product.run("rules", "regenerate", rule_id)
     [proposal] = product.run("rules", "list", "--pending", "--json").json
-    assert proposal["version"] == 2 and proposal["selectors"]["fields"]["budget"] != positional["budget"]
+    assert proposal["version"] == 3 and set(proposal["selectors"]["fields"]) == {"subject", "budget"}
+    assert proposal["selectors"]["fields"]["subject"] == {"xpath": "//h1"}

@@ -146,3 +146,14 @@ def test_a_producers_pages_are_not_fetched_for_a_repair_which_then_needs_one_exa
     product.run("rules", "enable", proposal(product, written))
     wait_for_values(product, range(12))
     assert site.requests == []
+
+
+def test_an_example_for_a_repair_is_of_todays_page_not_of_the_stored_copy(product, site):
+    add_type(product, SCHEMA)
+    written = product.add_rule(site.host, RULE, target_type="notice")
+    product.run("crawl", *serve(site, range(2)), "--type", "notice")
+    urls = serve(site, range(8), redesigned_notice)
+    product.run("crawl", *urls[2:], "--type", "notice", expect=1)
+    teach(product, example(urls[0], 0))
+    product.run("rules", "enable", proposal(product, written))
+    assert stored_values(product) == all_values(range(8)) and len(site.hits("/bid/0")) == 2

@@ -1,6 +1,6 @@
 """Choosing the stored pages that a rule is learned from or tried on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -138,20 +138,36 @@ async def records_by_id(db: Queries, url_ids: Sequence[str], target_type: str) -
 
 
 async def read_before(
-    db: Queries, host: str, rule_id: int, ailing: Sequence[str], limit: int
+    db: Queries, host: str, rule_id: int, ailing: Sequence[str], filled: Collection[str], limit: int
 ) -> list[dict[str, Any]]:
-    """The rule's newest records from before these pages, unless those came as text, as a producer's do."""
+    """The rule's newest records from before these pages, in which these fields have a value.
+
+    There are none if the pages came as text, as a producer's do, since a fetch would not bring their like.
+    """
     rows = await db.fetch(
         """WITH first AS (SELECT min(fetched_at) AS at FROM raw_pages WHERE id = ANY ($3) HAVING NOT bool_or(is_text))
-           SELECT data FROM records r WHERE host = $1 AND rule_id = $2 AND fetched_at < (SELECT at FROM first)
-              AND NOT EXISTS (SELECT FROM parked_pages WHERE url_id = r.id)
-           ORDER BY updated_at DESC LIMIT $4""",
+           SELECT data FROM (SELECT * FROM records WHERE host = $1 ORDER BY updated_at DESC LIMIT 5000) r
+           WHERE rule_id = $2 AND fetched_at < (SELECT at FROM first)
+             AND NOT EXISTS (SELECT FROM parked_pages WHERE url_id = r.id)
+             AND NOT EXISTS (SELECT FROM unnest($4::text[]) name WHERE coalesce(data -> 'fields' ->> name, '[]') = '[]')
+           ORDER BY updated_at DESC LIMIT $5""",
         host,
         rule_id,
         ailing,
+        list(filled),
         limit,
     )
     return [row[0] for row in rows]
+
+
+async def maybe_redesigned(db: Queries, url_ids: Sequence[str]) -> set[str]:
+    """The ids of these URLs' fetched pages that a rule read which is now being repaired."""
+    rows = await db.fetch(
+        """SELECT p.id FROM generations g JOIN records r ON (r.host, r.rule_id) = (g.host, g.repair_rule_id)
+           JOIN raw_pages p ON p.id = r.page_id WHERE r.id = ANY ($1) AND NOT p.is_text""",
+        url_ids,
+    )
+    return {row[0] for row in rows}
 
 
 async def peers(db: Queries, host: str, target_type: str, limit: int) -> tuple[dict[str, Any], ...]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
+from issuetracker.domain.examples import NEEDS_EXAMPLE
 from issuetracker.domain.jobs import DAEMON_CRAWL
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.store.database import Queries, Row, columns
 
 LEASE_SECONDS = 40.0
 ENOUGH_SAMPLES = 5
-NEEDS_EXAMPLE = "needs one example"  # As the learner words it.
 
 # The page of an example is on its way. One that is slow to come starts another generation when it does.
 _FETCHING_EXAMPLE = f"""SELECT FROM examples e JOIN jobs j ON (j.crawl_id, j.url_id) = ({DAEMON_CRAWL}, e.url_id)
@@ -221,8 +221,10 @@ async def restart(db: Queries, hosts_and_types: Collection[tuple[str, str]]) -> 
 async def setbacks(db: Queries, host: str | None = None, limit: int | None = None) -> list[Row]:
     """The hosts whose last attempt fell short, and why. Of all hosts, only those where it still matters."""
     return await db.fetch(
-        """SELECT host, target_type, attempted_at, reason, needs_example
-           FROM generations g, LATERAL (SELECT strpos(reason, $3) > 0 AS needs_example) asked
+        f"""SELECT host, target_type, attempted_at, reason, needs_example
+           FROM generations g, LATERAL (
+               SELECT strpos(reason, $3) > 0 OR is_user_type(target_type) AND repair_rule_id IS NOT NULL
+                      AND NOT EXISTS ({_PENDING}) AS needs_example) asked
            WHERE reason IS NOT NULL AND (host = $1 OR $1::text IS NULL AND (
                      wanted OR repair_rule_id IS NOT NULL OR EXISTS (
                          SELECT FROM examples e WHERE (e.host, e.target_type) = (g.host, g.target_type)

@@ -5,10 +5,10 @@ from typing import Any
 
 import structlog
 
+from issuetracker.domain.examples import NEEDS_EXAMPLE
 from issuetracker.domain.record_types import Field
 from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
-from issuetracker.store.rules.generations import NEEDS_EXAMPLE
 from issuetracker.worker.generate.rule_generator import GenerationResult
 
 log = structlog.get_logger()

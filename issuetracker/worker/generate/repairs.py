@@ -1,6 +1,5 @@
 """The pages that a repair learns from, and for a user's type, the stored records that label them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -58,7 +57,7 @@ async def find_repair(
         await rules.get(db, rule_id),
         [*labelled, *page_ids],
         await samples.first_fetched(db, page_ids),
-        frozenset(re.split("[:.]", symptom)[1] for symptom in state.raised),
+        state.ailing_fields,
         {url_id(url): labelled[key] for key, url in await raw_pages.urls(db, list(labelled))},
     )
 
@@ -73,10 +72,14 @@ async def fetch_labelled_pages(db: Database, generation: Generation) -> bool:
         return False
     if not await presence.stage_is_running(db, "fetch"):
         return False
-    ailing = await samples.for_repair(db, host, rule_id, (await _health(db, rule_id, host)).suspect_page_ids)
+    state = await _health(db, rule_id, host)
+    ailing = await samples.for_repair(db, host, rule_id, state.suspect_page_ids)
     if len(await samples.earlier_records(db, ailing, name)) >= PAGES_FETCHED_AGAIN:
         return False
-    records = await samples.read_before(db, host, rule_id, ailing, PAGES_FETCHED_AGAIN)
+    misread = [page_id for page_id, _ in (await samples.newest_copies(db, state.suspect_page_ids)).values()]
+    records = await samples.read_before(
+        db, host, rule_id, [*ailing, *misread], state.ailing_fields, PAGES_FETCHED_AGAIN
+    )
     chosen = [Example(record["url"], record["fields"]) for record in records]
     if not chosen:
         return False
