@@ -39,6 +39,11 @@ def differences(
                 if not missed:
                     break
             yield from nearest or ()
+            is_first = label.source is Source.PERSON and field.repeated and item is label.value[0]
+            if is_first and rows and not nearest and row is not rows[0]:  # The rule takes rows before it.
+                yield Difference(
+                    path, _spelled(as_json(field.fields, rows[0].values())), _spelled(item.to_json())
+                )
     elif not _agrees(field, found, label, sample):
         read = as_json([field], [found])[field.name] if found else None
         yield Difference(path, _spelled(read), _spelled(label.to_json()))

@@ -13,6 +13,7 @@ from issuetracker.learn.labels.label import Label, Source
 from issuetracker.learn.labels.vocabulary import is_navigation
 from issuetracker.learn.own_fields.comparing import Difference, differences
 from issuetracker.learn.own_fields.labelling import Labelling
+from issuetracker.learn.own_fields.outline import link_of
 from issuetracker.learn.selectors.by_value.cases import Case, Spec, rule_of
 from issuetracker.learn.selectors.by_value.fit import fit_field
 from issuetracker.learn.selectors.by_value.likeness import likeness
@@ -104,8 +105,8 @@ def _why_wrong(own: Field, spec: Spec, cases: Sequence[Case]) -> str | None:
     found = readings(own, spec, cases)
     if cases[0].label is None or cases[0].label.source is not Source.MODEL or not _is_constant(found):
         return None
-    element = cases[0].element_of(found[0].matches[0])
-    if element.tag == "a" and any(map(is_navigation, element.iterancestors())):
+    link = None if (place := cases[0].label.place) is None else link_of(place)
+    if link is not None and any(map(is_navigation, link.iterancestors())):
         return f"{own.name} gives a menu's entry, {quote(found[0].matches[0].value)}, on every page"
     return None
 

@@ -37,8 +37,8 @@ _HOW = (
     'Give each value as {"from": 12, "to": 12, "text": "…"}. "from" and "to" are the numbers of its first and last'
     " piece; they are equal unless it runs over several. Point at the value, not at its caption, and at the place"
     ' where every page of this kind will have it. "text" is the value, copied from those pieces without any caption;'
-    ' leave it "" for a link, or for a long text that is wanted whole. If the page has no such value, give'
-    ' {"from": 0, "to": 0, "text": ""}, or [] for an array.'
+    ' leave it "" for a long text that is wanted whole, and for a link. For a picture\'s own address it is "src".'
+    ' If the page has no such value, give {"from": 0, "to": 0, "text": ""}, or [] for an array.'
 )
 
 
@@ -138,10 +138,10 @@ class AnswerReader:
             )
             return None
         start, end = self.outline.pieces[first], self.outline.pieces.get(max(first, last))
-        if field.value_type is ValueType.URL and (link := self._link(start)):
-            return link
-        whole = self._pointed(start, end or start)
         text = str(given.get("text") or "").strip()
+        if field.value_type is ValueType.URL:
+            return self._link(start, text, path)
+        whole = self._pointed(start, end or start)
         if (
             not text
             or text.endswith("…")
@@ -155,19 +155,19 @@ class AnswerReader:
         )
         return None
 
-    def _link(self, piece: Piece) -> Label | None:
-        if piece.element is None:
-            return None
-        link = link_of(piece.element)
-        if (
-            link is not None
-            and self.sample.document.resolve(href := link.get("href") or "")
-            and href[0] != "#"
-        ):
-            is_picture = piece.element.tag == "img" and not href.lower().split("?")[0].endswith(".pdf")
-            if not is_picture or "icon" in piece.text.lower():
-                return Label(Source.MODEL, href, link)
-        return Label(Source.MODEL, piece.text, piece.element) if piece.element.tag == "img" else None
+    def _link(self, piece: Piece, text: str, path: str) -> Label | None:
+        element = piece.element
+        link = None if element is None else link_of(element)
+        href = "" if link is None else link.get("href", "").strip()
+        leads_away = href[:1] not in ("", "#") and self.sample.document.resolve(href)
+        if leads_away and element is not None and (element.tag != "img" or text != "src"):
+            return Label(Source.MODEL, href, link)
+        if element is None or element.tag == "img" or piece.text.startswith(("http://", "https://")):
+            return Label(Source.MODEL, piece.text, element)
+        if link is not None and text.startswith(("http://", "https://", "/")):
+            return Label(Source.MODEL, text, link)
+        self.faults.append(f"{path}: {piece.text[:100]!r} has no address of its own; an example can give it")
+        return None
 
     def _pointed(self, start: Piece, end: Piece) -> Label:
         if start.index < 0 or end.index < start.index:

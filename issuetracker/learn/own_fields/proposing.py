@@ -106,7 +106,10 @@ class Proposer:
         columns = [readings(field, each.spec, cases) for field, each in fitted.items() if each.spec]
         required = [n for n, column in enumerate(columns) if column and column[0].rule.field.required]
         shown = {
-            case.sample for field in fitted for case in labelling.cases(field, Source.PERSON) if case.label
+            case.sample
+            for field in fitted
+            for case in labelling.cases(field, Source.PERSON)
+            if case.has_value
         }
         rows = [[column[n].is_filled for column in columns if column] for n in range(len(cases))]
         most = max(map(sum, rows), default=0)

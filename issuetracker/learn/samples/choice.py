@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.urls import public_url, url_id
-from issuetracker.extract.screening.block_pages import block_page_failure
+from issuetracker.extract.screening.block_pages import block_page_failure, notice_failure
 from issuetracker.extract.screening.detection import detect_type
 from issuetracker.learn.labellers import LABELLERS, Labeller
 from issuetracker.learn.samples.sample import MAX_SAMPLES, Sample, sample_of
@@ -36,12 +36,15 @@ def _usable(sample_set: SampleSet, labeller: Labeller | None) -> tuple[list[Samp
                 )
                 continue
             sample = sample_of(sample_set, page)
-            if failure := block_page_failure(sample.document):
+            is_shown = url_id(page.url) in sample_set.examples  # A person has said what it is.
+            # A user's record may be a few words, or stand in a script, so no page is too bare for it.
+            screen = block_page_failure if labeller else notice_failure
+            if not is_shown and (failure := screen(sample.document)):
                 raise failure
         except CrawlError as error:
             reasons.append(f"{page.url[:200]}: {error.message}")
             continue
-        if url_id(page.url) in sample_set.examples:  # A person has said what it is.
+        if is_shown:
             certain.append(sample)
         elif any(_is_copy(sample, other, labeller) for other in (*certain, *possible)):
             continue

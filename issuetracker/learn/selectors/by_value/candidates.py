@@ -34,7 +34,7 @@ def candidates(field: Field, case: Case, wanted: Sequence[Wanted]) -> Iterator[l
     for each in dict.fromkeys((wanted[0], wanted[-1])):
         in_json = leaves_with(case, each)[:MAX_HITS]
         for leaf, spelling in in_json:
-            found = list(json_locators(field, leaf))
+            found = list(json_locators(field, leaf, case.sample.page.target_type or "?"))
             yield [*found, *_cut(field, case, found, spelling, wanted)]
         own = [] if case.is_json else occurrences(case.runs, case.top, each)
         for place in islice(unlike(own), MAX_PLACES):

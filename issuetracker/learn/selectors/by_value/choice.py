@@ -158,9 +158,12 @@ class Contest:
         if not (values := values_of(found)):
             return MISS
         if values == values_of(model):  # It may be the template's own text.
-            fit = 0.6 if case.is_page else 0.8
+            fit = 0.65 if case.is_page else 0.9
         else:
-            fit = fmean(likeness(value, self._known_values) for value in values[:12])
+            # A field's values may look unlike each other, so the right place counts for much by itself.
+            fit = 0.35 + 0.65 * fmean(
+                likeness(value, [*self._known_values, *self._peers]) for value in values[:12]
+            )
         if found.matches[0].data is not None or not model.matches:
             return fit
         here, there = case.element_of(found.matches[0]), source.element_of(model.matches[0])

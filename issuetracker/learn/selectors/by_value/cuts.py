@@ -8,6 +8,7 @@ from itertools import groupby
 MAX_AFFIX_CHARS = 40
 MAX_SHAPE_CHARS = 40
 MAX_VALUE_CHARS = 3000
+SHAPE_COST = 1.5  # It reads only values like the labelled one, which flatters it on the other samples.
 
 _Edge = tuple[float, str]  # A cost, and a piece of a pattern.
 _TOKEN = re.compile(r"\d+|[^\W\d]+|\s+|.", re.DOTALL)
@@ -41,15 +42,17 @@ def cuts(text: str, value: str) -> list[tuple[float, str]]:
     if not (before.strip() or after.strip()):
         return []
     lefts, rights = list(_left_edges(before)), list(_right_edges(value, after))
-    flags = "(?s)" if "\n" in value else ""
+    # On another page the value may run over several lines, unless a line's end is what cuts it here.
+    flags = "(?s)" if "\n" in value or "\n" not in text else ""
     found = [(a + b, f"{flags}{left}{right}") for a, left in lefts for b, right in rights]
     for cost, shape in _shapes(value):
+        cost += SHAPE_COST
         found += [(cost + a, f"{left}({shape})") for a, left in ((1.0, ""), *lefts)]
         if unit := re.match(r"\s*(?:[^\W\d]+|\S)", after):
             found.append((cost + 1, f"({shape})\\s*{literal(unit[0].strip())}"))
         if not after.strip():
             found.append((cost + 1, f"({shape})$"))
-    return sorted(found)
+    return sorted((cost, each.replace("(?s:.*)", ".*") if flags else each) for cost, each in found)
 
 
 def _separator(gap: str) -> str:
@@ -98,8 +101,14 @@ def _right_edges(value: str, after: str) -> Iterator[_Edge]:
     for separator in {_separator(gap), _separator(gap)[:1].strip()} - {"", "\n"}:
         sign = literal(separator)
         if separator not in value:
-            yield 1.8, rf"(.+?)\s*(?:{sign}|\n|$)"
-        if (count := after.count(separator)) <= 4:
+            yield 1.8, rf"(.+?)\s*(?:{sign}|$)"
+            if "\n" in after:
+                yield 1.7, rf"(.+?)\s*(?:{sign}|\n|$)"
+        if (
+            separator == " - " and after.count(separator) == 1
+        ):  # A title may have dashes before the site's name.
+            yield 1.6, rf"(.+){sign}"
+        elif (count := after.count(separator)) <= 4:
             yield 2.2 + 0.3 * count, rf"(.+?)\s*(?:{sign}.*){{{count}}}$" if count > 1 else rf"(.+)\s*{sign}"
     if suffix[0].isdigit():
         yield 3, r"(.+?)(?:\s+\d|$)"

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from issuetracker.domain.record_types import Field
-from issuetracker.extract.document.text import plain_text
+from issuetracker.extract.document.text import key_of, plain_text
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.jsonld import as_list, read_jsonld
 from issuetracker.extract.embedded.scripts import values_in_script
@@ -36,7 +36,12 @@ class Block:
 
     locator: Candidate
     value: Any
-    head: str = ""  # Picks a JSON-LD object by its type, as a projection.
+    kind: str = ""  # Of a JSON-LD object.
+
+    @property
+    def head(self) -> str:
+        """Picks the objects of its kind, as a projection. `@type` may be a list."""
+        return self.kind and f"""[?contains(["@type"][], '{self.kind}')]"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +58,7 @@ def _blocks(document: Document) -> Iterator[Block]:
     for item in read_jsonld(document):
         kinds = [kind for kind in as_list(item.get("@type")) if isinstance(kind, str) and "'" not in kind]
         if kinds:
-            yield Block(Candidate(0, {"css": JSONLD}), item, f"""[?contains(["@type"][], '{kinds[0]}')]""")
+            yield Block(Candidate(0, {"css": JSONLD}), item, kinds[0])
     room = MAX_STATE_CHARS
     for script in document.nodes("script:not([src])"):
         kind, name, source = script.attrs.sget("type").lower(), script.attrs.sget("id"), script.text()
@@ -142,11 +147,12 @@ def _picks(block: Block, path: Path) -> Iterator[tuple[float, dict[int, str]]]:
         yield 2.5 + 2 * len(indexes), indexes
 
 
-def json_locators(field: Field, leaf: Leaf) -> Iterator[Candidate]:
+def json_locators(field: Field, leaf: Leaf, type_name: str) -> Iterator[Candidate]:
     block, path = leaf.block, leaf.path
     names = [key for key in path if isinstance(key, str)]
     cost = 0.5 * len(names) + 2 * any(re.search(r"\d{3}", name) for name in names)
     cost -= 1.5 * any(is_named_like(field, name) for name in names[-2:])
+    cost -= 2 * (key_of(type_name) in key_of(block.kind))
     for extra, picks in _picks(block, path):
         expression = _spelled(block, path, picks)
         yield block.locator.plus(cost + extra, json=expression)

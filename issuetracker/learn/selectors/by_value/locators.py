@@ -24,13 +24,17 @@ MAX_SURPLUS_CHARS = 200
 COLUMN_COST = 6.0  # Columns move far less often than rows come and go.
 NAME_BONUS = 1.5
 
+_USUAL_ATTRIBUTES = ("href", "src", "content", "datetime")
 _CAPTION_IN_TEXT = re.compile(r"([^\W\d][^:：|·•\[\d]{0,30}?)\s*(?:[:：\]】]\s*|\s+)\Z")
 
 
 def locators(field: Field, case: Case, found: Occurrence) -> Iterator[Candidate]:
     if found.attribute:
         plain = [*by_names(field, case, found.element), *_by_captions(field, case, found)]
-        yield from (each.plus(0, attribute=found.attribute) for each in plain)
+        cost = 0 if found.attribute in _USUAL_ATTRIBUTES else 2
+        # What a page says of itself for sharing is often dressed up.
+        cost += 2 * (found.element.tag == "meta" and found.element.get("itemprop") is None)
+        yield from (each.plus(cost, attribute=found.attribute) for each in plain)
         return
     yield from _by_captions(field, case, found)
     for depth, holder in enumerate(_holders(case, found)):
@@ -156,9 +160,9 @@ def _captions(case: Case, found: Occurrence) -> Iterator[tuple[str, bool, int]]:
         yield from ((text, True, 0) for text in column_headers(case.sample.document, node_of(cell)))
     if (span := found.span or runs.spans.get(element)) is None:
         return
-    if found.span and (at := span_in(text := runs.runs[span.start].text, found.spelling)):
-        if caption := _CAPTION_IN_TEXT.search(text[: at[0]][-MAX_CAPTION_CHARS:]):
-            yield caption[1], not caption[0].rstrip()[-1].isalpha(), 0
+    at = span_in(runs.runs[span.start].text, found.spelling) if found.span else None
+    if at and (caption := _CAPTION_IN_TEXT.search(runs.runs[span.start].text[: at[0]][-MAX_CAPTION_CHARS:])):
+        yield caption[1], not caption[0].rstrip()[-1].isalpha(), 0
     for distance, run in enumerate(islice(runs.before(span.start), 3), 1):
         is_marked = run.text.endswith((":", "：")) or run.element.tag in ("th", "dt", "label")
         for text in dict.fromkeys((run.text, text_of(run.element)[: 2 * MAX_CAPTION_CHARS])):

@@ -21,5 +21,6 @@ def is_named_like(field: Field, text: str) -> bool:
     """As `.recipe-ingredient` or "Date posted:" is. A caption may also be the words of its description."""
     key = key_of(text)
     stems = [word.removesuffix("s")[:STEM_CHARS] for word in words_of(field.name) if len(word) > 2]
+    stems += ["name"] if key == "name" and "h1" in apt_words(field.name) else []
     is_whole = len(key) > 1 and key in (key_of(field.name), key_of(field.description))
     return is_whole or any(stem in key for stem in stems)
