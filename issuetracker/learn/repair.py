@@ -9,6 +9,7 @@ from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import public_url
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
 from issuetracker.learn.validate.assess import assess
+from issuetracker.learn.validate.corroboration import pointers_among
 
 _KEPT_IN_RULE = ("fields", "next_page")
 _KEPT_IN_FIELD = ("fields", "from_metadata")
@@ -31,11 +32,14 @@ def with_operators_keys(sample_set: SampleSet, proposal: Proposal) -> Proposal:
     learned = proposal.evidence
     pages = tuple(page for page in sample_set.pages if public_url(page.url) in learned.sample_urls)
     unseen = [page.url for page in pages if public_url(page.url) in learned.unseen_urls]
-    whole = assess(replace(sample_set, pages=pages), selectors, unseen)
+    whole = assess(replace(sample_set, pages=pages), selectors, unseen, pointers_among(learned.sources))
     kept = f"kept from version {sample_set.active.version}: {', '.join(paths)}"
     evidence = replace(
         whole,
         faults=(),
+        scores={**whole.scores, **learned.scores},
+        sources=learned.sources,
+        disputes=learned.disputes,
         doubts=tuple(dict.fromkeys([*whole.faults, *whole.doubts, *learned.doubts])),
         notes=tuple(dict.fromkeys([*learned.notes, *whole.notes, kept])),
     )

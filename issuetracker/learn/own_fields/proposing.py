@@ -14,6 +14,7 @@ from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.learn.selectors.by_value.cases import Case
 from issuetracker.learn.validate.assess import assess
+from issuetracker.learn.validate.corroboration import pointers_among
 from issuetracker.learn.validate.evidence import Evidence
 
 NEEDS_EXAMPLE = "needs one example"
@@ -27,6 +28,7 @@ class Proposer:
         active = template.active.selectors if template.active else {}
         self._type = record_type = with_rule_fields(template.record_type, self._selectors)
         self.template = replace(template, record_type=record_type)
+        self._pointed = pointers_among(base.evidence.sources) if base else {}
         self.samples = list(samples_of(template))
         self._known = specs_in(active, record_type) | specs_in(self._selectors, record_type)
 
@@ -76,7 +78,7 @@ class Proposer:
         }
         unseen = [s.url for s in samples if s not in seen and self._base_has_not_seen(s)]
         specs = {field.name: each.spec for field, each in fitted.items() if each.spec}
-        evidence = assess(template, with_specs(self._selectors, self._type, specs), unseen)
+        evidence = assess(template, with_specs(self._selectors, self._type, specs), unseen, self._pointed)
         # What a person showed or wrote stays in the rule, with its fault, for them to judge.
         dropped = {
             field: why
@@ -87,7 +89,7 @@ class Proposer:
         if dropped and len(dropped) < len(specs) + bool(self._base):
             fitted |= {field: Fitted(faults=[why]) for field, why in dropped.items()}
             specs = {field.name: each.spec for field, each in fitted.items() if each.spec}
-            evidence = assess(template, with_specs(self._selectors, self._type, specs), unseen)
+            evidence = assess(template, with_specs(self._selectors, self._type, specs), unseen, self._pointed)
         faults += [*evidence.faults, *dropped.values()]
         if not evidence.passed and not (self._base and self.template.active):
             return Refusal(tuple(faults)), faults

@@ -9,6 +9,7 @@ from issuetracker.learn import learner
 from issuetracker.learn.own_fields.slots import own_fields
 from issuetracker.learn.repair import with_operators_keys
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
+from issuetracker.learn.taught import propose_from_examples
 from issuetracker.llm.chain import OverBudget
 from issuetracker.worker.generate.field_generator import FieldGenerator
 from issuetracker.worker.generate.model_access import Account, Model
@@ -69,12 +70,13 @@ class RuleGenerator:
             if not sample_set.record_type.is_built_in:
                 result.proposals = await fields.generate(templates[0], None, MAX_CALLS_A_TEMPLATE * use_model)
                 return result
-            proposals = await self._with_model(templates, result) if use_model else []
+            taught, untaught = await self._from_examples(templates, result)
+            proposals = await self._with_model(untaught, result) if use_model and untaught else []
             if proposals:
                 result.source_name = LLM_SOURCE
             elif use_heuristic:
-                proposals = await self._without_model(templates, result)
-            if proposals:
+                proposals = await self._without_model(untaught, result)
+            if proposals := taught + proposals:
                 result.proposals = [
                     await self._learners.run(with_operators_keys, sample_set, proposal)
                     for proposal in await self._learners.run(learner.combine, sample_set, proposals)
@@ -91,6 +93,21 @@ class RuleGenerator:
             result.reasons.append(f"the learner failed: {error}")
             result.model_refused = bool(result.call_ids)
         return result
+
+    async def _from_examples(
+        self, templates: list[SampleSet], result: GenerationResult
+    ) -> tuple[list[Proposal], list[SampleSet]]:
+        """With the templates that no example speaks of. Nobody else may answer in a person's place."""
+        taught, untaught = [], []
+        for template in templates:
+            verdict = await self._learners.run(propose_from_examples, template) if template.examples else None
+            if verdict is None:
+                untaught.append(template)
+            elif isinstance(verdict, Refusal):
+                result.reasons += [f"from the examples: {reason}" for reason in verdict.reasons]
+            else:
+                taught.append(verdict)
+        return taught, untaught
 
     async def _without_model(self, templates: list[SampleSet], result: GenerationResult) -> list[Proposal]:
         proposals = []
