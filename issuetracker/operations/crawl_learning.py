@@ -97,9 +97,22 @@ class CrawlLearning:
         return bool(self._type.user_fields) and not any(line.get("fields", {}).values())
 
     async def run(self, drained: asyncio.Event) -> None:
-        """Until no page is held and none is to come."""
-        stop = self._worker.stop
-        while not stop.is_set():
+        """Until no page is held and none is to come. A stop does not wait for the model."""
+        ended = asyncio.Event()
+        task = asyncio.create_task(self._follow(drained))
+        task.add_done_callback(lambda _: ended.set())
+        try:
+            await rest(float("inf"), ended, self._worker.stop)
+        finally:
+            task.cancel()
+        if not ended.is_set():
+            return
+        task.result()
+        for host in sorted({example.host for example in self._examples.values()} - self._learned_at.keys()):
+            log.warning("the crawl read no page of this host, so its examples gave no rule", host=host)
+
+    async def _follow(self, drained: asyncio.Event) -> None:
+        while True:
             is_last = drained.is_set()
             ready = [
                 host
@@ -110,7 +123,7 @@ class CrawlLearning:
                 pass
             if is_last:
                 return
-            await rest(POLL_SECONDS, drained, stop)
+            await rest(POLL_SECONDS, drained)
 
     async def _advance(self, host: str) -> None:
         if host not in self._learned_at:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import structlog
 
@@ -65,13 +65,17 @@ def read_json(path: Path, kind: str, limit: int) -> Any:
         raise OperationError(f"{path} is not {kind}: {error}") from None
 
 
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no value; write null, or leave the key out")
+
+
 def numbered_values(path: Path, limit: int) -> Iterator[tuple[int, Any]]:
     """JSON lines, indented objects or the items of an array, each with the line that it starts on."""
     try:
         text = _LINE_END.sub("\n", _read_text(path, limit))
     except ValueError as error:
         raise OperationError(f"{path}: {error}") from None
-    decoder = json.JSONDecoder(object_pairs_hook=partial(_as_object, path))
+    decoder = json.JSONDecoder(object_pairs_hook=partial(_as_object, path), parse_constant=_no_constant)
     line, start, end = 1, 0, 0
     while found := _VALUE_START.search(text, end):
         line += text.count("\n", start, found.start())
@@ -82,10 +86,8 @@ def numbered_values(path: Path, limit: int) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             at = f"line {error.lineno}, column {error.colno}"
             raise OperationError(f"{path}, line {line}, is not JSON: {error.msg} ({at})") from None
-        except (ValueError, RecursionError):
-            raise OperationError(
-                f"{path}, line {line}: a number is too long, or the nesting too deep"
-            ) from None
+        except (ValueError, RecursionError) as error:
+            raise OperationError(f"{path}, line {line}: {error}") from None
         yield line, value
 
 

@@ -4,12 +4,14 @@ import json
 import signal
 
 from tests.support.bid_site import add_type
+from tests.support.model_server import Hang, ModelServer
 from tests.support.news_site import Reply
 from tests.support.notice_site import (
     SCHEMA,
     all_values,
     board,
     example,
+    pointing_model,
     raw_notices,
     serve,
     stored_values,
@@ -65,7 +67,9 @@ def test_a_faulty_examples_file_is_refused_before_anything_is_fetched(product, s
 
 def test_a_crawl_learns_and_prints_each_page_once_as_a_typed_record(product, site):
     urls = serve(site, range(30))
-    done = product.run("crawl", *urls, *taught(product, example(urls[-1], 29)), CRAWL_DELAY="100ms")
+    given = taught(product, example(urls[-1], 29), example("https://other.example/bid/1", 1))
+    done = product.run("crawl", *urls, *given, CRAWL_DELAY="100ms")
+    assert "examples gave no rule" in done.stderr and "other.example" in done.stderr
     assert printed(done) == list(all_values(range(30)).items()) and len(done.lines) == 30
     assert {len(site.hits(f"/bid/{n}")) for n in range(30)} == {1}
     assert stored_values(product) == all_values(range(30))
@@ -109,6 +113,28 @@ def test_a_crawl_with_nothing_to_learn_from_says_that_it_needs_one_example(produ
     done = product.run("crawl", *serve(site, range(3)), "--schema", product.write("s.json", SCHEMA), expect=1)
     assert [line["error"]["code"] for line in done.lines] == ["NO_RULE"] * 3
     assert done.stderr.count("needs one example") == 1 and "--examples" in done.stderr
+
+
+def test_a_crawl_with_a_model_needs_only_the_schema_and_one_call(product, site):
+    serve(site, range(10))
+    site.pages["/list"] = board(range(10))
+    add_type(product, SCHEMA)
+    product.add_rule(
+        site.host, {"item_container": {"css": "tbody tr"}, "item_link": {"css": "a"}}, target_type="list"
+    )
+    with pointing_model() as model:
+        given = site.url("/list"), "--type", "list", "--schema", product.write("s.json", SCHEMA)
+        done = product.run("crawl", *given, **model.environment())
+    assert printed(done) == list(all_values(range(10)).items()) and len(model.calls) == 1
+    assert product.value("SELECT source_name FROM parsing_rules WHERE review = 'pending'") == "llm-auto"
+
+
+def test_ctrl_c_does_not_wait_for_the_model(product, site):
+    with ModelServer(lambda call: Hang()) as model:
+        given = *serve(site, range(2)), "--schema", product.write("s.json", SCHEMA)
+        running = product.start("crawl", *given, **model.environment(), LLM_TIMEOUT="10m")
+        wait_for(lambda: model.calls)
+        assert running.stop(signal.SIGINT) == 130
 
 
 def test_a_crawl_needs_no_example_for_what_the_pages_declare(product, site):

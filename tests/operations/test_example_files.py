@@ -63,6 +63,7 @@ def test_a_file_reads_alike_however_it_was_saved(read, content):
         (line(files={"name": "x"}), "fields.files must be an array"),
         (line(files=["x"]), "must be an object with any of name, url, and is text"),
         (line(subject=["x"]), "fields.subject must be one value"),
+        (line(budget=float("nan")), "NaN is no value"),
         (line(budget=True), "fields.budget is no boolean"),
         (line("bid.example/3", subject="x"), "is not a URL"),
         (line(GIVEN[0]["url"], subject="x"), 'another "subject"'),

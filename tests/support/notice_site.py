@@ -1,5 +1,7 @@
 """An invented board of notices whose values differ from page to page, for learning a user's type."""
 
+from tests.support.field_model import pointing_at
+from tests.support.model_server import ModelServer
 from tests.support.user_types import DATE, INTEGER, TEXT, URI, array, object_of
 
 SCHEMA = {"title": "notice", **object_of(["subject"], subject=TEXT, buyer=TEXT, budget=INTEGER, closes=DATE)}
@@ -35,12 +37,20 @@ def shown(number):
 
 
 def example(url, number, *names):
-    return {"url": url, "fields": {name: text for name, text in shown(number).items() if name in names or not names}}
+    return {
+        "url": url,
+        "fields": {name: text for name, text in shown(number).items() if name in names or not names},
+    }
+
+
+def pointing_model():
+    return ModelServer(pointing_at(lambda url: shown(int(url.rpartition("/")[2]))))
 
 
 def _page(content):
     return f"""<!DOCTYPE html><html lang="ko"><head><meta charset="utf-8"><title>입찰 공고</title></head><body>
-<div class="gnb"><a href="/">홈</a> <a href="/about">소개</a></div>{content}<div class="footer">갯마을 조달</div></body></html>"""
+<div class="gnb"><a href="/">홈</a> <a href="/about">소개</a></div>{content}
+<div class="footer">갯마을 조달</div></body></html>"""
 
 
 def notice(number, *, budget_caption="예산"):
@@ -62,7 +72,9 @@ def board(numbers):
         f'<tr><td>{n + 1}</td><td><a href="/bid/{n}">{shown(n)["subject"]}</a></td><td>{shown(n)["budget"]}</td></tr>'
         for n in numbers
     )
-    return _page(f"<table><thead><tr><th>번호</th><th>공고명</th><th>예산</th></tr></thead><tbody>{rows}</tbody></table>")
+    return _page(
+        f"<table><thead><tr><th>번호</th><th>공고명</th><th>예산</th></tr></thead><tbody>{rows}</tbody></table>"
+    )
 
 
 def raw_notices(host, numbers, make=notice, **details):

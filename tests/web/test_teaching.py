@@ -5,6 +5,9 @@ import re
 
 from playwright.async_api import expect
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
+from issuetracker.web.console.example_form import slots_of
+from tests.support.news_site import article, raw_articles
 from tests.support.notice_site import (
     BOARD_SCHEMA,
     SCHEMA,
@@ -99,6 +102,7 @@ def test_a_page_that_is_not_stored_and_a_stale_form_are_refused_in_words(product
     assert "No page to show" in client.get(f"/teach?host={HOST}&target_type=notice").text
     assert "is not stored" in client.get(f"/teach?target_type=notice&url=https://{HOST}/bid/1").text
     client.post("/extract", raw_notices(HOST, [1], target_type="notice")[0])
+    assert f"host={HOST}" in client.get("/teach?host=*.example&target_type=notice").headers["Location"]
     page_id = product.value("SELECT id FROM raw_pages")
     form = {"host": HOST, "target_type": "notice", "sample": page_id, "shown": page_id}
     for texts in (
@@ -110,3 +114,16 @@ def test_a_page_that_is_not_stored_and_a_stale_form_are_refused_in_words(product
     ):
         answer = client.submit("/teach/trial", form | {"texts": texts})
         assert answer.status == 422 and "reload this screen" in answer.text
+
+
+def test_an_articles_own_field_is_taught_too(product, client):
+    for page in raw_articles(HOST, range(4), lambda n: article(n, after=f'<i class="k9">{n}번 창구</i>')):
+        client.post("/extract", page)
+    page_id = product.value("SELECT id FROM raw_pages WHERE url LIKE '%/2'")
+    texts = ["2번 창구" if slot.field.name == "category" else "" for slot in slots_of(PAGE_TYPE)]
+    form = {"host": HOST, "sample": page_id, "shown": page_id, "texts": json.dumps({page_id: texts})}
+    assert "3번 창구" in client.submit("/teach/trial", form).json["html"]
+    rule_id = client.submit("/teach/save", form).headers["Location"].rpartition("/")[2]
+    client.post(f"/api/rules/{rule_id}/enable")
+    product.wait_for_count("records", 4)
+    assert [record["category"] for record in product.records()] == [f"{n}번 창구" for n in range(4)]

@@ -8,12 +8,14 @@ from tests.support.notice_site import (
     all_values,
     example,
     notice,
+    pointing_model,
     raw_notices,
     redesigned_notice,
     serve,
     stored_values,
 )
 from tests.support.product import wait_for
+from tests.support.topics import consumed, wait_for_messages
 
 HOST = "bid.example"
 
@@ -37,6 +39,31 @@ def read_well(product, urls):
     product.run("submit", *urls, "--type", "notice")
     seen = "SELECT max((health ->> 'pages_seen')::int) FROM rule_health"
     wait_for(lambda: product.value(seen) == len(urls), "the rule's health")
+
+
+def test_a_model_writes_the_rule_of_a_users_type_and_is_not_asked_again(any_bus_product, site):
+    product = any_bus_product
+    add_type(product, SCHEMA)
+    with pointing_model() as model:
+        workers = [product.daemon(**model.environment("anthropic")) for _ in range(2)]
+        product.run("submit", *serve(site, range(12)), "--type", "notice")
+        first = proposal(product)
+        product.wait_for_count("parked_pages", 12)
+        assert product.value("SELECT source_name FROM parsing_rules") == "llm-auto"
+        assert consumed(product, "normalized") == []
+
+        product.run("rules", "enable", first)
+        records = wait_for_messages(product, "normalized", 12)
+        assert {int(r["url"].rpartition("/")[2]): r["fields"] for r in records} == all_values(range(12))
+        product.run("submit", *serve(site, [12]))
+        wait_for_values(product, range(13))
+
+        serve(site, range(13), redesigned_notice)
+        product.run("submit", *serve(site, range(13, 19), redesigned_notice), "--type", "notice")
+        product.run("rules", "enable", proposal(product, first))
+        wait_for_values(product, range(19))
+        assert len(model.calls) == 1
+        assert [worker.stop() for worker in workers] == [0, 0]
 
 
 def test_a_host_waits_for_one_example_and_each_later_one_gives_a_new_proposal(product):

@@ -20,7 +20,7 @@ from issuetracker.web import params
 from issuetracker.web.console.example_form import fields_from, slots_of, texts_from
 from issuetracker.web.console.pages import page, redirect, render, within_deadline
 from issuetracker.web.console.rule_view import RuleView
-from issuetracker.web.console.wording import host_path
+from issuetracker.web.console.wording import host_path, teach_path
 from issuetracker.web.replies import invalid, json_reply
 from issuetracker.web.services import db_of, types_of, worker_of
 
@@ -40,12 +40,17 @@ async def show_lesson(request: web.Request) -> web.Response:
     url = checked_url(given) if (given := params.text(request.query, "url")) else None
     host = host_of(url) if url else host_pattern_of(params.text(request.query, "host"))
     choice, slots = await lessons.opening_pages(db, host, record_type, url), slots_of(record_type)
+    samples = [(key, public_url(url)) for key, url in await raw_pages.urls(db, choice.page_ids)]
+    if (
+        samples and host_of(samples[0][1]) != host
+    ):  # A wildcard, or a redirect. A rule is learned for one host.
+        return redirect(teach_path(host_of(samples[0][1]), record_type.name, samples[0][1]))
     return await page(
         request,
         "teaching.html",
         rule=Rule(host, record_type.name, {}),
         record_type=record_type,
-        samples=[(key, public_url(url)) for key, url in await raw_pages.urls(db, choice.page_ids)],
+        samples=samples,
         slots=slots,
         stored={key: texts_from(slots, fields) for key, fields in choice.examples.items()},
     )
