@@ -18,6 +18,7 @@ _HIDING_NAME = re.compile(
     r"|(?:\w+[-_])*(?:for|only)[-_]?print|print(?:[-_]?(?:only|copy|version|area|view|body|content))?",
     re.IGNORECASE,
 )
+_SHOWING_NAME = re.compile(r"(?:d-)?(?:sm|md|lg|\d?xl)[:-](?:block|flex|grid|inline\S*)")  # On a wide screen.
 
 
 def seems_hidden(element: HtmlElement) -> bool:
@@ -27,7 +28,7 @@ def seems_hidden(element: HtmlElement) -> bool:
         is_hidden(element)
         or is_clipped(element)
         or element.get("aria-hidden") == "true"
-        or any(map(_HIDING_NAME.fullmatch, names))
+        or (any(map(_HIDING_NAME.fullmatch, names)) and not any(map(_SHOWING_NAME.fullmatch, names)))
     )
 
 
@@ -35,7 +36,7 @@ def copies_among(lines: Iterable[Line], preferred: Collection[Line] = ()) -> set
     """Each line that repeats another. The original is a preferred one, then one that shows, then the first."""
     alike: dict[str, list[Line]] = defaultdict(list)
     for line in lines:
-        if line.width >= MIN_COPY_SIZE and not line.is_link:
+        if line.width >= MIN_COPY_SIZE and not line.is_link and line.block.tag != "h1":
             alike[line.key].append(line)
 
     def rank(line: Line) -> tuple[bool, bool]:

@@ -112,7 +112,7 @@ def _outcome(sample: Sample, record_type: RecordType, reply: str, proposal: Prop
     for field in asked_fields(record_type):
         if field.name not in ("main_content", "item_link"):
             value = evidence.samples[0].values.get(field.name, "").replace("\n", "; ")
-            yield f"{field.name}: {as_data(value, MAX_DECLARED_CHARS) or '(nothing)'}"
+            yield f"{field.name}: {as_data(value, MAX_DECLARED_CHARS) or '(left to the metadata)'}"
     if lines := _review(sample, record_type, reply, proposal).lines:
         yield "It takes what is marked +, and drops what is marked -:"
         yield from lines

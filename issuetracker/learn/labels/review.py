@@ -1,5 +1,6 @@
 """What a rule took from the page that a model saw, and what it dropped, for the model to check."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice, takewhile
@@ -11,14 +12,16 @@ from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.rules import Selectors, compile_pattern
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.document.layout import Line
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.learn.labels.outline import Outline, as_data, is_telling, tag_of, weight_of
 from issuetracker.learn.labels.roles import PROSE_SIZE, TextRole, label_page
 from issuetracker.learn.samples.sample import Sample
-from issuetracker.learn.selectors.body import outermost
+from issuetracker.learn.selectors.body import BodyRule, outermost
+from issuetracker.learn.selectors.candidates import same_text_as
 
-MAX_REVIEW_WEIGHT = 6_000
+MAX_REVIEW_WEIGHT = 5_000
 MAX_TEXT_CHARS = 80
+MAX_PLAIN_CHARS = 50
 MAX_LINKS = 8
 MIN_DROPPED_LINKS = 3
 NEARBY_LINES = 6
@@ -33,9 +36,10 @@ class Review:
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
-    text: str
+    number: int
     is_taken: bool
-    is_plain: bool  # A long paragraph among the taken ones, which is left out first.
+    box: str
+    text: str
 
 
 def review_of(sample: Sample, kind: str, outline: Outline, selectors: Selectors) -> Review:
@@ -45,30 +49,47 @@ def review_of(sample: Sample, kind: str, outline: Outline, selectors: Selectors)
 
 
 def _body(sample: Sample, outline: Outline, spec: Selectors) -> Review:
-    layout, select = sample.layout, sample.document.select
-    found = [each for each in select(spec["css"]) if layout.span(each)]
-    parts = outermost(found) if spec.get("multi") else found[:1]
-    cuts = outermost(each for css in spec.get("exclude", ()) for part in parts for each in select(css, part))
+    layout = sample.layout
+    containers, cuts = _containers_and_cuts(sample, spec)
     cut_at = {run: each for each in cuts for run in layout.span(each)}
     patterns = [compile_pattern(pattern) for pattern in spec.get("exclude_lines", ())]
-    inside = {line for part in parts for line in layout.lines_in(part)}
-    entries: dict[object, _Entry] = {}
+    inside = {line for container in containers for line in layout.lines_in(container)}
+    read = {key_of(line) for text in sample.values("main_content", spec) for line in text.split("\n")}
+    frames = {each for container in containers for each in same_text_as(layout, container)}
+    entries: dict[int, _Entry] = {}
     is_news = False
     for line in _lines_near(sample, inside):
-        cut = cut_at.get(line.runs.start) if all(run in cut_at for run in line.runs) else None
-        is_taken = line in inside and cut is None and not any(each.search(line.text) for each in patterns)
+        cut = cut_at[line.runs.start] if all(run in cut_at for run in line.runs) else None
         is_bare = cut is None and layout.span(line.holder) != line.runs
         element = line.holder if cut is None else cut
         number = outline.line_numbers[line] if is_bare else outline.numbers[element]
-        box = _box(element, parts)
-        text = as_data(line.text if cut is None else text_of(cut), MAX_TEXT_CHARS)
-        is_plain = is_taken and line.width > PROSE_SIZE and not line.is_link and box in ("", "<p>")
-        entry = _Entry(
-            f"{'+' if is_taken else '-'} [{number}] {box}{' ' * bool(box)}{text}", is_taken, is_plain
-        )
-        entries.setdefault(number, entry)
-        is_news |= line in inside and (not is_taken or number not in outline.elements)
+        if is_bare and element in containers:
+            is_taken = line.key in read or not cut_at.keys().isdisjoint(line.runs)
+        else:
+            is_taken = line in inside and cut is None and not any(each.search(line.text) for each in patterns)
+        if number not in entries:
+            text = line.text if is_bare else text_of(element, cuts if cut is None else ())
+            entries[number] = _Entry(number, is_taken, _box(element, frames), text)
+            is_news |= line in inside and (not is_taken or number not in outline.elements)
     return Review(_within_budget(list(entries.values())), is_news)
+
+
+def _containers_and_cuts(sample: Sample, spec: Selectors) -> tuple[list[HtmlElement], list[HtmlElement]]:
+    """Where a rule reads only a container's paragraphs, its other children are cut."""
+
+    def matches(css: str) -> list[HtmlElement]:
+        found = [each for each in sample.document.select(css) if sample.layout.span(each)]
+        return outermost(found) if spec.get("multi") else found[:1]
+
+    parts, containers = matches(spec["css"]), matches(BodyRule(spec["css"], 0).container_css)
+    cuts = [
+        each
+        for css in spec.get("exclude", ())
+        for part in parts
+        for each in sample.document.select(css, part)
+    ]
+    cuts += [child for each in containers if each not in parts for child in each if child not in parts]
+    return containers, outermost(each for each in cuts if sample.layout.span(each))
 
 
 def _lines_near(sample: Sample, inside: set[Line]) -> Iterator[Line]:
@@ -81,28 +102,36 @@ def _lines_near(sample: Sample, inside: set[Line]) -> Iterator[Line]:
             yield line
 
 
-def _box(element: HtmlElement, parts: Sequence[HtmlElement]) -> str:
+def _box(element: HtmlElement, frames: set[HtmlElement]) -> str:
     """The element's tag, after that of the nearest named box that it stands in."""
-    if element in parts:
+    if element in frames:
         return ""
-    around = takewhile(lambda up: up not in parts, islice(element.iterancestors(), 3))
+    around = takewhile(lambda up: up not in frames, islice(element.iterancestors(), 3))
     return "".join(tag_of(each, PAGE) for each in (*islice(filter(is_telling, around), 1), element))
 
 
 def _within_budget(entries: list[_Entry]) -> list[str]:
-    ends = [index for index, entry in enumerate(entries) if entry.is_taken]
-    ends = ends[:ENDS] + ends[-2 * ENDS :]
-    order = sorted(
-        range(len(entries)), key=lambda n: (n not in ends, entries[n].is_plain, not entries[n].is_taken)
-    )
+    """The paragraphs in the middle of the text are shown briefly, and left out first."""
+    taken = [entry for entry in entries if entry.is_taken]
+    usual = next((box for box, _ in Counter(entry.box for entry in taken).most_common(1)), "")
+    plain = {
+        entry for entry in taken[ENDS : -2 * ENDS] if entry.box == usual and len(entry.text) > PROSE_SIZE
+    }
+
+    def spelled(entry: _Entry) -> str:
+        box = "" if entry.is_taken and entry.box == usual else entry.box
+        text = as_data(entry.text, MAX_PLAIN_CHARS if entry in plain else MAX_TEXT_CHARS)
+        return " ".join(filter(None, ("+" if entry.is_taken else "-", f"[{entry.number}]", box, text)))
+
+    ends = {*taken[:ENDS], *taken[-2 * ENDS :]}
     kept, weight = set(), 0
-    for index in order:
-        if (weight := weight + weight_of(entries[index].text)) > MAX_REVIEW_WEIGHT:
+    for entry in sorted(entries, key=lambda entry: (entry not in ends, entry in plain)):
+        if (weight := weight + weight_of(spelled(entry))) > MAX_REVIEW_WEIGHT:
             break
-        kept.add(index)
+        kept.add(entry)
     lines = []
-    for is_kept, run in groupby(enumerate(entries), key=lambda pair: pair[0] in kept):
-        texts = [entry.text for _, entry in run]
+    for is_kept, run in groupby(entries, key=kept.__contains__):
+        texts = list(map(spelled, run))
         lines += texts if is_kept else [f"({len(texts)} more)"]
     return lines
 

@@ -58,7 +58,9 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     selectors = {"title": (_fit_pointed_title if is_pointed else _fit_title)(pages, headlines)}
     if body:
         widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
-        selectors["main_content"] = without_sign_offs(widened.to_spec(), samples, _unwanted_lines(pointers))
+        selectors["main_content"] = without_sign_offs(
+            widened.to_spec(), samples, _unwanted_lines(samples[0], pointers)
+        )
         selectors["images"] = _fit_images(pages, body)
         selectors["checks"] = _checks(samples, body)
     return {name: spec for name, spec in selectors.items() if spec}
@@ -88,9 +90,12 @@ def _fit_body(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[lis
     return pages, body and with_usual_exclusions(pages, with_alternatives(pages, body))
 
 
-def _unwanted_lines(pointers: Pointers | None) -> set[str]:
-    texts = [*map(text_of, pointers.excluded), *pointers.excluded_lines] if pointers else []
-    return {line for text in texts for line in text.split("\n")}
+def _unwanted_lines(sample: Sample, pointers: Pointers | None) -> set[str]:
+    """Without the headlines of other articles, which the next page will not repeat."""
+    if pointers is None:
+        return set()
+    lines = (line for element in pointers.excluded for line in sample.layout.lines_in(element))
+    return {*pointers.excluded_lines, *(line.text for line in lines if not line.is_link)}
 
 
 def _headlines(pages: Sequence[Labelled], pointers: Pointers | None) -> _Headlines:

@@ -24,6 +24,7 @@ MAX_WRAPPERS = 3
 
 MIN_FALLBACK_F1 = 0.7
 COST_WEIGHT = 0.003  # What one unit of a selector's cost is worth in F1.
+FLOW_COST = 4.0
 _APT = APT_WORDS["main_content"]
 _USUAL_BOILERPLATE = ("figure", "aside", '[class*="caption"]', '[class*="related"]')
 _PHOTO_BOXES = ("figure", "table:has(img)", '[class*="photo"]')
@@ -126,8 +127,8 @@ def _fit_body(pages: Sequence[Labelled]) -> BodyRule | None:
     for _, bare in finalists:
         if _best_possible_merit(pages, bare) > best_merit:
             rule = _with_exclusions(pages, bare)
-            if (merit := _merit(pages, rule)) > best_merit:
-                best, best_merit = rule, merit
+            if (worth := merit(pages, rule)) > best_merit:
+                best, best_merit = rule, worth
     return best
 
 
@@ -142,7 +143,7 @@ def with_alternatives(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
     listed = _with_exclusions(
         pages, BodyRule(", ".join(names), sum(name.cost + 2 for name in names.values()))
     )
-    return max(rule, listed, key=lambda each: _merit(pages, each))
+    return max(rule, listed, key=lambda each: merit(pages, each))
 
 
 def with_usual_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule:
@@ -157,7 +158,7 @@ def with_usual_exclusions(pages: Sequence[Labelled], rule: BodyRule) -> BodyRule
     for css in (*boxes, *photos, *_USUAL_BOILERPLATE):
         wider = replace(rule, exclude=(*rule.exclude, css))
         is_used = css in photos or any(page.sample.document.nodes(css) for page in pages)
-        if is_used and css not in rule.exclude and _keeps_body(pages, wider, rule):
+        if is_used and css not in rule.exclude and keeps_body(pages, wider, rule):
             rule = wider
     return rule
 
@@ -167,7 +168,7 @@ def _is_broken_by_br(pages: Sequence[Labelled]) -> bool:
     return 2 * len(set(blocks)) <= len(blocks)
 
 
-def _keeps_body(pages: Sequence[Labelled], rule: BodyRule, before: BodyRule) -> bool:
+def keeps_body(pages: Sequence[Labelled], rule: BodyRule, before: BodyRule) -> bool:
     return all(coverage(page, rule).body >= coverage(page, before).body for page in pages)
 
 
@@ -203,7 +204,7 @@ def promise(page: Labelled, containers: Sequence[HtmlElement]) -> float:
     return 2 * body / (body + 0.1 * junk + page.body.total)
 
 
-def _merit(pages: Sequence[Labelled], rule: BodyRule) -> float:
+def merit(pages: Sequence[Labelled], rule: BodyRule) -> float:
     """The more that had to be excluded, the more will be missed on the next page."""
     bare = replace(rule, exclude=())
     fit = fmean(0.9 * coverage(page, rule).f1 + 0.1 * coverage(page, bare).f1 for page in pages)
@@ -249,7 +250,7 @@ def _candidates(page: Labelled) -> Iterable[BodyRule]:
             yield BodyRule(name.css, name.cost + 1.5, multi=True)
         # A text that is broken by `<br>` may stand outside any paragraph on the next page.
         if home is not block and block.tag == "p" and 2 * len(blocks) > blocks.total():
-            yield BodyRule(_flow_of(page, home, name.css), name.cost + 4, multi=True)
+            yield BodyRule(flow_of(page, home, name.css), name.cost + FLOW_COST, multi=True)
     if home is not block:
         for name in names_of(block, _APT)[:2]:
             if not is_plain_tag(name.css):
@@ -262,7 +263,7 @@ def container_names(element: HtmlElement) -> list[Name]:
     return [*names[:3], *placed, *(name for name in names[3:] if name not in placed)]
 
 
-def _flow_of(page: Labelled, home: HtmlElement, css: str) -> str:
+def flow_of(page: Labelled, home: HtmlElement, css: str) -> str:
     """The container's own paragraphs, headings, lists and quotations, and nothing that is boxed in between."""
     tags = [
         tag

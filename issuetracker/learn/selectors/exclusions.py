@@ -75,22 +75,14 @@ def exclusions_for(
             continue
         names = [name for each in alike for name in (*names_of(each), *_by_content(page, each))]
         names += selectors_for(element)
-        # The next article has a list or a heading of its own, and has it at another place.
+        # The next article has a list, a heading or italics of its own.
         lasting = [
-            each.css for each in sorted(names) if not is_plain_tag(each.css) and each.cost <= MAX_ASKED_COST
-        ]
-        lasting = [
-            css for css in lasting if not is_plain_tag(css.rpartition(" ")[2]) or _is_boxed(css, scopes[0])
+            name.css
+            for name in sorted(names)
+            if name.cost <= MAX_ASKED_COST and not is_plain_tag(name.css.rpartition(" ")[2])
         ]
         chosen += islice((css for css in lasting if _spares_article(css, page, scopes)), 1)
     return tuple(chosen)
-
-
-def _is_boxed(css: str, scope: _Scope) -> bool:
-    """Whether the selector starts at a box inside the body, and not at the body itself."""
-    page, containers = scope
-    around = {up for container in containers for up in (container, *container.iterancestors())}
-    return around.isdisjoint(page.sample.document.select(css.partition(" ")[0]))
 
 
 def _spares_article(css: str, first: Labelled, scopes: Sequence[_Scope]) -> bool:

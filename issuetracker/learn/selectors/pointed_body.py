@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 
 from lxml.html import HtmlElement
@@ -11,24 +12,34 @@ from issuetracker.extract.document.text import text_of
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.copies import seems_hidden
 from issuetracker.learn.labels.roles import BodyPlaces, Labelled, label_page
+from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.selectors.body import (
+    FLOW_COST,
     BodyRule,
     ambiguity,
     container_names,
     containers_of,
+    flow_of,
+    keeps_body,
+    merit,
     outermost,
     promise,
     with_usual_exclusions,
 )
 from issuetracker.learn.selectors.candidates import same_text_as
 from issuetracker.learn.selectors.exclusions import choose_exclusions, exclusions_for
+from issuetracker.learn.selectors.names import words_of
 
 MAX_NAMES = 12
 # Among selectors that all find the element: the worth of the heuristic's agreement elsewhere, and of a unit of cost.
 AGREEMENT_WEIGHT = 0.2
 COST_WEIGHT = 0.01
+VAGUE_COST = 4.0
+MULTI_COST = 1.5
+
+_APT = APT_WORDS["main_content"]
 
 
 def body_places(sample: Sample, pointers: Pointers) -> BodyPlaces | None:
@@ -89,10 +100,20 @@ def fit_pointed_body(samples: Sequence[Sample], places: BodyPlaces) -> tuple[lis
         return [first, *unaided[1:]], None
     asked = exclusions_for(places.dropped, first, [(page, containers_of(page, rule)) for page in unaided])
     pages = [first, *(_relabelled(page, samples, replace(rule, exclude=asked)) for page in unaided[1:])]
-    found = choose_exclusions([(page, containers_of(page, rule)) for page in pages], rule.css)
     around_kept = {up for each in places.kept for up in (each, *each.iterancestors())}
-    spared = [css for css in found if around_kept.isdisjoint(samples[0].document.select(css))]
-    return pages, with_usual_exclusions(pages, replace(rule, exclude=tuple(dict.fromkeys([*asked, *spared]))))
+
+    def trimmed(bare: BodyRule) -> BodyRule:
+        found = choose_exclusions([(page, containers_of(page, bare)) for page in pages], bare.css)
+        spared = [css for css in found if around_kept.isdisjoint(samples[0].document.select(css))]
+        return replace(bare, exclude=tuple(dict.fromkeys([*asked, *spared])))
+
+    best = whole = trimmed(rule)
+    if "," not in rule.css and len(places.parts) == 1:
+        # Where what has to go has no name, the element's own paragraphs are read, if no word is lost by it.
+        flow = trimmed(BodyRule(flow_of(first, places.parts[0], rule.css), rule.cost + FLOW_COST, multi=True))
+        if keeps_body(pages, flow, whole):
+            best = max(whole, flow, key=partial(merit, pages))
+    return pages, with_usual_exclusions(pages, best)
 
 
 def _relabelled(page: Labelled, samples: Sequence[Sample], rule: BodyRule) -> Labelled:
@@ -107,13 +128,13 @@ def _selector(pages: Sequence[Labelled], parts: Sequence[HtmlElement]) -> BodyRu
     """The best of those that find these parts on the first page, and nothing else there."""
     sample = pages[0].sample
     rules = [
-        BodyRule(name.css, name.cost + 0.5 * rank + 1.5 * multi, multi)
+        BodyRule(name.css, name.cost + 0.5 * rank + _vagueness(name.css, multi), multi)
         for rank, element in enumerate(same_text_as(sample.layout, parts[0]))
         for name in container_names(element)[:MAX_NAMES]
         for multi in (False, True)
     ]
 
-    def merit(rule: BodyRule) -> float:
+    def worth(rule: BodyRule) -> float:
         fit = fmean(
             bool(found) + AGREEMENT_WEIGHT * (promise(page, found) if page.core is not None else 0)
             for page in pages
@@ -121,7 +142,14 @@ def _selector(pages: Sequence[Labelled], parts: Sequence[HtmlElement]) -> BodyRu
         )
         return fit - COST_WEIGHT * (rule.cost + ambiguity(pages, rule))
 
-    return max((rule for rule in rules if _finds(sample, rule, parts)), key=merit, default=None)
+    return max((rule for rule in rules if _finds(sample, rule, parts)), key=worth, default=None)
+
+
+def _vagueness(css: str, multi: bool) -> float:
+    """A box that is not named for the article may turn up elsewhere on the next page, or in several pieces."""
+    is_named = [not _APT.isdisjoint(words_of(step)) for step in css.split()]
+    is_piece = any(is_named) and not is_named[-1] and css.split()[-1].startswith(".")
+    return VAGUE_COST * (not any(is_named)) + MULTI_COST * (multi != is_piece)
 
 
 def _selector_list(pages: Sequence[Labelled], parts: Sequence[HtmlElement]) -> BodyRule | None:

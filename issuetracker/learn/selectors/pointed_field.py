@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.generic.byline import names_publisher
 from issuetracker.extract.document.text import text_of
 from issuetracker.learn.labels.article_fields import date_locations
 from issuetracker.learn.labels.roles import Labelled
@@ -71,7 +72,19 @@ def _finds(name: str, sample: Sample, spec: Spec, pointed: Sequence[HtmlElement]
     wanted = {text_of(each) for each in pointed}
     if not wanted <= set(map(text_of, matches)) or span(pointed[0]) not in map(span, matches):
         return False
+    if not all(text_of(each) in wanted or _is_another(sample, name, each, pointed[0]) for each in matches):
+        return False
     return all(
         span(after).start - span(before).stop <= MAX_ROW_GAP or {text_of(before), text_of(after)} <= wanted
         for before, after in pairwise(matches)
     )
+
+
+def _is_another(sample: Sample, name: str, element: HtmlElement, pointed: HtmlElement) -> bool:
+    """Another author or tag, and not the job title, publisher or caption that stands beside them."""
+    if (element.tag, element.get("class")) != (pointed.tag, pointed.get("class")):
+        return False
+    text, declared = text_of(element), sample.metadata.author or ""
+    if name != "author" or (text in declared and not names_publisher(text, sample.metadata)):
+        return True
+    return bool(element.get("class") or element.get("rel"))
