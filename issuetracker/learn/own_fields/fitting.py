@@ -10,7 +10,6 @@ from issuetracker.domain.record_types import Field
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.rules.apply import Found, expected_kind
 from issuetracker.learn.labels.label import Label, Source
-from issuetracker.learn.labels.vocabulary import is_navigation
 from issuetracker.learn.own_fields.comparing import Difference, differences
 from issuetracker.learn.own_fields.labelling import Labelling
 from issuetracker.learn.own_fields.outline import link_of
@@ -106,7 +105,7 @@ def _why_wrong(own: Field, spec: Spec, cases: Sequence[Case]) -> str | None:
     if cases[0].label is None or cases[0].label.source is not Source.MODEL or not _is_constant(found):
         return None
     link = None if (place := cases[0].label.place) is None else link_of(place)
-    if link is not None and any(map(is_navigation, link.iterancestors())):
+    if link is not None and next(link.iterancestors("nav"), None) is not None:
         return f"{own.name} gives a menu's entry, {quote(found[0].matches[0].value)}, on every page"
     return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from issuetracker.domain.examples import NEEDS_EXAMPLE
 from issuetracker.domain.record_types import Field
 from issuetracker.domain.rule_keys import with_rule_fields
 from issuetracker.domain.urls import public_url
@@ -16,8 +17,6 @@ from issuetracker.learn.selectors.by_value.cases import Case
 from issuetracker.learn.validate.assess import assess
 from issuetracker.learn.validate.corroboration import pointers_among
 from issuetracker.learn.validate.evidence import Evidence
-
-NEEDS_EXAMPLE = "needs one example"
 
 
 class Proposer:

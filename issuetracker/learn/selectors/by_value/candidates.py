@@ -1,8 +1,10 @@
 """Every rule for one field that might give a labelled case's value."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
+
+from lxml.html import HtmlElement
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import Field, ValueType
@@ -27,15 +29,26 @@ MAX_CUT_LOCATORS = 4  # For one place.
 MAX_CUTS = 14
 MAX_PASSED_OVER = 8  # Matches that a pattern may have to skip.
 NAVIGATION_COST = 3.0
+MENTION_COST = 3.0
+DISTANCE_COST = 3.0
+UNSEEN_REMOTENESS = 0.5
 
 
-def candidates(field: Field, case: Case, wanted: Sequence[Wanted]) -> Iterator[list[Candidate]]:
-    """A group for each place that holds the value. Of an array, those of its first and last items."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Place:
+    """One place that holds the value, with the ways to reach it."""
+
+    locators: list[Candidate]
+    spelling: str = ""  # Set where a pattern may cut it out of what they read.
+
+
+def places(field: Field, case: Case, wanted: Sequence[Wanted]) -> Iterator[Place]:
+    """Of an array, those of its first and last items."""
+    unseen = DISTANCE_COST * UNSEEN_REMOTENESS * (_headline(case) is not None)
     for each in dict.fromkeys((wanted[0], wanted[-1])):
-        in_json = leaves_with(case, each)[:MAX_HITS]
-        for leaf, spelling in in_json:
-            found = list(json_locators(field, leaf, case.sample.page.target_type or "?"))
-            yield [*found, *_cut(field, case, found, spelling, wanted)]
+        for leaf, spelling in leaves_with(case, each)[:MAX_HITS]:
+            found = json_locators(field, leaf, case.sample.page.target_type or "?")
+            yield Place([locator.plus(unseen) for locator in found], spelling)
         own = [] if case.is_json else occurrences(case.runs, case.top, each)
         for place in islice(unlike(own), MAX_PLACES):
             yield _of_place(field, case, place, list(locators(field, case, place)), wanted)
@@ -43,9 +56,9 @@ def candidates(field: Field, case: Case, wanted: Sequence[Wanted]) -> Iterator[l
             for place in _near_row(case, each):
                 yield _of_place(field, case, place, list(outside_row(case.top, place)), wanted)
     if len(wanted) > 1 and (
-        leaves := [hits[0][0] for each in wanted[:12] if (hits := leaves_with(case, each))]
+        leaves := [hits[0][0] for each in wanted[:8] if (hits := leaves_with(case, each))]
     ):
-        yield list(json_mixtures(leaves))
+        yield Place([locator.plus(unseen) for locator in json_mixtures(leaves)])
 
 
 def _near_row(case: Case, wanted: Wanted) -> list[Occurrence]:
@@ -62,23 +75,38 @@ def _near_row(case: Case, wanted: Wanted) -> list[Occurrence]:
 
 def _of_place(
     field: Field, case: Case, place: Occurrence, found: list[Candidate], wanted: Sequence[Wanted]
-) -> list[Candidate]:
+) -> Place:
     element = place.element
     cost = NAVIGATION_COST * any(map(is_navigation, (element, *element.iterancestors()))) * case.is_page
+    cost += DISTANCE_COST * _remoteness(case, element)
     found = [each.plus(cost) for each in found]
     if field.value_type is ValueType.URL and place.attribute:
         written = element.get(place.attribute, "")
         if wanted[0].spelling_in(written) is None:
-            links = filter(None, (script_link(place.attribute, written, each.value) for each in wanted))
-            return [
-                each.plus(3, regex=link[0], template=link[1]) for link in islice(links, 1) for each in found
-            ]
+            links = islice(filter(None, (script_link(place.attribute, written, w.value) for w in wanted)), 1)
+            return Place([each.plus(3, regex=link[0], template=link[1]) for link in links for each in found])
         if (place.attribute, place.spelling) == ("href", written.strip()):  # It is read by default.
-            return [Candidate(c.cost, {k: v for k, v in c.spec.items() if k != "attribute"}) for c in found]
-    return [*found, *_cut(field, case, found, place.spelling, wanted)]
+            return Place(
+                [Candidate(c.cost, {k: c.spec[k] for k in c.spec if k != "attribute"}) for c in found]
+            )
+    return Place(found, place.spelling)
 
 
-def _cut(
+def _headline(case: Case) -> range | None:
+    spans = (case.runs.spans.get(h1) for h1 in case.top.iter("h1"))
+    return next(filter(None, spans), None) if case.is_page else None
+
+
+def _remoteness(case: Case, element: HtmlElement) -> float:
+    """From 0 to 1. A page's own facts stand near its headline, and other records' further off."""
+    if (headline := _headline(case)) is None:
+        return 0
+    if (start := case.runs.spans.get(element, range(-1, 0)).start) not in case.runs.shown:
+        return UNSEEN_REMOTENESS
+    return abs(start - headline.start) / (abs(start - headline.start) + 60)
+
+
+def with_cuts(
     field: Field, case: Case, found: Iterable[Candidate], spelling: str, wanted: Sequence[Wanted]
 ) -> Iterator[Candidate]:
     """The cheapest locators whose text holds the value among other words, each with its patterns."""
@@ -87,7 +115,7 @@ def _cut(
     for locator in sorted(found, key=lambda each: each.cost):
         try:
             matches = each_match(case.sample.document, rule_of(as_text, locator.spec), case.scope)
-            texts = [match.value for match in islice(matches, 200 if field.repeated else MAX_PASSED_OVER)]
+            texts = [match.value for match in islice(matches, 40 if field.repeated else MAX_PASSED_OVER)]
         except CrawlError:
             continue
         skipped, text = next(((n, text) for n, text in enumerate(texts) if span_in(text, spelling)), (0, ""))
@@ -95,11 +123,12 @@ def _cut(
         if not text or seen[text] > MAX_CUT_LOCATORS or len(text) > 20 * len(spelling) + 400:
             continue
         patterns = cuts(text, spelling)
-        if (
-            not patterns and skipped and not field.repeated
-        ):  # Its looks may tell it from the matches before it.
+        # Its looks may tell it from the matches before it.
+        if not patterns and skipped and not field.repeated:
             patterns = [(cost + 1, f"^{pattern}") for cost, pattern in cuts(f"{text} ", spelling)]
-        yield from (locator.plus(cost, regex=pattern) for cost, pattern in patterns[:MAX_CUTS])
+        # The more else the text holds, the likelier it is that it only mentions the value.
+        mention = MENTION_COST * min(1, (len(text) - len(spelling)) / 80)
+        yield from (locator.plus(cost + mention, regex=pattern) for cost, pattern in patterns[:MAX_CUTS])
         if field.repeated and (separator := _separator(text, wanted)):
             yield locator.plus(1, split=separator)
             start, end = span_in(text, wanted[0].text), span_in(text, wanted[-1].text)

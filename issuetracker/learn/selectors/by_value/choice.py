@@ -2,9 +2,10 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from statistics import fmean
 from typing import Any
 
@@ -13,7 +14,7 @@ from issuetracker.domain.record_types import Field
 from issuetracker.extract.rules.apply import Found
 from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.extract.rules.texts import each_match
-from issuetracker.learn.selectors.by_value.candidates import candidates
+from issuetracker.learn.selectors.by_value.candidates import Place, places, with_cuts
 from issuetracker.learn.selectors.by_value.cases import Candidate, Case, Spec, rule_of
 from issuetracker.learn.selectors.by_value.likeness import likeness
 from issuetracker.learn.selectors.by_value.occurrences import is_around, path_of
@@ -25,6 +26,7 @@ MAX_SOURCE_CASES = 3
 MAX_FINALISTS = 120
 LABEL_WEIGHT = 100
 UNLABELLED_WEIGHT = 20
+MAX_GAIN = 15  # What the unlabelled samples can make up for.
 PEER_WEIGHT = 4
 SECONDED_WEIGHT = 2
 AMBIGUITY_COST = 2.5
@@ -38,7 +40,7 @@ _JOINERS = {"css": ", ", "xpath": " | ", "json": " || "}
 class _Entry:
     candidate: Candidate
     rule: FieldRule
-    place: int  # Which occurrence it came from.
+    place: Place
     grades: list[float]
 
     @property
@@ -67,6 +69,9 @@ class Contest:
             key=lambda entry: entry.candidate.cost - LABEL_WEIGHT * entry.grade,
         )[:MAX_FINALISTS]
         readings = [[case.read(entry.rule) for case in self._unlabelled] for entry in finalists]
+        for entry in list(self._up_to_a_bar(finalists, readings)):
+            finalists.append(entry)
+            readings.append([case.read(entry.rule) for case in self._unlabelled])
         seconded = self._seconded(finalists, readings)
         scores = [
             self._score(entry, found) + SECONDED_WEIGHT * share
@@ -75,23 +80,39 @@ class Contest:
         return finalists[scores.index(max(scores))].candidate
 
     def _entries(self, known: Spec | None) -> list[_Entry]:
-        entries: dict[str, _Entry | None] = {}
-        groups = [(case, group) for case in self._sources() for group in self._groups(case, known)]
-        offers = [(each, case, place) for place, (case, group) in enumerate(groups) for each in group]
-        for candidate, case, place in sorted(offers, key=lambda offer: offer[0].cost):
-            if (key := json.dumps([candidate.spec, id(case)], sort_keys=True)) not in entries:
-                entries[key] = self._entry(candidate, case, place)
-        return list({json.dumps(e.candidate.spec): e for e in reversed(entries.values()) if e}.values())[::-1]
+        """The cheapest are tried first. Once one gives every label, the far dearer ones cannot win."""
+        field, sources = self._field, self._sources()
+        found = [(case, place) for case in sources for place in places(field, case, self._wanted[case])]
+        found += [(case, Place([Candidate(KNOWN_COST, known)])) for case in sources if known]
+        reach = MAX_GAIN if self._unlabelled else AMBIGUITY_COST + SECONDED_WEIGHT
+        entries: dict[str, _Entry] = {}
+        tried: set[tuple[str, Case]] = set()
+        bound = inf
+
+        def enter(offers: Iterable[tuple[Candidate, Case, Place]]) -> None:
+            nonlocal bound
+            for candidate, case, place in sorted(offers, key=lambda offer: offer[0].cost):
+                key = json.dumps(candidate.spec, sort_keys=True)
+                if candidate.cost > bound or key in entries or (key, case) in tried:
+                    continue
+                tried.add((key, case))
+                if entry := self._entry(candidate, case, place):
+                    entries[key] = entry
+                    bound = min(bound, candidate.cost + reach) if entry.grade == 1 else bound
+
+        enter((each, case, place) for case, place in found for each in place.locators)
+        for case, place in found:
+            cheap = [each for each in place.locators if place.spelling and each.cost + 1 <= bound]
+            enter(
+                (each, case, place)
+                for each in with_cuts(field, case, cheap, place.spelling, self._wanted[case])
+            )
+        return list(entries.values())
 
     def _sources(self) -> list[Case]:
         return [case for case in self._labelled if self._wanted[case]][:MAX_SOURCE_CASES]
 
-    def _groups(self, case: Case, known: Spec | None) -> Iterator[list[Candidate]]:
-        if known:
-            yield [Candidate(KNOWN_COST, known)]
-        yield from candidates(self._field, case, self._wanted[case])
-
-    def _entry(self, candidate: Candidate, source: Case, place: int) -> _Entry | None:
+    def _entry(self, candidate: Candidate, source: Case, place: Place) -> _Entry | None:
         try:
             rule = rule_of(self._field, candidate.spec)
         except CrawlError:
@@ -129,6 +150,18 @@ class Contest:
                     both = one.plus(other.cost + 3, **{key: one.spec[key] + _JOINERS[key] + other.spec[key]})
                     if entry := self._entry(both, self._labelled[missed], first.place):
                         yield entry
+
+    def _up_to_a_bar(
+        self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]
+    ) -> Iterator[_Entry]:
+        """Other samples may show that the value's line runs on, as in `… | Map`."""
+        for entry, found in zip(finalists[:12], readings, strict=False):
+            if not entry.rule.regex and any(
+                " | " in str(value) for each in found for value in values_of(each)
+            ):
+                source = self._labelled[entry.grades.index(max(entry.grades))]
+                if cut := self._entry(entry.candidate.plus(0.3, regex="^[^|]+"), source, entry.place):
+                    yield cut
 
     def _seconded(self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]) -> list[float]:
         """For each, the share of the places that gave its values too."""

@@ -71,7 +71,9 @@ def _left_edges(before: str) -> Iterator[_Edge]:
     has_digits, is_caption = any(map(str.isdigit, prefix)), prefix.endswith((":", "："))
     if len(prefix) <= MAX_AFFIX_CHARS:
         is_sure = is_caption or not any(map(str.isalpha, prefix))
-        yield (1 if is_sure else 2.5) + has_digits, rf"^(?:{_numbers_open(prefix)})?\s*"
+        # Where words that may vary are missing, no value is better than the wrong piece.
+        opening = f"(?:{_numbers_open(prefix)})?" if is_sure else _numbers_open(prefix)
+        yield (1 if is_sure else 2.5) + has_digits, rf"^{opening}\s*"
     if (word := re.search(r"[^\W\d]+[\W_]*\Z", prefix[-MAX_AFFIX_CHARS:])) is not None:
         yield 1.5 if is_caption else 3, rf"{literal(word[0])}\s*"
     for separator in {_separator(gap), _separator(gap)[-1:].strip()} - {""}:
@@ -114,7 +116,7 @@ def _right_edges(value: str, after: str) -> Iterator[_Edge]:
         yield 3, r"(.+?)(?:\s+\d|$)"
         yield 3.2, rf"(.+?)\s*{_numbers_open(suffix.split()[0])}"
     if gap.isspace() and (count := len(value.split())) <= 4:
-        yield 3.5 + 0.3 * count, rf"(\S+(?: \S+){{{count - 1}}})" if count > 1 else r"(\S+)"
+        yield 3.5 + SHAPE_COST + 0.3 * count, rf"(\S+(?: \S+){{{count - 1}}})" if count > 1 else r"(\S+)"
 
 
 def _numbers_open(text: str) -> str:

@@ -89,7 +89,7 @@ def _link_kinds(element: HtmlElement) -> Iterator[tuple[float, str]]:
         yield 3, f'[href^="{parts.scheme}:"]'
     if extension := re.search(r"\.(?:pdf|hwpx?|docx?|xlsx?|zip)\Z", parts.path):
         yield 4, f'[href*="{extension[0]}"]'
-    pieces = re.findall(r"/[A-Za-z_-]{3,24}(?=[/.])", parts.path)[:3] + re.findall(r"\w+=", parts.query)[:2]
+    pieces = re.findall(r"(?=(/[A-Za-z_-]{1,24}[/.]))", parts.path)[:3] + re.findall(r"\w+=", parts.query)[:2]
     yield from ((5, f"[href*={quoted(piece)}]") for piece in pieces)
 
 
