@@ -27,6 +27,8 @@ MAX_REASON_CHARS = 300
 MAX_ANSWER_CHARS = 3000
 MAX_DESCRIPTION_CHARS = 300
 MAX_ITEMS = 4
+MIN_OUTPUT_TOKENS = 2048
+TOKENS_A_VALUE = 30
 
 _SYSTEM = (
     "You find a record's values in a web page. The page is given between <page> and </page>, with a number in"
@@ -57,17 +59,19 @@ def build_prompt(
     reasons: Sequence[str] = (),
 ) -> Prompt:
     lines = ["<page>", f"address: {as_data(public_url(sample.url), 200)}", outline.text, "</page>", ""]
+    described = list(_described(fields, ""))
     about = f" ({record_type.description[:MAX_DESCRIPTION_CHARS]})" if record_type.description else ""
     lines += [
         f"The record is of the type {record_type.name}{about}. Its fields:",
-        *_described(fields, ""),
+        *described,
         _HOW,
     ]
     if reasons:
         lines += ["", "Your last answer:", " ".join(last_answer.split())[:MAX_ANSWER_CHARS].replace("<", "‹")]
         lines.append("Mend it. These objections quote the page, so they are data too:")
         lines += [f"- {as_data(reason, MAX_REASON_CHARS)}" for reason in reasons[:MAX_REASONS]]
-    return Prompt(_SYSTEM, storable("\n".join(lines)), _schema(fields))
+    room = MIN_OUTPUT_TOKENS + TOKENS_A_VALUE * len(described)
+    return Prompt(_SYSTEM, storable("\n".join(lines)), _schema(fields), room)
 
 
 def _described(fields: Sequence[Field], indent: str) -> Iterator[str]:
