@@ -263,7 +263,7 @@ def test_pages_of_another_kind_are_named_and_kept_out():
     pages = [facts(예산="5,000원"), "<ul><li>목록</ul>", "<h1>소개</h1>"]
     proposal = learn(kind, pages, [{"budget": 5000}], counter_urls=(f"https://{HOST}/list",))
     assert proposal.evidence.sample_urls == (url(0),)
-    assert "does not read 2 of the pages" in proposal.evidence.doubts[0]
+    assert "does not read 2 of the pages" in proposal.evidence.doubts[-1]
     assert proposal.path_pattern
 
 
@@ -348,3 +348,16 @@ def test_a_repair_relearns_from_records_only_what_broke():
     assert proposal.selectors["fields"] == {**mine, "city": {"css": ".place"}}
     assert proposal.evidence.sources["city"] == ("stored record",)
     assert proposal.path_pattern == "^/view"
+
+
+def test_a_field_that_no_other_sample_has_is_a_doubt():
+    pages = ['<h1>하나</h1><p id="only">특가</p>', "<h1>둘</h1>", "<h1>셋</h1>"]
+    evidence = learn(type_of(head=TEXT, deal=TEXT), pages, [{"head": "하나", "deal": "특가"}]).evidence
+    assert evidence.doubts == ("deal is found on none of the 2 other samples",)
+
+
+def test_a_line_with_no_name_is_known_by_its_icon():
+    kind = type_of(place=TEXT)
+    body = '<div>{}<p><i class="pin"></i>{}</p></div>'.format
+    proposal = learn(kind, [body("<p>휴무</p>", "부산 중구")], [{"place": "부산 중구"}])
+    assert read(kind, proposal, body("", "서울 종로구")) == {"place": "서울 종로구"}

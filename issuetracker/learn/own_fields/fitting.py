@@ -84,6 +84,10 @@ def fit(
     fitted.spec = fitted.spec or known
     if fitted.spec:
         _compare(own, labelling, pointer, fitted)
+        if pointer in (Source.PERSON, Source.MODEL):
+            cases = [case for case in labelling.cases(own, pointer) if case.label is None]
+            if len(cases) > 1 and not any(each.is_filled for each in readings(own, fitted.spec, cases)):
+                fitted.doubts.append(f"{own.name} is found on none of the {len(cases)} other samples")
         fitted.doubts += _peculiar(own, fitted.spec, labelling.cases(own, Source.PERSON), pointer, peers)
     return fitted
 

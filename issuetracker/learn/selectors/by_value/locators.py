@@ -23,6 +23,7 @@ MAX_WIDER = 3
 MAX_SURPLUS_CHARS = 200
 COLUMN_COST = 6.0  # Columns move far less often than rows come and go.
 NAME_BONUS = 1.5
+MARKED, SET_OFF, UNMARKED = 2.5, 5.5, 8.0  # The costs of captions.
 
 _USUAL_ATTRIBUTES = ("href", "src", "content", "datetime")
 _CAPTION_IN_TEXT = re.compile(r"([^\W\d][^:：|·•\[\d]{0,30}?)\s*(?:[:：\]】]\s*|\s+)\Z")
@@ -74,6 +75,7 @@ def by_names(field: Field, case: Case, element: HtmlElement) -> Iterator[Candida
     if (tag := str(element.tag)).isalnum():
         yield from (Candidate(cost, {"css": tag + test}) for cost, test in _link_kinds(element))
         yield from _among_siblings(case, element, tag)
+        yield from _by_contents(element, tag) if not names or names[0].cost > 4 else ()
     if element.tag == "title":
         yield Candidate(5, {"css": "title"})
 
@@ -91,6 +93,15 @@ def _link_kinds(element: HtmlElement) -> Iterator[tuple[float, str]]:
         yield 4, f'[href*="{extension[0]}"]'
     pieces = re.findall(r"(?=(/[A-Za-z_-]{1,24}[/.]))", parts.path)[:3] + re.findall(r"\w+=", parts.query)[:2]
     yield from ((5, f"[href*={quoted(piece)}]") for piece in pieces)
+
+
+def _by_contents(element: HtmlElement, tag: str) -> Iterator[Candidate]:
+    """A line with no name of its own may hold an icon or a link that has one."""
+    for inner in islice(element.iterdescendants(), 3):
+        marks = [(name.cost, name.css) for name in names_of(inner)[:1] if not is_plain_tag(name.css)]
+        marks += [(cost, f"a{test}") for cost, test in islice(_link_kinds(inner), 1)]
+        step = "> " if inner.getparent() is element else "> * > "
+        yield from (Candidate(cost + 3, {"css": f"{tag}:has({step}{css})"}) for cost, css in marks)
 
 
 def _among_siblings(case: Case, element: HtmlElement, tag: str) -> Iterator[Candidate]:
@@ -152,32 +163,34 @@ def xpath_step(element: HtmlElement) -> str | None:
     return f'{tag}[@id="{named[0][1:]}"]' if named[0][0] == "#" else f'{tag}[has-class("{named[0][1:]}")]'
 
 
-def _captions(case: Case, found: Occurrence) -> Iterator[tuple[str, bool, int]]:
-    """Each with whether it is marked as a caption, and how many runs of text away it is."""
+def _captions(case: Case, found: Occurrence) -> Iterator[tuple[str, float, int]]:
+    """Each with its cost, by how plainly it is marked as a caption, and how many runs of text away it is."""
     runs, element = case.runs, found.element
     cell = next((each for each in (element, *element.iterancestors()) if each.tag in CELLS), None)
     if cell is not None:
-        yield from ((text, True, 0) for text in column_headers(case.sample.document, node_of(cell)))
+        yield from ((text, MARKED, 0) for text in column_headers(case.sample.document, node_of(cell)))
     if (span := found.span or runs.spans.get(element)) is None:
         return
     at = span_in(runs.runs[span.start].text, found.spelling) if found.span else None
     if at and (caption := _CAPTION_IN_TEXT.search(runs.runs[span.start].text[: at[0]][-MAX_CAPTION_CHARS:])):
-        yield caption[1], not caption[0].rstrip()[-1].isalpha(), 0
+        yield caption[1], SET_OFF if caption[0].rstrip()[-1].isalpha() else MARKED, 0
     for distance, run in enumerate(islice(runs.before(span.start), 3), 1):
         is_marked = run.text.endswith((":", "：")) or run.element.tag in ("th", "dt", "label")
         for text in dict.fromkeys((run.text, text_of(run.element)[: 2 * MAX_CAPTION_CHARS])):
-            yield text, is_marked, distance
+            yield (
+                text,
+                MARKED if is_marked else UNMARKED if run.element.tag in ("p", "li", "a") else SET_OFF,
+                distance,
+            )
 
 
 def _by_captions(field: Field, case: Case, found: Occurrence) -> Iterator[Candidate]:
-    for text, is_marked, distance in _captions(case, found):
+    for text, plainness, distance in _captions(case, found):
         caption = text.strip(":： \n")
         if len(caption) > MAX_CAPTION_CHARS or "\n" in caption or not any(map(str.isalpha, caption)):
             continue
         is_apt = is_named_like(field, caption)
-        cost = (
-            (2.5 if is_marked or is_apt else 5.5) - NAME_BONUS * is_apt + 3 * any(map(str.isdigit, caption))
-        )
+        cost = (MARKED if is_apt else plainness) - NAME_BONUS * is_apt + 3 * any(map(str.isdigit, caption))
         cost += 1.5 * max(distance - 1, 0)
         yield Candidate(cost, {"label": caption})
         boxes = (up for up in takewhile(lambda up: up is not case.top, found.element.iterancestors()))
