@@ -75,11 +75,10 @@ def exclusions_for(
             continue
         names = [name for each in alike for name in (*names_of(each), *_by_content(page, each))]
         names += selectors_for(element)
-        # The next article has a list, a heading or italics of its own.
         lasting = [
             name.css
             for name in sorted(names)
-            if name.cost <= MAX_ASKED_COST and not is_plain_tag(name.css.rpartition(" ")[2])
+            if name.cost <= MAX_ASKED_COST and not _is_ordinary(name.css.rpartition(" ")[2])
         ]
         chosen += islice((css for css in lasting if _spares_article(css, page, scopes)), 1)
     return tuple(chosen)
@@ -96,6 +95,11 @@ def _spares_article(css: str, first: Labelled, scopes: Sequence[_Scope]) -> bool
         elif sum(map(size, found)) > MAX_ASKED_SHARE * sum(map(size, containers)):
             return False
     return True
+
+
+def _is_ordinary(css: str) -> bool:
+    """The next article has a list, a heading or a link of its own."""
+    return is_plain_tag(css) or css.startswith(("[rel=", "a[rel="))
 
 
 def _is_junk(page: Labelled, element: HtmlElement) -> bool:
@@ -128,10 +132,7 @@ def _candidates(page: Labelled, container: HtmlElement) -> Iterator[Name]:
             if names_boilerplate(name.css):
                 yield Name(name.cost - (2.5 if name.css == element.tag else 1.5), name.css)
             elif (
-                name.cost <= MAX_NAME_COST
-                and not name.css.startswith(("[rel=", "a[rel="))
-                and not is_plain_tag(name.css)
-                and not _TEXT_NAME.search(name.css)
+                name.cost <= MAX_NAME_COST and not _is_ordinary(name.css) and not _TEXT_NAME.search(name.css)
             ):
                 yield name
 
