@@ -27,6 +27,12 @@ _PARTS = re.compile(
     r"(?P<authority>(?P<host>\[[^\]]+\]|[^/:.]{1,63}(?:\.[^/:.]{1,63})*)\.?(?::\d+)?)"
     r"(?P<path>/[^?#]*)(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?"
 )
+# Written as a browser would, with no credentials, fragment, dot segment, session or needless escape.
+_PLAIN = re.compile(
+    r"(https?://([a-z0-9.-]{1,100}[a-z0-9](?::\d+)?))((?:/(?!\.)(?:[\w~.,+-]++|%[89A-F][0-9A-F])*+)++)"
+    r"(?:\?((?:[\w~.,=+&-]++|%[89A-F][0-9A-F])++))?",
+    re.ASCII,
+)
 _IP_LITERAL = re.compile(r"[\d.]+$|.*:")
 
 
@@ -58,8 +64,25 @@ def checked_url(url: str) -> str:
     return _parse(url)[0]
 
 
+@lru_cache(maxsize=1024)
+def _is_normal_origin(origin: str) -> bool:
+    try:
+        return _parse(origin)[0] == f"{origin}/"
+    except CrawlError:
+        return False
+
+
+@lru_cache(maxsize=16)
+def _plain(url: str) -> re.Match[str] | None:
+    """Most addresses need no parser, which counts when a sitemap has 50,000."""
+    parts = _PLAIN.fullmatch(url) if len(url) <= MAX_URL_CHARS else None
+    return parts if parts and _is_normal_origin(parts[1]) else None
+
+
 def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
     """Where a link on the page at `base` leads, or None if not to an http(s) address."""
+    if _plain(href):
+        return href
     if encoding != "utf-8" and not href.isascii():
         # A browser writes the query, and only the query, in the page's own encoding.
         address, hash_mark, fragment = href.partition("#")
@@ -136,11 +159,23 @@ def _plain_escape(match: re.Match[str]) -> str:
 @lru_cache(maxsize=1024)
 def url_id(url: str) -> str:
     """A stable id, shared by spellings of one address: either scheme, any order of parameters."""
+    return hashlib.sha256(url_key(url).encode()).hexdigest()[:32]
+
+
+def url_key(url: str) -> str:
+    """What `url_id` is the hash of."""
+    if plain := _plain(url):
+        _, authority, path, query = plain.groups("")
+        parameters = query.split("&")
+        if not query or (all(parameters) and not any(map(_TRACKING.match, parameters))):
+            return f"{authority}{path}?{_in_order(parameters) if '&' in query else query}"
     authority, _, rest = public_url(url).partition("://")[2].partition("/")
     path, _, query = _ESCAPE.sub(_plain_escape, rest).partition("?")
-    parameters = sorted(query.split("&"), key=lambda part: part.partition("=")[0])
-    spelling = f"{authority.replace('.:', ':').removesuffix('.')}/{path}?{'&'.join(parameters)}"
-    return hashlib.sha256(spelling.encode()).hexdigest()[:32]
+    return f"{authority.replace('.:', ':').removesuffix('.')}/{path}?{_in_order(query.split('&'))}"
+
+
+def _in_order(parameters: list[str]) -> str:
+    return "&".join(sorted(parameters, key=lambda part: part.partition("=")[0]))
 
 
 @cache

@@ -15,7 +15,8 @@ from issuetracker.extract.document.prose import declares_publication
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.fallback import fall_back
-from issuetracker.extract.listing.feeds import Feed, announced_feeds, read_feed
+from issuetracker.extract.listing.feeds.announced import announced_feeds
+from issuetracker.extract.listing.feeds.read import Feed, read_feed, read_json_feed
 from issuetracker.extract.rules.apply import as_json
 from issuetracker.extract.rules.compiled import compile_leniently
 from issuetracker.extract.rules.values import Page
@@ -61,7 +62,7 @@ def _feed_reading(page: RawPage, feed: Feed) -> Reading:
     if page.target_type not in (None, LIST):
         raise CrawlError(Code.UNSUPPORTED_CONTENT, "this is a feed or sitemap; read it as the type list")
     record = Record.of(page.url, Via.STRUCTURED, LinkList(feed.links), page.fetched_at, context=page.context)
-    return Reading(LIST, record, sitemaps=feed.sitemaps)
+    return Reading(LIST, record, sitemaps=feed.sitemaps, next_url=feed.next_url)
 
 
 class _PageReader:
@@ -112,7 +113,7 @@ class _PageReader:
         )
 
     def _json_reply(self, asked: str | None) -> Reading:
-        """Only a rule can read it. Asked for as a user's type, it waits for one."""
+        """Unless it is a feed, only a rule can read it. Asked for as a user's type, it waits for one."""
         if asked and asked not in BUILT_IN_TYPES:
             names = [asked]
         else:
@@ -123,6 +124,8 @@ class _PageReader:
                 and (record_type := self._type(rule.target_type))
                 and compile_leniently(rule.selectors, record_type).reads_json
             ]
+        if not names and (feed := read_json_feed(self._page.document, self._options.time_zone)):
+            return _feed_reading(self._page.document.page, feed)
         if not names:
             why = 'the content is JSON, not HTML or a feed, and no rule with a "json" field covers it'
             raise CrawlError(Code.UNSUPPORTED_CONTENT, why)

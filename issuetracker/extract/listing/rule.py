@@ -9,7 +9,7 @@ from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.readings import FieldReading
 from issuetracker.domain.records import Link, LinkList
 from issuetracker.domain.rules import compile_pattern, path_matches
-from issuetracker.domain.urls import host_of, same_site, url_id
+from issuetracker.domain.urls import host_of, same_site, url_id, url_key
 from issuetracker.extract.document.text import node_text, one_line
 from issuetracker.extract.rules.apply import Found, as_json, read_field, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule
@@ -51,7 +51,7 @@ def distinct_links(links: Iterable[Link]) -> tuple[Link, ...]:
     """One link for each page, in first order. A picture's link takes its title from the headline's."""
     by_id: dict[str, Link] = {}
     for link in links:
-        key = url_id(link.url)
+        key = url_key(link.url)
         if first := by_id.get(key):
             link = replace(first, title=first.title or link.title, snippet=first.snippet or link.snippet)
         by_id[key] = link

@@ -1,0 +1,1 @@
+"""Feeds and sitemaps as lists of links."""
