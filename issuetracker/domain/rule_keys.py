@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from issuetracker.domain.json_schema import MAX_DEPTH
-from issuetracker.domain.record_types import LIST, PAGE, Field, RecordType, ValueType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT, Field, RecordType, ValueType
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.spelling import did_you_mean
 
@@ -17,6 +17,7 @@ FIELD_KEYS = (
         "multi",
         "exclude",
         "exclude_lines",
+        "exclude_boilerplate",
         "regex",
         "template",
         "split",
@@ -26,10 +27,10 @@ FIELD_KEYS = (
     ),
 )
 OPTION_KEYS = {
-    "checks": ("min_chars", "max_link_share", "title_agrees"),
+    "checks": ("min_chars", "max_link_share", "title_agrees", "whole_body", "current_offer"),
     "link_patterns": ("include", "exclude", "limit", "sibling_hosts"),
 }
-_BESIDE_FIELDS = {PAGE: ("next_page", "checks"), LIST: ("next_page", "link_patterns")}
+_BESIDE_FIELDS = {PAGE: ("next_page", "checks"), LIST: ("next_page", "link_patterns"), PRODUCT: ("checks",)}
 _MAX_KEY_CHARS = 100
 
 

@@ -108,6 +108,10 @@ class Identity:
             return "".join(parts[2:]) or None
         return next((heading for heading in self.headings if heading == parts[0]), title)
 
+    def is_decorated_title(self, name: str) -> bool:
+        """Whether some data's name is only a copy of a title that has several parts."""
+        return name in self.titles and name not in self.headings and _TITLE_BREAK.search(name) is not None
+
     def _is_site_name(self, text: str) -> bool:
         letters = _letters(text)
         host = host_of(self.document.url)

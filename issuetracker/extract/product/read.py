@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.records import Product, Via
+from issuetracker.extract.document.text import key_of
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.product.address_code import address_code
 from issuetracker.extract.product.detect import holds_product, looks_like_a_shop
 from issuetracker.extract.product.merging import is_substantial
+from issuetracker.extract.product.offer import availability, selling_price, with_current_offer
 from issuetracker.extract.product.rule import ruled_product
 from issuetracker.extract.product.shown.details import maker_code, shown_brand, shown_image
-from issuetracker.extract.product.shown.price import CONVINCING
 from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.values.money import Price
 
-MAX_REDUCTION_DISTANCE = 150  # Characters between a former price and the one that replaces it.
+MIN_NAME_SHARE = 0.2  # Of a title. A headline that is less of it is a brand or a section.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,8 @@ def read_product(document: Document, metadata: Metadata, rule: CompiledRule | No
     """None for a page that is not a product's. With a rule that is PARSE_FAILURE."""
     sources = Sources(document, metadata)
     ruled = ruled_product(sources, rule) if rule else Product()
+    if rule and rule.checks.current_offer:
+        ruled = with_current_offer(ruled, sources)
     if is_substantial(ruled) or holds_product(sources, is_expected=True):
         refused = {name: getattr(ruled, name) for name in (rule.unfilled if rule else ())}
         if is_substantial(product := replace(_completed(ruled, sources), **refused)):
@@ -56,8 +59,8 @@ def _via(ruled: Product, sources: Sources) -> Via:
 
 def _completed(ruled: Product, sources: Sources) -> Product:
     """A later source is read only for a field that the earlier ones lack."""
-    name = ruled.name or sources.declared.name or sources.scripted.name or sources.shown_name
-    price = _selling_price(sources) if ruled.price is None else Price(ruled.price)
+    name = ruled.name or _name(sources)
+    price = selling_price(sources) if ruled.price is None else Price(ruled.price)
     return Product(
         name=name,
         image_url=ruled.image_url
@@ -68,40 +71,23 @@ def _completed(ruled: Product, sources: Sources) -> Product:
         currency=ruled.currency or _currency(price, sources),
         sku=ruled.sku or _sku(sources),
         brand=ruled.brand or sources.declared.brand or sources.scripted.brand or shown_brand(sources.region),
-        availability=ruled.availability
-        or sources.declared.availability
-        or sources.scripted.availability
-        or sources.shown_availability,
+        availability=ruled.availability or availability(sources),
     )
 
 
-def _selling_price(sources: Sources) -> Price | None:
-    declared, scripted, shown = sources.declared, sources.scripted, sources.shown_price
-    if declared.price is not None:
-        return _corrected(Price(declared.price, declared.currency), sources)
-    if scripted.price is not None and not (shown and shown.score >= CONVINCING):
-        return _corrected(Price(scripted.price, scripted.currency), sources)
-    return shown.price if shown else None
-
-
-def _corrected(stated: Price, sources: Sources) -> Price:
-    """Shops' data may have the price before a reduction, in cents, or with a thousands point."""
-    tagged, shown = sources.tagged, sources.shown_price
-    is_tagged_former = stated.amount in sources.tags.former_prices(stated.currency)
-    if is_tagged_former and tagged.price is not None and tagged.price < stated.amount:
-        return Price(tagged.price, tagged.currency or stated.currency)
-    if shown is None or shown.is_former:
-        return stated
-    sightings = [price for price in sources.shown_prices if price.price.amount == stated.amount]
-    is_replaced = shown.price.amount < stated.amount and any(
-        price.is_former and abs(price.start - shown.start) < MAX_REDUCTION_DISTANCE for price in sightings
-    )
-    is_misscaled = not sightings and shown.price.amount in (stated.amount / 100, stated.amount * 1000)
-    return (
-        Price(shown.price.amount, stated.currency or shown.price.currency)
-        if is_replaced or is_misscaled
-        else stated
-    )
+def _name(sources: Sources) -> str | None:
+    """A page's title adds a brand, a slogan or the shop to the name, and its headline does not."""
+    stated = sources.declared.name or sources.scripted.name
+    if stated is None:
+        return sources.shown_name
+    described = sources.described.product.name if sources.described else None
+    if described and not sources.identity.is_decorated_title(described):
+        return described
+    title = sources.identity.without_site_name(stated) or stated
+    shown, whole = key_of(sources.shown_name or ""), key_of(title)
+    is_name = shown in whole and len(shown) >= MIN_NAME_SHARE * len(whole)
+    is_brand = shown == key_of(sources.declared.brand or "")
+    return sources.shown_name if is_name and not is_brand else title
 
 
 def _currency(price: Price | None, sources: Sources) -> str | None:

@@ -14,7 +14,7 @@ from issuetracker.extract.product.declared.schema_org import Described, own_prod
 from issuetracker.extract.product.declared.script_data import Embedded, embedded_product
 from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value, likeness
 from issuetracker.extract.product.merging import merge
-from issuetracker.extract.product.shown.details import shop_code, shown_availability
+from issuetracker.extract.product.shown.details import ShownStock, shop_code, shown_stock
 from issuetracker.extract.product.shown.price import PLAUSIBLE, ShownPrice, shown_prices
 from issuetracker.extract.product.shown.region import ProductRegion
 
@@ -94,5 +94,9 @@ class Sources:
         return shop_code(self.region)
 
     @cached_property
+    def shown_stock(self) -> ShownStock:
+        return shown_stock(self.region)
+
+    @property
     def shown_availability(self) -> str | None:
-        return shown_availability(self.region)
+        return self.shown_stock.availability

@@ -10,7 +10,7 @@ import orjson
 from issuetracker.domain.built_in_types import NEXT_PAGE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.json_schema import MAX_FIELDS
-from issuetracker.domain.record_types import LIST, PAGE, Field, RecordType
+from issuetracker.domain.record_types import LIST, PAGE, PRODUCT, Field, RecordType
 from issuetracker.domain.rule_keys import nested_specs, selector_keys, with_rule_fields
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.rules.options import Checks, LinkPatterns, parse_checks, parse_link_patterns
@@ -71,7 +71,7 @@ class _Compiler:
     def compile(self, selectors: Selectors, declared: RecordType) -> tuple[CompiledRule, list[CrawlError]]:
         record_type, name = with_rule_fields(declared, selectors), declared.name
         patterns = self._attempt(partial(parse_link_patterns, selectors)) if name == LIST else None
-        checks = self._attempt(partial(parse_checks, selectors)) if name == PAGE else None
+        checks = self._attempt(partial(parse_checks, selectors)) if name in (PAGE, PRODUCT) else None
         fields = self._own_fields(selectors, record_type)
         if not isinstance(selectors.get("fields"), Mapping | None):
             self._fault(Code.PARSE_FAILURE, 'fields: must be an object such as {"press": {"css": ".press"}}')

@@ -11,11 +11,13 @@ MAX_LINKS = 50_000  # As many as a sitemap may hold.
 
 @dataclass(frozen=True, slots=True)
 class Checks:
-    """What a page must look like for a page rule's reading of it to be believed."""
+    """What a page must look like for a rule's reading of it to be believed."""
 
     min_chars: float = 0
     max_link_share: float = 1
     title_agrees: bool = False
+    whole_body: bool = False
+    current_offer: bool = False  # For a product rule.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,8 @@ def parse_checks(selectors: Selectors) -> Checks:
     for name, number in numbers.items():
         if not isinstance(number, int | float):
             raise CrawlError(Code.PARSE_FAILURE, f'checks: "{name}" must be a number')
-    return Checks(**numbers, title_agrees=bool(given.get("title_agrees")))
+    flags = {name: bool(given.get(name)) for name in ("title_agrees", "whole_body", "current_offer")}
+    return Checks(**numbers, **flags)
 
 
 def parse_link_patterns(selectors: Selectors) -> LinkPatterns | None:

@@ -1,41 +1,56 @@
 """One schema.org product's fields, with the offer that a visitor to this page would get."""
 
-import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from issuetracker.domain.records import Product
-from issuetracker.extract.embedded.jsonld import types_of
 from issuetracker.extract.embedded.microdata import ShownText
 from issuetracker.extract.lexicon.captions import without_label
 from issuetracker.extract.product.declared.graph import Graph, Node
+from issuetracker.extract.product.declared.terms import Terms
 from issuetracker.extract.product.identity import Identity
 from issuetracker.extract.product.merging import merge, priced
-from issuetracker.extract.values.availability import OUT_OF_STOCK, read_availability
+from issuetracker.extract.values.availability import IN_STOCK, OUT_OF_STOCK, read_availability
 from issuetracker.extract.values.currencies import currency_code
 from issuetracker.extract.values.money import Price, machine_price, parse_price
 
 MAX_OFFERS = 200
 
-_NOT_THE_SELLING_PRICE = re.compile("list|strike|srp|regular|invoice|minimumadvertised", re.IGNORECASE)
+
+@dataclass(frozen=True, slots=True)
+class Offered:
+    product: Product
+    is_restricted: bool = False  # Its price is for a used item, a quantity or another time.
+    is_partly_sold_out: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, bool]:
+        """The lowest has the price to believe."""
+        return self.product.price is None, self.is_restricted
 
 
 class ProductReader:
     def __init__(self, graph: Graph, identity: Identity) -> None:
         self._graph = graph
         self._identity = identity
+        self._terms = Terms(graph, identity.document.page.fetched_at)
 
-    def read(self, node: Node) -> Product:
-        own = self._description(node)
+    def read(self, node: Node) -> Offered:
+        own, bare = self._description(node), self._offer(node)
         holders = (node, *self._graph.nodes(node, "hasvariant"))
         offers = [(offer, holder) for holder in holders for offer in self._offers(holder)][:MAX_OFFERS]
         if not offers:
-            return merge([own, self._offer(node)])
-        readings = [(self._offer(offer), holder) for offer, holder in self._selected(offers, own.sku)]
+            return replace(bare, product=merge([own, bare.product]))
+        readings = [(self._offer(offer, holder), holder) for offer, holder in self._selected(offers, own.sku)]
         # The product can be bought if any variant can, and then at that variant's price.
-        readings.sort(key=lambda pair: (pair[0].price is None, pair[0].availability == OUT_OF_STOCK))
+        readings.sort(key=lambda pair: (*pair[0].rank, pair[0].product.availability == OUT_OF_STOCK))
         chosen, holder = readings[0]
-        stock = [Product(availability=offer.availability) for offer, _ in readings]
-        stock.sort(key=lambda offer: offer.availability == OUT_OF_STOCK)
-        return merge([own, *stock, chosen, self._description(holder), self._offer(node)])
+        peers = [offer for offer, _ in readings if offer.is_restricted <= chosen.is_restricted]
+        states = {offer.product.availability for offer in peers} - {None}
+        stock = Product(availability=IN_STOCK if IN_STOCK in states else next(iter(states), None))
+        product = merge([own, stock, chosen.product, self._description(holder), bare.product])
+        return Offered(product, chosen.is_restricted, is_partly_sold_out=len(states) > 1)
 
     def _description(self, node: Node) -> Product:
         graph = self._graph
@@ -71,28 +86,36 @@ class ProductReader:
         query = self._identity.addresses[0].partition("?")[2]
         return bool(wanted) and set(wanted.split("&")) <= set(query.split("&"))
 
-    def _offer(self, offer: Node) -> Product:
-        graph = self._graph
+    def _offer(self, offer: Node, holder: Node | None = None) -> Offered:
+        graph, terms = self._graph, self._terms
         currency = self._currency(offer)
-        parts = [part for part in graph.nodes(offer, "pricespecification") if self._is_for_everyone(part)]
-        sales = [part for part in parts if "sale" in self._price_type(part)]
-        places = [(part, "price") for part in (*sales, offer, *parts)]
+        specifications = graph.nodes(offer, "pricespecification")
+        parts = [part for part in specifications if not terms.is_no_price(part)]
+        places = [(part, "price") for part in (*filter(terms.is_sale, parts), offer, *parts)]
         places += [(offer, "lowprice"), *((part, "minprice") for part in parts), (offer, "highprice")]
-        prices = (self._price(part, key, self._currency(part) or currency) for part, key in places)
+        prices = [
+            price
+            for part, key in places
+            if (price := self._price(part, key, self._currency(part) or currency))
+        ]
+
+        def amounts(nodes: Iterable[Node]) -> set[Decimal]:
+            found = (self._price(node, "price", self._currency(node) or currency) for node in nodes)
+            return {price.amount for price in found if price}
+
+        # An offer's own price repeats one of its specifications or inner offers, and has that one's terms.
+        details = [*specifications, *graph.nodes(offer, "offers")]
+        ordinary = amounts(
+            node for node in details if not (terms.is_restricted(node) or terms.is_instalment(node))
+        )
+        instalments = amounts(filter(terms.is_instalment, (offer, *details))) - ordinary
+        restricted = amounts(filter(terms.is_restricted, details)) - ordinary
+        prices = [price for price in prices if price.amount not in instalments]
+        price = min(prices, key=lambda price: price.amount in restricted, default=None)
         stock = next(filter(None, map(read_availability, graph.scalars(offer, "availability"))), None)
         product = Product(currency=currency, sku=graph.code(offer, "sku"), availability=stock)
-        return priced(product, next(filter(None, prices), None))
-
-    def _is_for_everyone(self, specification: Node) -> bool:
-        """Not a former price, a member's price or a delivery charge."""
-        return not (
-            _NOT_THE_SELLING_PRICE.search(self._price_type(specification))
-            or self._graph.values(specification, "validformembertier")
-            or any("charge" in name for name in types_of(specification))
-        )
-
-    def _price_type(self, specification: Node) -> str:
-        return str(next(self._graph.scalars(specification, "pricetype"), "")).lower()
+        is_restricted = any(map(terms.is_restricted, (offer, holder or {})))
+        return Offered(priced(product, price), is_restricted or bool(price and price.amount in restricted))
 
     def _currency(self, node: Node) -> str | None:
         marks = (*self._graph.scalars(node, "pricecurrency"), *self._graph.scalars(node, "currency"))

@@ -10,7 +10,7 @@ from issuetracker.domain.records import Product
 from issuetracker.extract.embedded.jsonld import types_of
 from issuetracker.extract.embedded.microdata import ASIDE, NAME_LINK
 from issuetracker.extract.product.declared.graph import Graph, Node
-from issuetracker.extract.product.declared.offers import ProductReader
+from issuetracker.extract.product.declared.offers import Offered, ProductReader
 from issuetracker.extract.product.identity import NAME_MATCH, Identity
 from issuetracker.extract.product.merging import is_substantial, merge
 from issuetracker.extract.values.availability import IN_STOCK
@@ -39,6 +39,8 @@ class Described:
     is_only_an_offer: bool = False  # No product item stands around the price.
     is_confirmed: bool = False  # Its name or address is the page's.
     is_only_reviewed: bool = False  # It has a review and no offer.
+    is_restricted: bool = False  # Its only price is for a used item, a quantity or another time.
+    is_partly_sold_out: bool = False  # Some variants are in stock and some are not.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +62,13 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
         return None
     # Review widgets and themes each add their own account of the same product.
     accounts = [one.node for one in ranked if one.name in (ranked[0].name, None)]
-    products = [reader.read(node) for node in accounts]
+    offered = [reader.read(node) for node in accounts]
     loose = [node for node in nodes if types_of(node) & _OFFERS and not node.keys() & {ASIDE, "name"}]
     if len(loose) == 1 and not graph.values(loose[0], "itemoffered"):
-        products.append(reader.read({"offers": loose}))
-    product = merge(products)
+        offered.append(reader.read({"offers": loose}))
+    products = [each.product for each in offered]
+    best = min(offered, key=lambda each: each.rank, default=Offered(Product()))
+    product = merge([Product(price=best.product.price), *products])
     if not is_substantial(product):
         return None
     if any(other.availability == IN_STOCK and other.sku not in (None, product.sku) for other in products):
@@ -80,6 +84,9 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
         is_only_an_offer=not ranked,
         is_confirmed=bool(ranked) and ranked[0].ownership >= NAME_MATCH,
         is_only_reviewed=product.price is None and any(graph.values(node, "review") for node in accounts),
+        is_restricted=best.is_restricted,
+        is_partly_sold_out=any(each.is_partly_sold_out for each in offered)
+        or len({each.availability for each in products} - {None}) > 1,
     )
 
 

@@ -56,7 +56,7 @@ _AMOUNTS = (
     "min",
     "raw",
 )
-_PRICE_HOLDER = re.compile(r"prices?(?:info|range|data|details?|v2)?|pricing|offers?|benefitsview|variants")
+_PRICE_HOLDER = re.compile(r"prices?(?:info|range|data|details?|v2)?|pricing|offers?|variants")
 _OWN_PLACE = re.compile(
     rf"(?:current|initial|selected)?{_THING}(?:details?|info|data|view|json)?|pdp(?:data)?"
 )
@@ -203,9 +203,8 @@ def _price(data: Any, currency: str | None, home: str | None, depth: int) -> Pri
     inner = [data[key] for name in _AMOUNTS for key in data if _plain(key) == name]
     holders = [holder for holder in _values(data, _PRICE_HOLDER) if isinstance(holder, dict | list)]
     # A discounted price may sit one level down, beside a sale price that it replaces.
-    discounted = [
-        value for holder in holders if isinstance(holder, dict) for value in _values(holder, _PRICES[0])
-    ]
+    inside = (value for key, value in data.items() if isinstance(value, dict) and not _is_aside(key))
+    discounted = [value for holder in inside for value in _values(holder, _PRICES[0])]
     own = [value for keys in _PRICES for value in _values(data, keys)]
     values = (*discounted, *own, *(inner if depth else ()), *holders)
     price = next(filter(None, (_price(value, currency, home, depth + 1) for value in values)), None)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 
+from issuetracker.extract.document.text import width
 from issuetracker.extract.lexicon.captions import BRAND, MAKER_CODE, SHOP_CODE, without_label
 from issuetracker.extract.product.identity import clean_value, likeness
 from issuetracker.extract.product.shown.region import ProductRegion
@@ -12,6 +14,7 @@ from issuetracker.extract.values.availability import IN_STOCK, ON_SALE, OUT_OF_S
 from issuetracker.extract.values.images import image_address
 
 MAX_NOTICE_CHARS = 100
+MAX_NOTICE_REST = 40  # Of words around "sold out": "Sorry, this item is currently".
 MAX_NOTICE_DISTANCE = 1500
 MAX_BRAND_CHARS = 50
 MAX_LABELS = 50
@@ -32,10 +35,13 @@ _VARIANT_WORDS = re.compile(
     r"|\b(?:sizes|(?:size|colou?r) (?:list|select|item|pick|box|btn|button|name))"
 )
 _SOLD_OUT_WORDS = re.compile(r"^(?:product |stock )?(?:out ?of ?stock|sold ?out)$|^stock unavailable$")
-_STOCK_WORDS = re.compile(r"availability|stock|sold ?out")
+_STOCK_WORDS = re.compile(r"availability|stock|inventory")
+_STATE_WORDS = re.compile(r"(?<!stock )(?:out ?of ?stock|sold ?out|no ?stock)")
+_BADGE_WORDS = re.compile(r"\b(?:badge|ribbon|sticker|overlay|flag)s?\b")
+_DENIED = re.compile(r"[^\n]{0,30}[:\n][\s\W]*no$", re.IGNORECASE | re.MULTILINE)  # "Discontinued: No".
 _NOT_THE_STOCK = re.compile(
     r"\b(?:if|when|once|may|size|colou?r|chat|image|video|stores?|collection|delivery|shipping|pick ?up"
-    r"|by manufacturer|back in|wenn|wann|falls|quando?|cuando|si|se)\b|\?"
+    r"|back in|wenn|wann|falls|quando?|cuando|si|se)\b|\?"
     r"|품절 ?(?:시|될|되면|임박|제외|상품|인 경우|로 인)|경우|옵션|소진 ?시|될 수",
     re.IGNORECASE,
 )
@@ -46,18 +52,47 @@ _NOT_A_PHOTO = re.compile(
 _PHOTO_WORDS = re.compile(r"product|goods|prd|gallery|zoom|main|big|detail|key img|photo|hero")
 
 
-def shown_availability(region: ProductRegion) -> str | None:
+@dataclass(frozen=True, slots=True)
+class ShownStock:
+    availability: str | None = None
+    is_plain: bool = False  # The page's words and its buttons agree.
+
+
+def shown_stock(region: ProductRegion) -> ShownStock:
     can_buy = any(not _is_disabled(button) for button in region.buy_buttons)
     lines = (region.layout.line_at(offset) for offset in _notices(region, ON_SALE))
     is_said_in_stock = any(not SOLD_OUT.search(region.text, *line) for line in lines)
-    for offset in _notices(region, SOLD_OUT):
-        words = " ".join(box.words for box in islice(region.own_lineage(offset), 2))
-        # Beside a working button it is about a variant, unless it is the page's own stock line.
-        if not can_buy or (_STOCK_WORDS.search(words) and not is_said_in_stock):
-            return OUT_OF_STOCK
+    sold_out = list(_notices(region, SOLD_OUT))
+    if sold_out and not can_buy:
+        is_said = any(_is_bare_notice(region, offset) for offset in sold_out)
+        return ShownStock(OUT_OF_STOCK, is_plain=is_said and not is_said_in_stock)
+    if not is_said_in_stock and any(_is_stock_line(region, offset) for offset in sold_out):
+        return ShownStock(OUT_OF_STOCK)
     if can_buy or is_said_in_stock:
-        return IN_STOCK
-    return OUT_OF_STOCK if any(_named(region, _SOLD_OUT_WORDS)) else None
+        return ShownStock(IN_STOCK, is_plain=can_buy and is_said_in_stock and not sold_out)
+    return ShownStock(OUT_OF_STOCK if any(_named(region, _SOLD_OUT_WORDS)) else None)
+
+
+def _is_stock_line(region: ProductRegion, offset: int) -> bool:
+    """Any other notice beside a working button is about a variant, or is hidden by a style sheet.
+
+    What a template prints on every page, to show when needed, is a badge or is named for that one state.
+    """
+    names = [box.words for box in islice(region.own_lineage(offset), 2)]
+    if _BADGE_WORDS.search(" ".join(names)) or (names and _STATE_WORDS.search(names[0])):
+        return False
+    return any(_STOCK_WORDS.search(_STATE_WORDS.sub("", words)) for words in names)
+
+
+def _is_bare_notice(region: ProductRegion, offset: int) -> bool:
+    """Whether it is all that its line says, or stands on a button. A badge may be on every page."""
+    boxes = list(islice(region.own_lineage(offset), 3))
+    if any(box.tag in ("button", "input") for box in boxes):
+        return True
+    start, end = region.layout.line_at(offset)
+    is_badge = any(_BADGE_WORDS.search(box.words) for box in boxes[:2])
+    is_order_closed = bool(region.buy_buttons) or not is_badge
+    return is_order_closed and width(SOLD_OUT.sub("", region.text[start:end])) <= MAX_NOTICE_REST
 
 
 def _notices(region: ProductRegion, phrases: re.Pattern[str]) -> Iterator[int]:
@@ -70,6 +105,7 @@ def _notices(region: ProductRegion, phrases: re.Pattern[str]) -> Iterator[int]:
         if (
             len(line) <= MAX_NOTICE_CHARS
             and not _NOT_THE_STOCK.search(line)
+            and not _DENIED.match(region.text, match.end())
             and not region.is_aside(match.start())
             and not any(box.tag == "label" or region.leads_away(box) for box in boxes)
             and not any(_VARIANT_WORDS.search(box.words) for box in boxes)
@@ -138,11 +174,11 @@ def shown_image(region: ProductRegion, name: str | None) -> str | None:
     scored = []
     for box in images[:MAX_IMAGES]:
         address = image_address(box.attributes)
-        width = (box.attributes.get("width") or "")[:5]
+        pixels = (box.attributes.get("width") or "")[:5]
         if (
             not address
             or _NOT_A_PHOTO.search(f"{address} {box.words}")
-            or (width.isdecimal() and int(width) < 100)
+            or (pixels.isdecimal() and int(pixels) < 100)
         ):
             continue
         around = list(islice(box.lineage(), 5))

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborNode
 
 from issuetracker.extract.lexicon import names
-from issuetracker.extract.lexicon.names import words_of
+from issuetracker.extract.lexicon.names import MAX_NAME_CHARS, words_of
 
 MAX_ANCESTORS = 60
 
 Attributes = Mapping[str, str | None]
 
-_NAMING_ATTRIBUTES = (
-    *("class", "id", "itemprop", "data-testid", "data-test", "data-qa", "data-price-type", "data-automation"),
-)
+_NAMING_ATTRIBUTES = ("class", "id", "itemprop")
+# Where classes are generated, the names are in the hooks for tests. Any `data-` attribute may name a price.
+_NAMING_DATA = re.compile(r"data-(?:.*-)?(?:test\w*|qa)(?:-?id)?")
+_NAME_OF_A_PRICE = re.compile(r"[a-z_-]*price[a-z_-]*", re.IGNORECASE)
 _FORMER = (
     "old|was|before|prev(?:ious)?|former|orig(?:in(?:al)?)?|org|list|retail|consumer|compare(?: at)?|market"
 )
@@ -25,16 +26,26 @@ _STRUCK = re.compile(
 OTHER_PRODUCTS = names.any_of(names.OTHER_PRODUCTS)
 
 
+def _names(attributes: Attributes) -> list[str]:
+    given = [value for name in _NAMING_ATTRIBUTES if (value := attributes.get(name))]
+    return given + [
+        value
+        for name, value in attributes.items()
+        if value
+        and name.startswith("data-")
+        and (_NAMING_DATA.fullmatch(name) or _NAME_OF_A_PRICE.fullmatch(value[:MAX_NAME_CHARS]))
+    ]
+
+
 def markup_words(attributes: Attributes) -> str:
-    return " ".join([words_of(value) for name in _NAMING_ATTRIBUTES if (value := attributes.get(name))])
+    return " ".join(map(words_of, _names(attributes)))
 
 
 def is_struck(tag: str | None, attributes: Attributes) -> bool:
     """Whether an element is drawn crossed out, or is named as a former price."""
     if tag in ("del", "s", "strike") or "line-through" in (attributes.get("style") or ""):
         return True
-    labels = (name for attribute in _NAMING_ATTRIBUTES for name in (attributes.get(attribute) or "").split())
-    return any(_STRUCK.search(words_of(name)) for name in labels)
+    return any(_STRUCK.search(words_of(name)) for value in _names(attributes) for name in value.split())
 
 
 def struck_within(node: LexborNode) -> set[int]:

@@ -28,7 +28,8 @@ _FORMER_LABEL = phrases(
 )
 _REDUCED_LABEL = phrases(
     r"\b(?:now|only|jetzt|nur|ahora|sale)\W*$|(?:our|special|deal|offer|your|current) price"
-    r"|할인 ?(?:판매|적용)?가|특가|세일가|행사가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
+    r"|(?:sale|discount(?:ed)?|reduced|promo(?:tional)?) price|(?:angebots|aktions|sonder)preis|prix (?:promo|soldé)"
+    r"|할인 ?(?:판매|적용)?가|특가|세일 ?가|행사 ?가|최종 ?(?:판매)?가|特[價价価]|促[销銷][价價]|優惠價|セール価格"
 )
 _PRICE_LABEL = phrases(PRICE)
 _OTHER_LABEL = phrases(
@@ -49,6 +50,8 @@ _OTHER_SUFFIX = phrases(
 _BEFORE_TAX = phrases(
     r"\b(?:ex(?:cl?)?|without|ohne|exkl|bez|sin|sem)\.? (?:vat|tax|gst|mwst|dph|iva|btw)|netto|税抜"
 )
+_SECOND_HAND = phrases(r"\b(?:used|pre-?owned|open[ -]box|refurbished|renewed|gebraucht)\b|중고|리퍼|中古")
+_REDUCED_WORDS = re.compile(r"\b(?:sale|special|reduced|discounted) price\b|\bprice (?:sale|special)\b")
 _WORD = re.compile(r"[^\W\d]{2,}")
 _SENTENCE_END = re.compile(r"(?:^|\w{4}|다)[.!?]$")
 _SELLING_WORDS = re.compile(
@@ -70,6 +73,7 @@ class ShownPrice:
     is_marked: bool  # The markup calls it a price.
     is_labelled: bool
     is_in_prose: bool
+    is_reduced: bool  # Its label or markup calls it a reduced price, and one for everybody.
 
 
 def shown_prices(region: ProductRegion, corroborated: Collection[Decimal] = ()) -> list[ShownPrice]:
@@ -142,14 +146,26 @@ def _judge(
         (-5.0 if is_crossed else -3.0, is_former),
         (-6.0, is_other),
         (-2.5, _OTHER_WORDS.search(words)),
+        (-3.5, _SECOND_HAND.search(label)),
         (-1.5, _BEFORE_TAX.search(label) or _BEFORE_TAX.match(suffix.lstrip(" ("))),
         (-2.0, label.rstrip().endswith("(") or region.text[amount.start - 1 : amount.start] == "-"),
         (-3.0, any(map(region.leads_away, boxes))),
     )
     nearness = 1 - math.log2(1 + region.distance(amount.start) / 150)
     score = nearness + sum(weight for weight, holds in signs if holds)
+    is_reduced = bool(_REDUCED_LABEL.search(label) or _REDUCED_WORDS.search(words)) and not (
+        is_former or is_other or is_in_prose or _OTHER_WORDS.search(words) or _SECOND_HAND.search(label)
+    )
     return ShownPrice(
-        amount.price, amount.start, amount.end, score, is_former, is_marked, is_labelled, is_in_prose
+        amount.price,
+        amount.start,
+        amount.end,
+        score,
+        is_former,
+        is_marked,
+        is_labelled,
+        is_in_prose,
+        is_reduced,
     )
 
 
