@@ -1,4 +1,4 @@
-"""The article links of a list or home page that has no rule."""
+"""The item links of a list or home page that has no rule."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from issuetracker.domain.records import Link, LinkList
 from issuetracker.extract.document.layout import HEADINGS
 from issuetracker.extract.document.text import one_line, text_of, width
 from issuetracker.extract.document.tree import Document
-from issuetracker.extract.listing.teasers import Teaser, find_teasers
+from issuetracker.extract.listing.candidates import Teaser
+from issuetracker.extract.listing.teasers import find_teasers
 
 MAX_SNIPPET_CHARS = 500
 MAX_CARD_DEPTH = 6  # From a link up to the card or row that holds it.

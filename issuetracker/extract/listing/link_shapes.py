@@ -1,7 +1,12 @@
 """What an address alone tells of the page behind it."""
 
 import re
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from issuetracker.domain.records import Link
+from issuetracker.extract.document.text import width
+
+MIN_TITLE_WIDTH = 16
 
 _FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|svg|pdf|zip|hwpx?|docx?|xlsx?|pptx?|mp[34]|xml|rss|css|js)$")
 _SERVICE_PATH = re.compile(
@@ -20,8 +25,17 @@ _NUMBER = re.compile(r"\d+")
 _INDEX = re.compile(r"/(?:(?:index|main|default)\.\w+)?")
 _LIST_PATH = re.compile(
     r"(?:/list|/[a-z_]*list\.\w+|/[a-z_]*list/\w{1,4})/?$|/(?:sections?|categor(?:y|ies)|tags?|topics?|page|archives?(?=/?$))(?:/(?!\d{5})[^/-]{0,25})?/?$"
+    r"|^/category/[^/]+/\d{1,3}/$"
 )
 _WORD_BREAK = re.compile(r"[-_+ ]")
+_SECTION_PATH = re.compile(r"/(?:categor(?:y|ies)|collections?|[a-z]+-category)(?:/[^/]+){1,3}/?")
+_ARRANGING_KEY = re.compile(
+    r"sort|order(?![-_]?(?:id|no))|filter|facet|refine|pag(?:e(?![-_]?id$)|ing)|offset|limit|price|colou?r|brand"
+    r"|^(?:dir|desc|asc|sst|sod|start|size|rows|count|per|pg|min|max|cat\w*|tag|year|month)(?![a-z])"
+)
+_ARRANGING_PATH = re.compile(r"/(?:(?:sort|order|filter)(?:[-_]?by[-_/=:]|[/=:]).+|page[/=:-]\d+/?)$")
+_RECORD_KEY = re.compile(r"(?:id|idx|no|num|seq|sn|slug)$")
+_RECORD_VALUE = re.compile(r"\d{3}|\w+[-_]\w+[-_]\w")
 
 
 def shape_of(url: str) -> str:
@@ -41,6 +55,15 @@ def has_list_address(url: str) -> bool:
     parts = urlsplit(url)
     is_listing = _INDEX.fullmatch(parts.path) or _LIST_PATH.search(parts.path.lower())
     return bool(is_listing) and not _has_id(parts.query) and not parts.fragment.startswith(("!", "/"))
+
+
+def has_section_address(url: str) -> bool:
+    """A list's, or one under a category. Some sites file their articles there, so it is only a sign."""
+    return has_list_address(url) or _SECTION_PATH.fullmatch(urlsplit(url).path.lower()) is not None
+
+
+def is_file_address(url: str) -> bool:
+    return _FILE.search(urlsplit(url).path.lower()) is not None
 
 
 def has_article_address(url: str) -> bool:
@@ -65,12 +88,50 @@ def is_service_address(url: str, page_url: str) -> bool:
     parts, page = urlsplit(url), urlsplit(page_url)
     path = parts.path.lower()
     query, page_query = set(parse_qsl(parts.query)), set(parse_qsl(page.query))
-    if _FILE.search(path) or has_list_address(url):
+    if is_file_address(url) or has_list_address(url):
         return True
     if parts.path == page.path and parts.netloc == page.netloc and not parts.fragment.startswith(("!", "/")):
         # Boards often serve the list and its articles from one script.
         paging = [name for name, _ in query - page_query if _PAGING_KEY.fullmatch(name.lower())]
         return len(paging) == len(query - page_query) and not (paging == ["p"] and path == "/")
     service = _SERVICE_PATH.search(path)
+    if service and service[0].startswith("/categor") and re.search(r"/\d+$", path[: service.start()]):
+        return False  # After an item's number, it only says where the reader came from.
     # Some sites file their articles under a topic or an author: /topics/local/2026/ferry-times-change.
     return service is not None and not re.search(r"/.*(?:\d{4}|-.*-)|\d{6}", path[service.end() :])
+
+
+def only_arranges(url: str, page_url: str) -> bool:
+    """Whether a link sorts, filters or pages a list, with no parameter that could name an item."""
+    return _other_parameters(url, page_url) == []
+
+
+def rearranges(link: Link, page_url: str) -> bool:
+    """As `only_arranges`, or with parameters that look like filters. A filter's link is a word or two."""
+    others = _other_parameters(link.url, page_url)
+    if others is None or (others and width(link.title or "") >= MIN_TITLE_WIDTH):
+        return False
+    is_post = urlsplit(link.url).path == "/" and any(key == "p" for key, _ in others)
+    return not is_post and not any(
+        _RECORD_KEY.search(key) or _RECORD_VALUE.search(value) for key, value in others
+    )
+
+
+def _other_parameters(url: str, page_url: str) -> list[tuple[str, str]] | None:
+    """What a link to a list adds beside order, filters and page: boards serve articles from the list's script.
+
+    None if it leads to no list.
+    """
+    target, page = urlsplit(url), urlsplit(page_url)
+    if target.netloc != page.netloc or target.fragment.startswith(("!", "/")):
+        return None
+    query = [(key.lower(), value) for key, value in parse_qsl(target.query)]
+    others = [(key, value) for key, value in query if not _ARRANGING_KEY.search(key)]
+    path, page_path = (_ARRANGING_PATH.sub("", each.path).rstrip("/") for each in (target, page))
+    if path == page_path:
+        own = {(key.lower(), value) for key, value in parse_qsl(page.query)}
+        return [
+            (key, value) for key, value in others if (key, value) not in own and not key.startswith("utm_")
+        ]
+    is_list = len(others) < len(query) and has_list_address(f"{target.path}?{urlencode(others)}")
+    return others if is_list else None

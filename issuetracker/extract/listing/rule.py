@@ -11,6 +11,7 @@ from issuetracker.domain.records import Link, LinkList
 from issuetracker.domain.rules import compile_pattern, path_matches
 from issuetracker.domain.urls import host_of, same_site, url_id, url_key
 from issuetracker.extract.document.text import node_text, one_line
+from issuetracker.extract.listing.titles import without_caption
 from issuetracker.extract.rules.apply import Found, as_json, read_field, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.matches import Match
@@ -114,7 +115,7 @@ def _item_links(found: Found) -> list[Match]:
 def _label(match: Match) -> str | None:
     if match.data is not None or match.node.tag == "script":
         return None
-    return one_line(node_text(match.node) or match.node.attrs.sget("title")) or None
+    return without_caption(one_line(node_text(match.node) or match.node.attrs.sget("title"))) or None
 
 
 def _is_wanted(url: str, patterns: LinkPatterns, page_url: str) -> bool:

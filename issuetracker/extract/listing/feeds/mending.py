@@ -58,7 +58,8 @@ def with_tags_balanced(xml: bytes, entry_tag: bytes) -> bytes:
                 edits[tag.start()] = b"</%b><" % start
             opened.append((start, tag.start()))
             depths[start] += 1
-    pieces, done = [], 0
+    pieces: list[bytes] = []
+    done = 0
     for at in sorted(edits):
         pieces += (xml[done:at], edits[at])
         done = at + 1
