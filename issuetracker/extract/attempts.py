@@ -103,7 +103,7 @@ def _article(page: Page, rule: CompiledRule, options: ReadOptions) -> Reading:
                 return Reading(LIST, error=error)
             if is_only_links(body.matches):
                 raise CrawlError(Code.PARSE_FAILURE, f"{body.rule} gave only links")
-        run_checks(found, rule.checks, metadata)
+        run_checks(found, rule.checks, page)
     except CrawlError as error:
         return Reading(PAGE, error=error, observation=replace(observation, ok=False))
     article, next_url = complete_article(values, metadata, rule.unfilled), None

@@ -12,8 +12,9 @@ from issuetracker.extract.article.generic.read import read_generic_article
 from issuetracker.extract.article.parts import Part, join_parts
 from issuetracker.extract.article.rule import complete_article
 from issuetracker.extract.attempts import record_of
-from issuetracker.extract.document.text import plain_text, width
+from issuetracker.extract.document.text import width
 from issuetracker.extract.document.tree import Document
+from issuetracker.extract.embedded.article_body import body_in_state, declared_body
 from issuetracker.extract.embedded.metadata import Metadata, read_metadata
 from issuetracker.extract.listing.generic import read_generic_links
 from issuetracker.extract.listing.paging import next_list_page
@@ -31,6 +32,8 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
         stopped, is_shell = None, False
     if is_shell and failed.target_type == PAGE and (article := _declared_article(metadata)):
         return Reading(PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
+    if is_shell and failed.target_type == PAGE and body_in_state(document, metadata.title or ""):
+        stopped = None  # A rule can read it, with no browser.
     if stopped and not (is_shell and failed.record):
         return Reading(failed.target_type, error=stopped, rule=failed.rule)
     if failed.target_type == PAGE:
@@ -52,11 +55,10 @@ def _may_hold_user_record(document: Document, failed: Reading) -> bool:
 
 
 def _declared_article(metadata: Metadata) -> Article | None:
-    """The article in a shell's JSON-LD. Elsewhere it is not used, as that copy is often cut short."""
-    body = metadata.article.get("articleBody")
-    if not (metadata.title and isinstance(body, str) and (text := plain_text(body))):
+    """The article in a shell's JSON-LD."""
+    if not (metadata.title and (body := declared_body(metadata))):
         return None
-    return complete_article({"title": metadata.title, "main_content": text}, metadata)
+    return complete_article({"title": metadata.title, "main_content": body.text}, metadata)
 
 
 def _with_article(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:

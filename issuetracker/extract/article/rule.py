@@ -8,10 +8,13 @@ from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.readings import FieldReading
 from issuetracker.domain.records import Article
+from issuetracker.extract.article.coverage import missed_text
+from issuetracker.extract.article.own_values import own_pictures, own_tags
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.rules.apply import Found
 from issuetracker.extract.rules.observation import field_reading
 from issuetracker.extract.rules.options import Checks
+from issuetracker.extract.rules.values import Page
 from issuetracker.extract.screening.list_signs import link_share
 from issuetracker.extract.values.agreement import names_agree, summary_agrees, titles_agree
 
@@ -20,9 +23,9 @@ _SAME_DATE = timedelta(hours=36)
 _FILLED = PAGE_TYPE.optional_names
 
 
-def run_checks(found: Mapping[str, Found], checks: Checks, metadata: Metadata) -> None:
+def run_checks(found: Mapping[str, Found], checks: Checks, page: Page) -> None:
     """Raises PARSE_FAILURE where a rule still matches, but not what it was written for."""
-    title, body = found["title"], found["main_content"]
+    title, body, metadata = found["title"], found["main_content"], page.metadata
     if len(body.value) < checks.min_chars:
         fault = f"gave {len(body.value)} characters, and the rule's checks ask for {checks.min_chars}"
         raise CrawlError(Code.PARSE_FAILURE, f"{body.rule} {fault}")
@@ -32,16 +35,19 @@ def run_checks(found: Mapping[str, Found], checks: Checks, metadata: Metadata) -
     if checks.title_agrees and metadata.title and not titles_agree(title.value, metadata.title):
         fault = f'gave "{title.value[:100]}", but the page calls itself "{metadata.title[:100]}"'
         raise CrawlError(Code.PARSE_FAILURE, f"{title.rule} {fault}")
+    if checks.whole_body and (missed := missed_text(page, title, body)):
+        fault = f'gave only a part of the article, without "{missed[:60]}"'
+        raise CrawlError(Code.PARSE_FAILURE, f"{body.rule} {fault}")
 
 
 def complete_article(
     values: Mapping[str, Any], metadata: Metadata, unfilled: Collection[str] = ()
 ) -> Article:
     """The article that holds these values, with its gaps filled from the metadata. A date is a `ParsedDate`."""
-    found = {name: value for name, value in values.items() if value}
+    pictures = own_pictures(values.get("images") or (), metadata)
+    found = {name: value for name, value in {**values, "images": pictures}.items() if value}
     gaps = (name for name in _FILLED if name not in found and name not in unfilled)
-    declared = ((name, getattr(metadata, "published" if name == "published_at" else name)) for name in gaps)
-    filled = {name: tuple(value) if isinstance(value, list) else value for name, value in declared if value}
+    filled = {name: value for name in gaps if (value := _declared(name, values, metadata))}
     found |= filled
     date = found.pop("published_at", None)
     canonical = {"canonical_url": metadata.canonical_url} if metadata.canonical_url else {}
@@ -53,6 +59,14 @@ def complete_article(
         from_metadata=tuple(filled),
         date_is_relative=bool(date and date.relative),
     )
+
+
+def _declared(name: str, values: Mapping[str, Any], metadata: Metadata) -> Any:
+    if name == "tags":
+        return own_tags(metadata, values["title"], values["main_content"])
+    if name == "images":
+        return own_pictures(metadata.images, metadata)
+    return getattr(metadata, "published" if name == "published_at" else name)
 
 
 def article_readings(values: Mapping[str, Any], metadata: Metadata) -> dict[str, FieldReading]:

@@ -59,8 +59,18 @@ def visible(text: str) -> str:
     return text if text.strip().isprintable() else _INVISIBLE.sub("", text)
 
 
+def composed(text: str) -> str:
+    """In NFC. Text from a Mac often spells each Hangul syllable as its separate letters."""
+    return unicodedata.normalize("NFC", text)
+
+
 def one_line(text: str) -> str:
-    """The visible characters, with single spaces."""
+    """The visible characters, composed, with single spaces."""
+    return unicodedata.normalize("NFC", single_spaced(text))
+
+
+def single_spaced(text: str) -> str:
+    """As `one_line`, for what may be an address: a server tells a composed name from a decomposed one."""
     line = text.strip()
     if line.isprintable() and "  " not in line:  # Of white space, only the plain space is printable.
         return line

@@ -12,7 +12,7 @@ from propcache import cached_property
 
 from issuetracker.domain.urls import host_of, site_of
 from issuetracker.extract.article.comments import is_in_comment
-from issuetracker.extract.document.text import one_line
+from issuetracker.extract.document.text import composed, one_line, single_spaced
 from issuetracker.extract.document.tree import MAX_VALUE_CHARS, Document
 from issuetracker.extract.embedded.jsonld import JsonObject, as_list, decode_entities, read_jsonld, types_of
 from issuetracker.extract.values.dates.parse import ParsedDate, parse_date
@@ -24,7 +24,7 @@ from issuetracker.extract.values.headlines import (
     without_site_name,
 )
 from issuetracker.extract.values.languages import language_of_encoding, language_of_script, language_tag
-from issuetracker.extract.values.names import join_names
+from issuetracker.extract.values.names import is_organisation, join_names
 
 MAX_OPEN_GRAPH_KEYS = 100
 MAX_KEYWORDS = 50
@@ -60,7 +60,7 @@ _LANGUAGES = ("content-language", "og:locale", "language", "inlanguage", "dc.lan
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)", re.ASCII)
 _MARKUP = re.compile(r"</?(?:p|br|b|i|em|strong|span|div|a|u)(?:\s[^<>]*)?/?>")
-_TAG_SEPARATOR = re.compile("[,，、;]")
+_TAG_SEPARATOR = re.compile("[,，、;]| (?=#)")
 
 
 class Metadata:
@@ -94,7 +94,10 @@ class Metadata:
     @cached_property
     def open_graph(self) -> dict[str, str]:
         pairs = [(name, values[0]) for name, values in self._meta.items() if name.startswith("og:")]
-        return dict(pairs[:MAX_OPEN_GRAPH_KEYS])
+        return {
+            name: value if value.startswith(("http", "/")) else composed(value)
+            for name, value in pairs[:MAX_OPEN_GRAPH_KEYS]
+        }
 
     @cached_property
     def page_title(self) -> str:
@@ -146,8 +149,13 @@ class Metadata:
 
     @cached_property
     def author(self) -> str | None:
-        people = (names for names in self.authors() if not is_site_name(names, self.site_names))
-        return next(people, None) or next(self.authors(), None)
+        people = (names for names in self.authors() if not self.is_publisher(names))
+        others = (names for names in self.authors() if not is_site_name(names, self.site_names))
+        return next(people, None) or next(others, None) or next(self.authors(), None)
+
+    def is_publisher(self, author: str) -> bool:
+        """Whether the name is the site's or a company's, and so not a writer's."""
+        return is_site_name(author, self.site_names) or is_organisation(author)
 
     @cached_property
     def published(self) -> ParsedDate | None:
@@ -228,6 +236,7 @@ class Metadata:
     def _declared_titles(self) -> Iterator[str]:
         yield _first(self.meta("og:title"))
         yield self.headline
+        yield _first(self.article.get("name"))
         for name in _TITLES:
             yield _first(self.meta(name))
 
@@ -266,7 +275,9 @@ class Metadata:
             if isinstance(item, dict):
                 item = self._by_id.get(str(item.get("@id")), item) if item.keys().isdisjoint(keys) else item
                 item = next((item[key] for key in keys if key in item), None)
-            texts += [one_line(text[:MAX_VALUE_CHARS]) for text in as_list(item) if isinstance(text, str)]
+            texts += [
+                single_spaced(text[:MAX_VALUE_CHARS]) for text in as_list(item) if isinstance(text, str)
+            ]
         return [text for text in texts if text]
 
     @cached_property

@@ -46,6 +46,11 @@ TOOLS = "toolbar print toc"
 BUTTONS = "btn button tools"
 TOOLTIPS = "*tooltip* *rollover*"
 INSETS = "*fact-box* *info-box* poll profile tag keywords"
+KICKERS = (  # Set in a headline's element, before or after its words.
+    "*kicker* *eyebrow* overline topline *dachzeile* supertitle pretitle surtitre strapline rubric badge label flag"
+    " cate category section"
+)
+STANDFIRSTS = "summary standfirst dek deck subtitle subhead subheadline excerpt"
 ECHOES = "*pull-quote* dateline"  # They repeat the article or its details.
 ABBREVIATIONS = "cap sr"  # Of "caption" and "screen reader", or of something else.
 FOR_SCREEN_READERS = "*screen-reader* *visually-hidden* sr-only blind"
@@ -55,7 +60,6 @@ SHOP_HEADERS = "logo popover mini-(?:cart|basket|bag) (?:cart|basket)-(?:drawer|
 OTHER_PRODUCTS = (
     "related* relation* recomm?[ea]nd* reco recos similar* up-sell up-sells cross-sell* also recently sponsored"
     " suggest* accessories alternative alternatives together best-seller best-sellers carousel comparison"
-    " addproduct"
 )
 
 _WORD_BREAK = re.compile(r"[^A-Za-z]+|(?<=[a-z])(?=[A-Z])")

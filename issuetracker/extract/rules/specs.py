@@ -40,6 +40,7 @@ class FieldRule:
     span: int = 1  # How many sibling elements a match may run over.
     exclude: tuple[str, ...] = ()
     exclude_lines: tuple[str, ...] = ()
+    exclude_boilerplate: bool = False
     regex: str = ""
     template: str = ""
     split: str = ""
@@ -84,6 +85,7 @@ def parse_field(field: Field, spec: object, name: str, *, every: bool = False) -
             span=_span(spec.get("span")),
             exclude=_exclusions(spec.get("exclude") or ()),
             exclude_lines=expressions(name, spec, "exclude_lines"),
+            exclude_boilerplate=_flag(spec, "exclude_boilerplate"),
         )
         _flag(spec, "from_metadata")
         _check_together(rule, spec.get("fields"))

@@ -9,6 +9,7 @@ from typing import Any
 
 from issuetracker.domain.built_in_types import PAGE_TYPE
 from issuetracker.domain.record_types import ValueType
+from issuetracker.domain.rules import compile_pattern
 from issuetracker.extract.document.text import node_text, siblings_text
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
@@ -30,7 +31,7 @@ MAX_DATE_TRIES = 5
 MAX_PRODUCT_TRIES = 20
 
 _MIDNIGHT = re.compile(r"(?<![\d:])(24|00?)(?::00| ?[시時时])")
-_TAG_SEPARATOR = re.compile(r"\s*[,，、]\s*|\s+(?=#)")
+_TAG_SEPARATOR = re.compile(r"\s*[,，、]\s*|\s+(?=#)|(?<=[가-힣])(?=#)")
 
 
 @dataclass(slots=True)
@@ -66,7 +67,7 @@ def read_single(page: Page, rule: FieldRule, matches: Iterator[Match]) -> tuple[
     if rule.field.repeated:  # A built-in list, which takes one match unless it has `multi`.
         used = list(matches if rule.multi else islice(matches, 1))
         texts = [match.value for match in used]
-        return tuple(dict.fromkeys(_tags(texts) if kind is ValueType.TAG else texts)) or None, used
+        return tuple(dict.fromkeys(_tags(rule, texts) if kind is ValueType.TAG else texts)) or None, used
     tried: list[Match] = []
     for match, parts in _candidates(rule, matches):
         if (value := read_item(page, rule, match)) is not None:
@@ -92,10 +93,12 @@ def _candidates(rule: FieldRule, matches: Iterator[Match]) -> Iterator[tuple[Mat
     yield from ((match, [match]) for match in islice(matches, tries))
 
 
-def _tags(texts: list[str]) -> Iterator[str]:
+def _tags(rule: FieldRule, texts: list[str]) -> Iterator[str]:
     if len(texts) == 1:  # One element that holds them all.
         texts = texts[0].split("\n") if "\n" in texts[0] else _TAG_SEPARATOR.split(texts[0])
-    return filter(None, (text.replace("\n", " ").strip(" ,") for text in texts))
+    tags = (text.replace("\n", " ").strip(" ,").lstrip("#＃ ") for text in texts)
+    unwanted = [compile_pattern(pattern).search for pattern in rule.exclude_lines]
+    return (tag for tag in tags if tag and not any(search(tag) for search in unwanted))
 
 
 def _as_it_is(page: Page, rule: FieldRule, match: Match) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from issuetracker.extract.document.text import composed
+
 MAX_TITLE_CHARS = 1000
 MAX_SITE_NAME_CHARS = 40
 
@@ -10,12 +12,13 @@ _SEPARATOR = re.compile(
     r"(\s*[|｜ㅣ│]\s*|\s+(?:[-–—―:·•»«/<>*]|::|>>)\s+|：|(?<=\S)(?:_|--?)(?=[\u2e80-\ud7a3]))"
 )
 _BARS = ("|", "｜", "ㅣ", "│", "<", "_", "::", "--")  # These never join the parts of one headline.
+_BRACKETED = re.compile(r"^[\[【(<][^\]】)>]{2,40}[\]】)>]|[\[【(<][^\[【(<]{2,40}[\]】)>]$")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def letters(text: str) -> str:
     """What is left to compare once case, spacing and punctuation are gone."""
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+    return _NOT_ALPHANUMERIC.sub("", composed(text)).casefold()
 
 
 def is_site_name(text: str, site_names: Iterable[str]) -> bool:
@@ -28,6 +31,8 @@ def is_site_name(text: str, site_names: Iterable[str]) -> bool:
 
 def without_site_name(title: str, site_names: Iterable[str], *, always_named: bool = False) -> str:
     """`always_named` is for `<title>`, whose short last part is the site's name even if we do not know it."""
+    if (boxed := _BRACKETED.search(title[:MAX_TITLE_CHARS])) and letters(boxed[0]) in site_names:
+        title = title.replace(boxed[0], "").strip() or title
     parts = _SEPARATOR.split(title[:MAX_TITLE_CHARS])  # Text and separators, by turns.
     if len(parts) == 1:
         return parts[0]
@@ -52,7 +57,7 @@ def is_excerpt(headline: str, title: str) -> bool:
         return False
     cuts = range(1, len(parts), 2)
     heads = ("".join(parts[:cut]) for cut in cuts)
-    tails = ("".join(parts[cut + 1 :]) for cut in cuts if _is_bar(parts[cut]))
+    tails = ("".join(parts[cut + 1 :]) for cut in cuts if _is_bar(parts[cut]) or _is_name(parts[:cut]))
     return any(letters(piece) == wanted for piece in (*heads, *tails))
 
 
@@ -68,6 +73,12 @@ def _could_name_site(parts: list[str]) -> bool:
     is_name = len(last.split()) <= 4 and last[-1:].isalnum() and not last.split()[-1].islower()
     rest = sum(map(len, parts[:-2]))
     return len(last) <= 1.5 * rest if _is_bar(separator) else is_name and len(last) <= rest
+
+
+def _is_name(parts: list[str]) -> bool:
+    """Whether what opens a title is a few words that could name a site or a section."""
+    words = parts[0].split()
+    return len(parts) == 1 and len(words) <= 3 and not any(map(str.islower, words))
 
 
 def _is_bar(separator: str) -> bool:

@@ -1,7 +1,12 @@
 """The address of the picture that a browser would end up showing, once lazy loading has run."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+
+from issuetracker.extract.lexicon.names import any_of, words_of
+
+MAX_ICON_PIXELS = 50
+PICTURE_TAGS = ("img", "amp-img", "amp-anim")
 
 _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-original-src", "data-lazy", "data-lazyload"),
@@ -12,6 +17,14 @@ _PLACEHOLDER = re.compile(
     r"(?:blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
     r"|[\w-]*placeholder[\w-]*)\.(?:gif|png|svg)",
     re.IGNORECASE,
+)
+_NO_PICTURE = any_of("no-(?:img|image|photo|pic|picture|thumb|thumbnail) placeholder favicon")
+_ICON = re.compile(r"(?:ic|ico|icon|icn|btn|bul|blt|bullet)\b|.* (?:ico|icon|btn)$")
+_ICON_FOLDER = re.compile(r"/(?:icons?|ico|btn|buttons?|emoji|emoticons?)/", re.IGNORECASE)
+_STAND_IN = any_of("*logo default blank spacer")
+_STAND_IN_WORDS = any_of(
+    "*logo default blank spacer og sns share meta site main top header footer img image thumb thumbnail photo"
+    " profile news new facebook fb twitter kakao big small pc kr ko en [xwhmsl]"
 )
 # A candidate's URL runs to the next space, so it may hold commas; commas at its end close the candidate.
 _CANDIDATE = re.compile(r"([^\s,](?:\S*[^\s,])?)(?:,+|\s+([^,]*))?")
@@ -36,6 +49,25 @@ def image_address(attributes: Mapping[str, str | None], wanted: str | None = Non
         if value and not value.startswith(("data:", "about:", "blob:", "#")) and not _is_placeholder(value):
             return value
     return None
+
+
+def is_site_picture(address: str, site_names: Callable[[], Iterable[str]]) -> bool:
+    """By its name: an icon, the site's logo, or what stands in where an article has no picture."""
+    path = address.partition("?")[0]
+    words = words_of(path.rpartition("/")[2].rpartition(".")[0])
+    if _NO_PICTURE.search(words) or _ICON.match(words) or _ICON_FOLDER.search(path):
+        return True
+    # A story about a company may well show "acme-logo.jpg".
+    if not _STAND_IN.search(words):
+        return False
+    return _STAND_IN_WORDS.sub("", words).replace(" ", "") in ("", *site_names())
+
+
+def is_icon_sized(attributes: Mapping[str, str | None]) -> bool:
+    sizes = [(attributes.get(name) or "").removesuffix("px")[:6] for name in ("width", "height")]
+    pixels = [int(size) for size in sizes if size.isdecimal()]
+    is_lazy = any(name in attributes for name in _LAZY_SOURCES)  # Then the size may be the stand-in's.
+    return bool(pixels) and max(pixels) <= MAX_ICON_PIXELS and not is_lazy
 
 
 def _is_placeholder(address: str) -> bool:

@@ -40,7 +40,7 @@ def _judge(page: Labelled, pages: Sequence[Labelled], rule: CompiledRule) -> Pag
     values = {name: _spelled(found.value) for name, found in reading.items() if found.value}
     try:
         require_fields(context, reading.values())
-        run_checks(reading, rule.checks, sample.metadata)
+        run_checks(reading, rule.checks, context)
     except CrawlError as error:
         return PageResult(values, error=error.message)
     title = _judge_title(page, pages, reading["title"])

@@ -7,7 +7,7 @@ that it drops, and the captions and teasers that it keeps.
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,8 +22,12 @@ from issuetracker.extract.article.generic.boilerplate import (
     suspected_boilerplate,
 )
 from issuetracker.extract.article.generic.boxes import lines_in_side_boxes
+from issuetracker.extract.article.generic.inserts import inserted_lines
+from issuetracker.extract.article.generic.live import live_entries
 from issuetracker.extract.article.generic.paragraphs import style_of, totals
+from issuetracker.extract.article.stock_lines import own_texts
 from issuetracker.extract.document.layout import HEADINGS, Layout, Line
+from issuetracker.extract.document.text import node_of
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.values.headlines import letters
 
@@ -45,7 +49,7 @@ class Body:
 
     @property
     def text(self) -> str:
-        return "\n".join(line.text for line in self.lines)
+        return "\n".join(filter(None, own_texts([line.text for line in self.lines], node_of(self.container))))
 
     @property
     def prose(self) -> list[Line]:
@@ -64,18 +68,26 @@ class _Votes:
     weights: dict[Line, float]  # How much each line speaks for the elements around it.
     usual: set[Line]  # The lines that are marked up as most of the article's paragraphs are.
     claims: list[Line]  # The prose that is declared, or else that is under the headline and in no side box.
+    inserts: Collection[Line] = ()  # The tables, lists and steps among its paragraphs.
 
 
 def find_body(
-    document: Document, page: Sequence[Line], title: str, headline: HtmlElement | None
+    document: Document,
+    page: Sequence[Line],
+    title: str,
+    headline: HtmlElement | None,
+    *,
+    is_live: bool = False,
 ) -> Body | None:
-    """`page` is every line of the document."""
+    """`page` is every line of the document. `is_live` says that it declares a live blog."""
+    reader = _Reader(document, page, title, headline)
+    if entries := live_entries(page, headline, is_declared=is_live):
+        return reader.read_live(entries)
     declared = document.select('[itemprop~="articleBody"]')[:MAX_DECLARED_BODIES]
     evidence = _Evidence(
         {inner for body in declared for inner in body.iter()},
         set(() if headline is None else headline.iter()),
     )
-    reader = _Reader(document, page, title, headline)
     body, votes, with_boilerplate = reader.read(evidence)
     if body and _is_uniform(body, votes) and not _has_rival(body, votes, with_boilerplate):
         return body
@@ -90,6 +102,7 @@ class _Reader:
     ) -> None:
         top = document.root
         self._top, self._page, self._title, self._headline = top, page, letters(title), headline
+        self._url = document.url
         self._suspects = suspected_boilerplate(top)
         self._lines_without = cache(lambda excluded: Layout(document, top, excluded).lines)
 
@@ -106,6 +119,10 @@ class _Reader:
             for line in lines
             if not (is_notice(line) or line.holder in evidence.headline or self._is_title(line.text))
         ]
+        paragraphs = {line for line in votes.usual if line.is_prose}
+        inserts = inserted_lines(lines, paragraphs, self._url)
+        fragments = {line: max(votes.weights.get(line, 0), _FRAGMENT_WEIGHT * line.width) for line in inserts}
+        votes = replace(votes, weights=votes.weights | fragments, inserts=inserts)
         gains = totals(top, votes.weights)
         container = _core(_widest(top, lines, votes), gains, votes)
         inside = set(container.iter())
@@ -115,6 +132,30 @@ class _Reader:
             [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
         )
         return Body(container, tuple(kept)) if kept else None, votes, with_boilerplate
+
+    def read_live(self, entries: list[HtmlElement]) -> Body:
+        """The prose between the headline and the entries, and then each of them."""
+        holders = {outer for entry in entries for outer in (entry, *entry.iterancestors())}
+        gains = totals(self._top, {line: line.width for line in self._page if line.is_prose})
+        inside = {inner: entry for entry in entries for inner in entry.iter()}
+        boilerplate = frozenset(
+            element
+            for group in self._suspects
+            for element in group
+            if element not in holders
+            and not (element in inside and 2 * gains[element] > gains[inside[element]])
+        )
+        lines = [line for line in self._lines_without(boilerplate) if not is_notice(line)]
+        first = next((at for at, line in enumerate(lines) if line.holder in inside), 0)
+        heading = set(() if self._headline is None else self._headline.iter())
+        top = max((at for at in range(first) if lines[at].holder in heading), default=first)
+        opening = [line for line in lines[top + 1 : first] if line.is_prose]
+        told = [
+            line
+            for line in lines
+            if line.holder in inside and (line.linked <= 0.8 or line.block.tag in HEADINGS)
+        ]
+        return Body(next(entries[0].iterancestors()), (*opening, *told))
 
     def _is_title(self, text: str) -> bool:
         return self._title.startswith(letters(text[:10])) and letters(text) == self._title
@@ -226,7 +267,7 @@ def _widest(top: HtmlElement, lines: Sequence[Line], votes: _Votes) -> HtmlEleme
 
 def _core(widest: HtmlElement, gains: dict[HtmlElement, float], votes: _Votes) -> HtmlElement:
     """Narrowed down for as long as no plain paragraph is lost."""
-    paragraphs = [line for line in votes.weights if line.is_prose]
+    paragraphs = [line for line in votes.weights if line.is_prose or line in votes.inserts]
     core = widest
     while len(core):
         child = max(core, key=gains.__getitem__)
@@ -234,7 +275,7 @@ def _core(widest: HtmlElement, gains: dict[HtmlElement, float], votes: _Votes) -
             break
         within_core, within_child = set(core.iter()), set(child.iter())
         lost = (line for line in paragraphs if line.holder in within_core and line.holder not in within_child)
-        if any(line in votes.usual or _is_plain_part(line, core) for line in lost):
+        if any(line in votes.usual or line in votes.inserts or _is_plain_part(line, core) for line in lost):
             break
         core = child
     return core
@@ -247,6 +288,8 @@ def _is_plain_part(line: Line, container: HtmlElement) -> bool:
 
 
 def _belongs(line: Line, container: HtmlElement, votes: _Votes) -> bool:
+    if line in votes.inserts:
+        return True
     if line.linked > 0.8:
         return False
     is_stray = line.is_prose and votes.weights[line] <= _STRAY_WEIGHT * line.width
@@ -260,6 +303,7 @@ def _trimmed(lines: list[Line], votes: _Votes) -> list[Line]:
         for index, line in enumerate(lines)
         if line.is_prose
         or line in votes.usual
+        or line in votes.inserts
         or (line in votes.weights and line.block.tag in ("li", "tr", "p"))
     ]
     if not solid:

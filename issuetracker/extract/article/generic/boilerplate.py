@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from itertools import chain
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.generic.inserts import is_step
 from issuetracker.extract.article.generic.paragraphs import is_fold
-from issuetracker.extract.document.layout import Line
+from issuetracker.extract.document.layout import HEADINGS, Line
 from issuetracker.extract.document.text import is_hidden, width
 from issuetracker.extract.lexicon import boilerplate as stock
 from issuetracker.extract.lexicon import names
+from issuetracker.extract.values.headlines import letters
 
 MAX_CAPTION_WIDTH = 300
 MAX_NOTICE_WIDTH = 300
@@ -43,7 +46,10 @@ _INCIDENTAL = re.compile(
 )
 _NOTICE = stock.phrases(
     *(stock.COPYRIGHT, stock.TIP_LINES, stock.AD_LABELS, stock.POINTERS, stock.CONTINUATIONS, stock.APPEALS),
-    *(stock.CREDITS, stock.TIMESTAMPS),
+    *(stock.CREDITS, stock.TIMESTAMPS, stock.ATTACHMENTS),
+)
+_BOX_TITLE = stock.whole_label(
+    stock.COMMENTS_TITLES, stock.OTHER_ARTICLES_TITLES, "about the author|share this(?: \\w+)?"
 )
 _IMPRINT = re.compile(stock.IMPRINT)
 
@@ -52,8 +58,31 @@ def suspected_boilerplate(top: HtmlElement) -> list[list[HtmlElement]]:
     """The elements that look like boilerplate by their markup, those that are named alike together."""
     alike: dict[tuple[object, ...], list[HtmlElement]] = defaultdict(list)
     for element in filter(_looks_like_boilerplate, top.iterdescendants()):
+        if is_misnamed(element, _names_boilerplate):
+            continue
         alike[element.tag, element.get("class"), element.get("id")].append(element)
     return list(alike.values())
+
+
+def is_misnamed(element: HtmlElement, is_telling: Callable[[str], object]) -> bool:
+    """Whether its name says nothing of its role: a highlighter's `comment`, or an id made of its heading's words."""
+    if (
+        element.tag in ("span", "div", "code")
+        and next(element.iterancestors("pre", "code"), None) is not None
+    ):
+        return not is_hidden(element) and element.get("aria-hidden") != "true"
+    slug = letters(element.get("id", ""))
+    if not slug or element.tag in _TAGS or is_hidden(element) or is_telling(element.get("class", "")):
+        return False
+    heading = next(chain(element.iter(*HEADINGS), element.iterancestors(*HEADINGS)), None)
+    if heading is None or _BOX_TITLE.match(text := heading.text_content().strip()[:200]):
+        return False
+    # "Newsletter" names its box, and "Sharing the cost" does not.
+    has_own_words = len(text.split()) > 1 or element.find("p") is not None
+    is_slug = slug.strip("0123456789").removeprefix("h") == letters(text).strip("0123456789").removeprefix(
+        "h"
+    )
+    return is_slug and has_own_words and next(element.iter("form", "input", "button"), None) is None
 
 
 def find_boilerplate(
@@ -126,7 +155,7 @@ def captioned_pictures(container: HtmlElement, gains: Mapping[HtmlElement, float
                 break
             if text := " ".join(holder.text_content().split()):
                 is_short = width(text) <= MAX_CAPTION_WIDTH and gains[holder] < 0.4 * gains[container]
-                if is_short and (text[0] in "▲△" or not _has_running_text(holder)):
+                if is_short and (text[0] in "▲△" or not (_has_running_text(holder) or is_step(holder))):
                     boxes.add(holder)
                 break
     return boxes
@@ -139,6 +168,8 @@ def _has_running_text(holder: HtmlElement) -> bool:
 
 def is_notice(line: Line) -> bool:
     """By its words: a copyright line, a reporter's signature, "Read more: ..."."""
+    if line.block.tag == "pre":
+        return False
     if len(set(_IMPRINT.findall(line.text))) > 1:
         return True
     return line.width <= MAX_NOTICE_WIDTH and _reads_as_notice(line.text)

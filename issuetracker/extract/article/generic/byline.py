@@ -8,13 +8,16 @@ from itertools import islice
 
 from lxml.html import HtmlElement
 
+from issuetracker.domain.urls import host_of, site_of
 from issuetracker.extract.article.generic.body import Body
+from issuetracker.extract.article.stock_lines import closing_reporter
 from issuetracker.extract.document.layout import Line
-from issuetracker.extract.document.text import text_of, width
+from issuetracker.extract.document.text import one_line, text_of, width
 from issuetracker.extract.embedded.metadata import Metadata
-from issuetracker.extract.lexicon.boilerplate import REPORTER
+from issuetracker.extract.lexicon import names as parts
+from issuetracker.extract.lexicon.boilerplate import REPORTER, REPORTERS_NAME
 from issuetracker.extract.values.dates.parse import ParsedDate
-from issuetracker.extract.values.dates.words import MODIFIED_LABELS
+from issuetracker.extract.values.dates.words import MODIFIED_LABELS, MONTHS, any_of
 from issuetracker.extract.values.headlines import is_site_name
 from issuetracker.extract.values.names import clean_name, join_names
 
@@ -29,13 +32,18 @@ _BY = re.compile(
     r"|(?:author|autor(?:in)?|auteur|text) ?:):? ([A-ZÀ-ÞĀ-Ž].*)"
 )
 _LABELLED = re.compile(r"(?:작성자|글쓴이|기자명|作者|执笔|撰文)\s*[:：]?\s*(\w{2,12}(?: 기자)?)")
-_REPORTER = re.compile(
-    r"(?<![가-힣])([가-힣]{2,4} ?(?:(?:선임|수석|전문|인턴|객원|수습|시민|[가-힣]{2}전문) ?)?"
-    rf"(?:{REPORTER}|논설위원))(?![가-힣])"
-)
+_REPORTER = re.compile(rf"(?<![가-힣])({REPORTERS_NAME})(?![가-힣])")
 _NOT_REPORTERS = ("사진", "취재", "담당", "다른", "해당", "전체", "시민", "인기", "인턴", "전문", "선임")
 _CHINESE_REPORTER = re.compile(r"[（(](?:\w*记者|责编|责任编辑)[:： ]?\s*([\w、 ]{2,20})[)）]")
 _NAME_END = re.compile(r" [|·•/–—-] |[|·•(]|\d| (?:on|in|am|le|for|für|[Pp]ublished|[Uu]pdated|[Pp]osted)\b")
+# "March 5" and "Thursday, 5 March" open a date, while "Theresa May 5 March" has a surname before one.
+_DATE_OPENING = re.compile(
+    rf" (?:(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|(?:mon|tue|wed|thu|fri|sat|sun)[.,] "
+    rf"|(?:{any_of(MONTHS)})\.? \d(?!\d?(?:st|nd|rd|th|\.)? (?:{any_of(MONTHS)})\b)"
+    r"|(?:today|yesterday|last updated)\b).*",
+    re.IGNORECASE,
+)
+_WIDGET = parts.any_of(parts.ADS, parts.RECOMMENDED, parts.RELATED, parts.COMMENTS, "promoted powered")
 _AUTHOR_MARK = re.compile(r"author|byline|writer|reporter|journalist|autor", re.IGNORECASE)
 _DATE_MARK = re.compile(r"date|time|publish|posted|when", re.IGNORECASE)
 _MODIFIED = re.compile(MODIFIED_LABELS, re.IGNORECASE)
@@ -47,7 +55,16 @@ class Surroundings:
     """The lines where a byline may stand, the likeliest first."""
 
     lines: tuple[Line, ...]
-    opening: Line | None  # The body's first line, where an agency names its reporter.
+    opening: Line | None = None  # The body's first line, where an agency names its reporter.
+    closing: Line | None = None  # Its last, which a reporter may sign.
+    after: frozenset[Line] = frozenset()  # Those of `lines` that follow the article's box.
+
+    @classmethod
+    def below(cls, page: list[Line], headline: HtmlElement | None) -> "Surroundings":
+        """For a page that does not show its body."""
+        heading = set() if headline is None else set(headline.iter())
+        top = next((index for index, line in enumerate(page) if line.holder in heading), len(page))
+        return cls(tuple(line for line in page[top + 1 :][:MAX_LINES_AROUND] if not line.is_prose))
 
     @classmethod
     def of(cls, page: list[Line], headline: HtmlElement | None, body: Body) -> "Surroundings":
@@ -67,42 +84,81 @@ class Surroundings:
         ]
         short = (line for line in lines if line.width <= MAX_BYLINE_WIDTH and line.holder not in heading)
         unsaid = (line for line in short if line.text not in texts or _BY.match(line.text))
-        return cls(tuple(dict.fromkeys(unsaid)), next((line for line in body.lines if line.is_prose), None))
+        after = frozenset(line for line in page[prose[-1] + 1 :] if line.holder not in inside or line.linked)
+        said = body.prose
+        return cls(tuple(dict.fromkeys(unsaid)), said[0] if said else None, said[-1] if said else None, after)
 
 
-def find_author(around: Surroundings, metadata: Metadata) -> str | None:
+def find_author(around: Surroundings, metadata: Metadata, url: str) -> str | None:
     """The declared author, unless that is only the publisher and the page shows a person."""
     declared = metadata.author
-    shown = (name for name in _shown_authors(around) if name and not is_site_name(name, metadata.site_names))
+    shown = (
+        name
+        for name in _shown_authors(around, site_of(host_of(url)))
+        if name and not is_site_name(name, metadata.site_names)
+    )
     if not declared or names_publisher(declared, metadata):
         return next(shown, declared)
     # Korean portals declare the paper that wrote the story, and show its reporter.
-    reporter = next(filter(None, (_reporters(line.text) for line in around.lines)), None)
+    reporter = next(filter(None, map(_reporters_in, around.lines)), None)
     return reporter if reporter and reporter[:2] not in declared else declared
 
 
 def names_publisher(author: str, metadata: Metadata) -> bool:
-    return is_site_name(author, metadata.site_names) or metadata.page_title.endswith(author)
+    return metadata.is_publisher(author) or metadata.page_title.endswith(author)
 
 
-def _shown_authors(around: Surroundings) -> Iterator[str | None]:
+def _shown_authors(around: Surroundings, site: str) -> Iterator[str | None]:
     for index, line in enumerate(around.lines):
         text = line.text
         if len(text) < 8:  # A label in a cell of its own.
             text = " ".join(near.text for near in around.lines[index : index + 2])
-        if by := _BY.search(text):
-            yield _names(by[1])
+        if (by := _BY.search(text)) and not (line in around.after and _credits_widget(line, by, site)):
+            yield _names(_up_to_next_part(by[1], line))
         if found := _LABELLED.search(text) or _CHINESE_REPORTER.search(text):
             yield found[1]
-        yield _reporters(line.text)
+        yield _reporters_in(line)
     if around.opening:
         dateline = re.match(r"[\[(【].{2,40}?(?:[\])】].{0,30}=|[\])】])", around.opening.text)
         yield _reporters(dateline[0]) if dateline else None
+    if around.closing:
+        yield closing_reporter(around.closing.text)
     for line in around.lines:
-        yield _marked_name(line)
+        yield None if line in around.after and _is_in_widget(line) else _marked_name(line)
     for line in around.lines:  # A name alone, in bold, as the body's first line.
         if line.holder.tag in ("b", "strong") and _is_name(line.text) and 1 < len(line.text.split()) < 4:
             yield line.text
+
+
+def _credits_widget(line: Line, by: re.Match[str], site: str) -> bool:
+    """Below the article, "by Linkfarm" names who made a box. A writer has a full name, or a page on the site."""
+    links = [link.get("href", "") for link in (*line.holder.iter("a"), *line.holder.iterancestors("a"))]
+    is_marked = _marked_name(line) is not None
+    leaves = any("//" in link and site not in link for link in links)
+    return _is_in_widget(line) or (not is_marked and (leaves or " " not in (_names(by[1]) or "")))
+
+
+def _is_in_widget(line: Line) -> bool:
+    boxes = (line.holder, *islice(line.holder.iterancestors(), 3))
+    return any(_WIDGET.search(parts.words_of(f"{box.get('class', '')} {box.get('id', '')}")) for box in boxes)
+
+
+def _up_to_next_part(names: str, line: Line) -> str:
+    """Without the date or the button that an element of its own sets right after them."""
+    for part in islice(line.holder.iterdescendants(), 20):
+        if part.tag in ("time", "button") or _DATE_MARK.search(part.get("class", "")):
+            text = text_of(part)
+            names = (names.partition(text)[0] if text else "") or names
+    return names
+
+
+def _reporters_in(line: Line) -> str | None:
+    """A button's text may follow the name with no space between."""
+    return _reporters(line.text) or (
+        _reporters(one_line(" ".join(line.holder.itertext())))
+        if re.search(REPORTER, line.text) and len(line.holder.text_content().split()) < 20
+        else None
+    )
 
 
 def _reporters(text: str) -> str | None:
@@ -110,11 +166,10 @@ def _reporters(text: str) -> str | None:
 
 
 def _names(text: str) -> str | None:
-    parts = re.split(r", ?| (?:and|und|et|y|og|&) ", _NAME_END.split(text)[0].strip(" ,."))
+    text = _NAME_END.split(_DATE_OPENING.sub("", text))[0]
+    first, *others = re.split(r", ?| (?:and|und|et|y|og|&) ", text.strip(" ,."))
     # After the names may come a place or a desk: "Anna Berg, Frankfurt".
-    return (
-        join_names([parts[0], *(part for part in parts[1:] if " " in part)]) if _is_name(parts[0]) else None
-    )
+    return join_names([first, *(other for other in others if " " in other)]) if _is_name(first) else None
 
 
 def _is_name(text: str) -> bool:

@@ -6,10 +6,18 @@ from difflib import SequenceMatcher
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.generic.board import post_title
 from issuetracker.extract.document.text import one_line, text_of
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
-from issuetracker.extract.values.headlines import MAX_SITE_NAME_CHARS, MAX_TITLE_CHARS, is_excerpt, letters
+from issuetracker.extract.lexicon import names
+from issuetracker.extract.values.headlines import (
+    MAX_SITE_NAME_CHARS,
+    MAX_TITLE_CHARS,
+    is_excerpt,
+    letters,
+    without_site_name,
+)
 
 MAX_HEADINGS = 300
 MAX_LARGE_CHARS = 120
@@ -17,6 +25,7 @@ LEAST_LIKENESS = 0.6
 
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+/?|/)(?:(?:index|main)\.\w+)?")
 _LOGO = re.compile("logo|site-?(?:title|name)", re.IGNORECASE)
+_KICKER = names.any_of(names.KICKERS)
 _LARGE_FONT = re.compile(r"[4-7]|\+[1-4]")
 _FONT_SIZE = re.compile(r"font-size\s*:\s*(\d{1,3})[.\d]*(p[xt])", re.IGNORECASE)
 _SIZED = 'big, font[size], [style*="font-size" i]'
@@ -34,6 +43,46 @@ class Headline:
 
 def find_headline(document: Document, metadata: Metadata) -> Headline | None:
     """The title that the page declares, or else shows; and the element that shows it, perhaps reworded."""
+    found = _page_headline(document, metadata)
+    if _may_name_board(found, metadata) and (post := post_title(document)):
+        is_longer = found is None or found.element is None or len(post[0]) > len(found.text)
+        found = Headline(*post) if is_longer else found
+    if found is None or found.element is None:
+        return found
+    text, key = found.text, letters(found.text)
+    # A kicker that the page declares as part of its title is one.
+    is_declared = key in map(letters, (metadata.headline, *metadata.meta("og:title")))
+    if not is_declared and (kickers := kickers_in(found.element)) and key == letters(text_of(found.element)):
+        text = one_line(text_of(found.element, kickers)).strip(":|·–— ")
+    return Headline(
+        without_site_name(text, metadata.site_names) if _ends_in_site(text, metadata) else text, found.element
+    )
+
+
+def kickers_in(heading: HtmlElement) -> list[HtmlElement]:
+    """The labels in a heading that are no part of the headline, as long as more than they is left."""
+    named = [
+        part
+        for part in heading.iterdescendants()
+        if _KICKER.search(names.words_of(part.get("class", "")))
+        and 0 < 2 * len(text_of(part)) < len(text_of(heading))
+    ]
+    return named if named and text_of(heading, named) else []
+
+
+def _ends_in_site(text: str, metadata: Metadata) -> bool:
+    key = letters(text)
+    return any(key.startswith(name) or key.endswith(name) for name in metadata.site_names)
+
+
+def _may_name_board(found: Headline | None, metadata: Metadata) -> bool:
+    """A few words, or a trail of sections, on a page that does not say it is an article."""
+    if metadata.headline or metadata.meta("article:published_time"):
+        return False
+    return found is None or found.element is None or len(found.text.split()) <= 3
+
+
+def _page_headline(document: Document, metadata: Metadata) -> Headline | None:
     first_level, others = _headings(document, "h1"), _headings(document, _TITLED)
     logos = [heading for heading in first_level if _is_logo(heading, metadata, first_level + others)]
     main = [heading for heading in first_level if heading not in logos]
@@ -90,6 +139,8 @@ def _is_only_a_name(title: str, main: list[Headline]) -> bool:
 
 def _wording(declared: list[str], shown: str, metadata: Metadata) -> str:
     title, headline = declared[0], metadata.headline
+    if letters(shown) in map(letters, declared[1:]) and _is_description(title, shown, metadata):
+        return shown
     if letters(title) == letters(headline):
         return title
     if is_excerpt(shown, title) or letters(title) in {site + letters(shown) for site in metadata.site_names}:
@@ -99,6 +150,18 @@ def _wording(declared: list[str], shown: str, metadata: Metadata) -> str:
     # Open Graph's title is often cut down to fit a card.
     is_fuller = letters(shown) == letters(headline) and len(headline) > 1.1 * len(title)
     return headline if is_fuller else title
+
+
+def _is_description(title: str, shown: str, metadata: Metadata) -> bool:
+    """Whether a declared title says what the page is about, as a wiki's `headline` does, and is not its name."""
+    if letters(shown) in letters(title) and not is_excerpt(shown, title) and len(title) < 2 * len(shown):
+        return False
+    if letters(title) == letters(metadata.summary or "") or title.endswith("."):
+        return True
+    is_only_jsonld = title == metadata.headline and letters(title) not in letters(
+        "".join(metadata.meta("og:title"))
+    )
+    return is_only_jsonld and SequenceMatcher(a=letters(title), b=letters(shown)).ratio() < LEAST_LIKENESS
 
 
 def _headings(document: Document, css: str) -> list[Headline]:

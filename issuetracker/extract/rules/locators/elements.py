@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.record_types import ValueType
 from issuetracker.extract.document.css import compile_css
-from issuetracker.extract.document.text import one_line, siblings_text
+from issuetracker.extract.document.text import one_line, siblings_text, single_spaced
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.document.xpath import AttributeValue, XPathResult
 from issuetracker.extract.rules.matches import Match
@@ -76,7 +76,9 @@ def _by_xpath(document: Document, rule: FieldRule, scope: Match | None) -> list[
     matches = []
     for node, value in results:
         if isinstance(value, str):
-            matches.append(Match(node, text=one_line(value), is_attribute=isinstance(value, AttributeValue)))
+            matches.append(
+                Match(node, text=single_spaced(value), is_attribute=isinstance(value, AttributeValue))
+            )
         else:
             matches.append(Match(node, attribute=rule.attribute, data=value))
     return matches
