@@ -12,7 +12,8 @@ MAX_HANDLER_CHARS = 2000
 MAX_FUNCTION_CHARS = 600
 
 _ADDRESS_ATTRIBUTES = ("data-href", "data-url", "data-link")
-SCRIPTED = ", ".join(f"[{name}]" for name in ("onclick", *_ADDRESS_ATTRIBUTES))  # As CSS.
+SCRIPT_ATTRIBUTES = ("onclick", *_ADDRESS_ATTRIBUTES)
+SCRIPTED = ", ".join(f"[{name}]" for name in SCRIPT_ATTRIBUTES)  # As CSS.
 
 _STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
 _TERM = re.compile(rf"encodeURI(?:Component)?\(\s*(?P<encoded>[\w$]+)\s*\)|{_STRING}|[\w$]++")
