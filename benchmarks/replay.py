@@ -28,7 +28,7 @@ RULE = {
     "images": {"css": "article img", "attribute": "src", "multi": True},
 }
 
-_VARIANTS = 3300
+_VARIANTS = 3301
 _HEAD = (
     b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n"
     b"Content-Encoding: gzip\r\nContent-Length: %d\r\n\r\n"
@@ -57,7 +57,9 @@ def readable(pages: list[bytes]) -> list[bytes]:
 
 
 def variant(pages: list[bytes], number: int) -> bytes:
-    return pages[number % len(pages)].replace(b"</p>", b" %d</p>" % number)
+    """A page of its own, since one text at many addresses of a host is a wall."""
+    page = pages[number % len(pages)].replace(b"</title>", b" %d</title>" % number, 1)
+    return page.replace(b"</p>", b" %d</p>" % number)
 
 
 def url(port: int, number: int) -> str:

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from issuetracker.bus.kafka.config import KafkaConfig
 from issuetracker.domain.durations import parse_duration
+from issuetracker.domain.spelling import did_you_mean
 from issuetracker.domain.text import decode_saved_text
 
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -203,6 +204,16 @@ def _env_file(path: Path) -> dict[str, str | None]:
             if None in values.values() or not values:
                 raise SettingsError(f"{path}, line {number}: write it as {name[1].upper()}=value")
     return dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
+
+
+def misspelt_settings() -> list[str]:
+    """A warning for each name in `.env` that is nearly a setting's. Other programs may share the file."""
+    known = [name.upper() for name in Settings.model_fields]
+    return [
+        f'.env: "{name}" is not a setting, and is ignored{hint}'
+        for name in _env_file(Path(".env"))
+        if name.upper() not in known and (hint := did_you_mean(name, known))
+    ]
 
 
 def load_settings() -> Settings:

@@ -4,7 +4,7 @@ import pytest
 import structlog
 
 from issuetracker.logs import configure_logs
-from issuetracker.settings import Settings, SettingsError, load_settings
+from issuetracker.settings import Settings, SettingsError, load_settings, misspelt_settings
 from issuetracker.worker.generate.model_access import provider_configs
 
 
@@ -49,6 +49,13 @@ def test_a_bad_setting_is_named_and_no_secret_with_it(env_file, line):
     with pytest.raises(SettingsError, match=line.replace("=", " ").split()[0]) as raised:
         load_settings()
     assert "hunter22" not in str(raised.value)
+
+
+def test_a_misspelt_setting_gets_a_warning_and_another_programs_does_not(env_file, product):
+    env_file.write_text("CRAWL_DELEY=hunter22\nPOSTGRES_PASSWORD=1\nOTHER_PROGRAM=1\nllm_enabled=false\n")
+    [warning] = misspelt_settings()
+    assert '"CRAWL_DELEY"' in warning and '"CRAWL_DELAY"' in warning and "hunter22" not in warning
+    assert warning in product.run("failures").stderr
 
 
 def test_a_key_goes_to_its_own_provider_only():

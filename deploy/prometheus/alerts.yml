@@ -80,6 +80,13 @@ groups:
         annotations:
           summary: A rule no longer fits its site.
 
+      - alert: IssuetrackerWall
+        expr: max(issuetracker_walled_hosts) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A site answers for many of its pages with one and the same page.
+
       - alert: IssuetrackerReviewWaiting
         expr: max(issuetracker_pending_proposals) > 0 and max(issuetracker_parked_pages) > 0
         for: 1d

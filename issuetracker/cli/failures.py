@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from issuetracker.cli.options import Host, Json, Since, group
+from issuetracker.cli.options import Host, HostArgument, Json, Since, group
 from issuetracker.cli.output import destination, plural, show, show_rows
 from issuetracker.cli.running import refuse, with_database
 from issuetracker.domain.failures import Code
@@ -82,6 +82,20 @@ def retry(
 
         count = await failures.retry(db, failures.FailureFilter(code, host, ids or None, since))
         show(f"Queued {plural(count, 'failure')} for the daemon.")
+
+    with_database(work)
+
+
+@app.command()
+def accept(host: HostArgument) -> None:
+    """Say that what is held back as this host's wall is real content, and read it again."""
+
+    async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.store.walls import standing
+
+        if (count := await standing.accept(db, host)) is None:
+            refuse(f"{host} has no wall; `issuetracker status` shows those that have")
+        show(f"Queued {plural(count, 'page')} for the daemon.")
 
     with_database(work)
 

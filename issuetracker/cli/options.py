@@ -58,7 +58,9 @@ def _host(text: str) -> str:
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT...", help="An HTML file, a .jsonl file of raw-content messages, or a URL."),
+    typer.Argument(
+        metavar="INPUT...", help="An HTML or .mhtml file, a .jsonl file of raw-content messages, or a URL."
+    ),
 ]
 Urls = Annotated[
     list[str] | None, typer.Option("--url", metavar="URL", help="An HTML file's address; one for each.")

@@ -63,8 +63,8 @@ def crawl(
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
         from issuetracker.operations.example_files import read_examples_file
-        from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.rule_files import rules_to_apply
+        from issuetracker.operations.url_lists import listed_urls
         from issuetracker.worker.runtime.tuning import prefer_throughput
 
         prefer_throughput()
@@ -121,7 +121,8 @@ def submit(
         from issuetracker.operations import submit as operation
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import has_database, open_database
-        from issuetracker.operations.inputs import BadInput, job_for, listed_urls, read_inputs
+        from issuetracker.operations.inputs import BadInput, job_for, read_inputs
+        from issuetracker.operations.url_lists import listed_urls
         from issuetracker.worker.runtime.buses import kafka_bus
 
         # A producer's machine may know only the broker. The daemon then checks a type's name.

@@ -44,12 +44,13 @@ def execute(
     daemon: bool = False,
     default_log_level: str = "info",
 ) -> T:
+    import structlog
     import uvloop
 
     from issuetracker.bus.messages import BusUnavailable
     from issuetracker.logs import configure_logs
     from issuetracker.operations.errors import OperationError
-    from issuetracker.settings import SettingsError, load_settings
+    from issuetracker.settings import SettingsError, load_settings, misspelt_settings
     from issuetracker.store.database import StorageUnavailable
     from issuetracker.store.migrate import MigrationError
     from issuetracker.store.rules.rules import DuplicateRule, RuleNotFound
@@ -60,6 +61,8 @@ def execute(
         style = "text" if settings.log_format == "auto" and not daemon else settings.log_format
         level = settings.log_level if "log_level" in settings.model_fields_set else default_log_level
         configure_logs(level, style, settings.secrets())
+        for warning in misspelt_settings():
+            structlog.get_logger().warning(warning)
         tune_heap()
         return uvloop.run(work(settings))
     except (SettingsError, OperationError, MigrationError, DuplicateRule, RuleNotFound) as error:

@@ -37,8 +37,8 @@ def add(
         refuse("give a URL, or --from-file")
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.operations.inputs import listed_urls
         from issuetracker.operations.sites import add_sources
+        from issuetracker.operations.url_lists import listed_urls
 
         for source in await add_sources(
             db, settings, [*(urls or ()), *(listed_urls(from_file) if from_file else ())], every, target_type

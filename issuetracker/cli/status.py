@@ -17,6 +17,7 @@ _SECTIONS = {
     "workers": ("Workers", ("name", "stages", "model", "started_at")),
     "parked": ("Parked pages", ("host", "target_type", "code", "pages")),
     "paused_hosts": ("Paused hosts", ("host", "paused_until", "failures", "last_error")),
+    "walls": ("Walls", ("host", "pages", "since", "message")),
     "alarms": ("Drifting rules", ("rule_id", "host", "alarmed_at", "alarm")),
     "setbacks": ("Where writing a rule fell short", ("host", "target_type", "attempted_at", "reason")),
 }
@@ -52,7 +53,7 @@ def _show(report: dict[str, Any]) -> None:
 
 
 def status(as_json: Json = False) -> None:
-    """Show health, backlog, parked pages and paused hosts."""
+    """Show health, backlog, parked pages, paused hosts and walls."""
 
     async def work(settings: "Settings", db: "Database") -> dict[str, Any]:
         from issuetracker.operations import status as operation

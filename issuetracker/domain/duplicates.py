@@ -33,6 +33,6 @@ def _shingles(text: str) -> set[tuple[str, ...]]:
     return {tuple(words[start : start + 4]) for start in range(max(1, len(words) - 3))}
 
 
-def bodies_alike(body: str, other: str) -> bool:
+def bodies_alike(body: str, other: str, least_shared: float = _LEAST_SHARED) -> bool:
     ours, theirs = _shingles(body), _shingles(other)
-    return len(ours & theirs) >= _LEAST_SHARED * max(len(ours), len(theirs))
+    return len(ours & theirs) >= least_shared * max(len(ours), len(theirs))

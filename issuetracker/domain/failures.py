@@ -45,6 +45,7 @@ class Code(StrEnum):
     HEADLESS_UPSTREAM = "HEADLESS_UPSTREAM"
     LLM_UPSTREAM = "LLM_UPSTREAM"
     STORAGE_ERROR = "STORAGE_ERROR"
+    WALL = "WALL"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ CATALOGUE: dict[Code, Handling] = {
     Code.HEADLESS_UPSTREAM: Handling(_TRANSIENT, logging.WARNING, "renderer"),
     Code.LLM_UPSTREAM: Handling(_TRANSIENT, logging.WARNING, "model"),
     Code.STORAGE_ERROR: Handling(_TRANSIENT, logging.ERROR, "infrastructure"),
+    Code.WALL: Handling(_TRANSIENT, logging.WARNING, "site"),
 }
 
 

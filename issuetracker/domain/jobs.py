@@ -39,10 +39,12 @@ class Job:
     crawl_id: int = DAEMON_CRAWL
     source_id: int | None = None
     modified_at: datetime | None = None
-    # The rest is known once the job is stored.
+    # The next four are known once the job is stored.
     position: int = 0
     attempts: int = 0
     validators: Mapping[str, str] | None = None
+    stored_id: str | None = None  # An earlier release may have given its URL another id than we would.
+    visit: int | None = None  # Shared by the sitemaps below one index, which have one budget.
 
     @property
     def visited_source(self) -> int | None:

@@ -30,6 +30,7 @@ class RawPage:
     context: Mapping[str, Any] | None = None  # The input's `metadata`.
     packed: Packed | None = None
     continuations: tuple["RawPage", ...] = ()  # The later pages of a multi-page article.
+    moved: bool = False  # It was reached by redirects, and all of them were permanent.
 
     @classmethod
     def from_text(cls, url: str, html: str, **details: Any) -> Self:

@@ -52,6 +52,8 @@ class Reading:
     feeds: tuple[str, ...] = ()  # Feeds that a list or home page announces.
     sitemaps: tuple[Link, ...] = ()  # The children of a sitemap index.
     has_refresh: bool = False  # A `<meta>` of the page may send a browser on.
+    frame_url: str | None = None  # The page is only a shell around this one.
+    text_digest: int | None = None  # Equal where two addresses show the same page.
 
     def __post_init__(self) -> None:
         if self.error:

@@ -15,6 +15,7 @@ from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import pack
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Record
+from issuetracker.domain.walls import Trace
 
 MAX_INLINE_ORIGINAL_BYTES = 512 * 1024
 # In place of a fingerprint of the rules: read this parked page again, whatever the rules are.
@@ -33,10 +34,11 @@ class KeptPage:
     page: RawPage
     id: str = field(default_factory=new_page_id)
     is_stored: bool = False
+    asked_url: str | None = None  # Before redirects, if we fetched it.
 
     @classmethod
-    def new(cls, page: RawPage) -> Self:
-        return cls(_packed_only(page))
+    def new(cls, page: RawPage, asked_url: str | None = None) -> Self:
+        return cls(_packed_only(page), asked_url=asked_url)
 
 
 def _packed_only(page: RawPage) -> RawPage:
@@ -100,6 +102,10 @@ class DiscoveredLinks:
     listings: tuple[Job, ...] = ()
     listings_if_new: tuple[Job, ...] = ()  # Fetched only if one of the items proves new.
     sources: tuple[str, ...] = ()  # Feeds and sitemaps that a source announced.
+    nested: tuple[Job, ...] = ()  # The children of an index below an index, as far as `budget` lasts.
+    budget: int = 0  # Of the whole visit.
+    left_out: str | None = None  # The limit that kept a link from being followed, in words.
+    left_out_if_new: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +121,8 @@ class Settlement:
     validators: Mapping[str, str] | None = None
     discovered: DiscoveredLinks = DiscoveredLinks()
     handed_source: int | None = None  # The source that another process fetched this page for.
+    trace: Trace | None = None
+    held_back: bool = False  # It is, or may be, a wall.
 
     @property
     def url(self) -> str | None:

@@ -19,7 +19,12 @@ _TRACKING = re.compile(
     r"(?:=|$)",
     re.IGNORECASE,
 )
-_SESSION_IN_PATH = re.compile(r";jsessionid=[^/?]*", re.IGNORECASE)
+# Java's and its imitators' parameter, and ASP.NET's step: `/(S(...))/`, `/(X(1)S(...))/`, once `/(...)/`.
+_SESSION_IN_PATH = re.compile(
+    r";(?:j?sessionid|phpsessid|session_id|sid(?==[^/?;]{16}))=[^/?]*"
+    r"|/\((?:(?:[a-z]\([\w-]+\))+|[a-z0-5]{24})\)(?=/)",
+    re.IGNORECASE,
+)
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PARTS = re.compile(
@@ -131,6 +136,10 @@ def origin_of(url: str) -> str:
 def path_and_query(url: str) -> str:
     path, query = _parse(url).group("path", "query")
     return f"{path}?{query}" if query else path
+
+
+def has_session(url: str) -> bool:
+    return bool(_SESSION_IN_PATH.search(url))
 
 
 @lru_cache(maxsize=1024)

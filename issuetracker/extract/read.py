@@ -21,8 +21,10 @@ from issuetracker.extract.rules.apply import as_json
 from issuetracker.extract.rules.compiled import compile_leniently
 from issuetracker.extract.rules.values import Page
 from issuetracker.extract.screening.detection import detect_type
+from issuetracker.extract.screening.frames import framed_url
 from issuetracker.extract.screening.list_signs import is_beside_article
-from issuetracker.extract.screening.precheck import open_document, precheck
+from issuetracker.extract.screening.precheck import check_encoding, open_document, precheck
+from issuetracker.extract.screening.sameness import text_digest
 
 
 def read_page(page: RawPage, rules: ActiveRules, options: ReadOptions) -> Reading:
@@ -33,6 +35,8 @@ def read_page(page: RawPage, rules: ActiveRules, options: ReadOptions) -> Readin
             reading = _feed_reading(page, feed)
         else:
             reading = _PageReader(open_document(page), rules, options).read()
+        if not reading.frame_url:
+            check_encoding(page, reading.record)
         extended = options.types.get(reading.target_type)
         return with_blank_fields(reading, extended) if extended else reading
     except (RecursionError, MemoryError):
@@ -87,7 +91,8 @@ class _PageReader:
             map(str.isdigit, metadata.meta("refresh"))
         ):  # With only a number, the page reloads itself.
             reading = replace(reading, has_refresh=True)
-        return reading
+        digest = text_digest(document, reading.record)
+        return replace(reading, frame_url=framed_url(document, reading.error), text_digest=digest)
 
     def _type(self, name: str) -> RecordType | None:
         return self._options.types.get(name) or BUILT_IN_TYPES.get(name)

@@ -46,6 +46,7 @@ class FetchConfig:
 class _Onward:
     url: str
     by_refresh: bool = False
+    for_good: bool = False
 
 
 # Reads a response that is not a redirect.
@@ -65,6 +66,7 @@ class RedirectChain:
     last_headers: MultiMapping[str] = field(default_factory=CIMultiDict)  # All of the last answer's.
     redirects: int = 0
     refreshed: bool = False
+    moved: bool = False  # There were redirects, and all were permanent.
 
     def go_on(self, onward: _Onward) -> None:
         self.credentials.take_cookies(self.url, self.last_headers.getall("set-cookie", ()))
@@ -74,6 +76,10 @@ class RedirectChain:
             raise CrawlError(Code.TOO_MANY_REDIRECTS, fault)
         self.url = onward.url
         self.refreshed |= onward.by_refresh
+        self.moved = onward.for_good and (self.moved or self.redirects == 1)
+
+    def enter_frame(self, url: str) -> None:
+        self.go_on(_Onward(url, by_refresh=True))
 
     def takes_refresh(self, page: RawPage) -> bool:
         """Whether a page that came back packed has a meta refresh, which the chain then stands ready to follow."""
@@ -140,7 +146,8 @@ class Fetcher:
             async with chain.turn(chain.url) as site:
                 outcome = await self._request(chain.url, site, chain)
                 if isinstance(outcome, RawPage):
-                    return _without_validators(outcome) if chain.refreshed else outcome
+                    page = replace(outcome, moved=True) if chain.moved else outcome
+                    return _without_validators(page) if chain.refreshed else page
                 chain.go_on(outcome)
 
     async def _request(self, url: str, site: SiteSettings, chain: RedirectChain) -> RawPage | _Onward:
@@ -152,7 +159,8 @@ class Fetcher:
                     if reply.status == 304 and chain.conditions:
                         outcome = RawPage(url, b"", status=304, headers=kept_headers(reply.headers))
                     elif 300 <= reply.status < 400 and reply.status != 304:
-                        outcome = _Onward(redirect_target(url, reply.status, reply.headers))
+                        target = redirect_target(url, reply.status, reply.headers)
+                        outcome = _Onward(target, for_good=reply.status in (301, 308))
                     else:
                         outcome = await chain.read(url, reply)
         except TimeoutError:

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from urllib.parse import quote
 
 from protego import Protego
 
@@ -22,6 +23,10 @@ _UNAVAILABLE = (
     Code.MALFORMED_REDIRECT,
 )
 _AGENT_LINE = re.compile(r"^[ \t]*user[- ]?agent[ \t:]+([\w-]+).*", re.IGNORECASE | re.MULTILINE)
+_GROUP_LINE = re.compile(r"\s*(?:user[- ]?agent|allow|di\w+l[ao]w)\b", re.IGNORECASE)  # With Protego's typos.
+_UNDECODED = re.compile("[\udc80-\udcff]+")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_HIGH_ESCAPE = re.compile("%([89a-f][0-9a-f])", re.IGNORECASE)
 _PRODUCT = re.compile(r"(?:.*\bcompatible;)?\s*([\w-]*)")
 _US, _OTHERS = "self", "other"
 
@@ -38,7 +43,8 @@ async def fetch_robots(fetcher: Fetcher, origin: str, turn: Turn) -> str:
             raise CrawlError(Code.UPSTREAM_ERROR, message, error.retry_after) from error
         raise
     is_utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = storable(body.decode("utf-16" if is_utf16 else "utf-8-sig", "replace"))
+    text = body.decode("utf-16", "replace") if is_utf16 else body.decode("utf-8-sig", "surrogateescape")
+    text = storable(_UNDECODED.sub(_escaped, text))  # A rule in raw CP949 means those very bytes.
     if len(body) == MAX_ROBOTS_BYTES:
         return text[: max(text.rfind("\n"), text.rfind("\r")) + 1]  # Half a rule would be another rule.
     return text
@@ -55,14 +61,25 @@ class Robots:
             lambda line: f"User-agent: {_US if line[1].lower() == token else _OTHERS}",
             "\n".join(text.lstrip("\ufeff").splitlines()),
         )
-        self._rules = Protego.parse(marked)
-        delay = self._rules.crawl_delay(_US)
+        # Protego lets any other line end a run of `User-agent` lines, which the RFC forbids (2.2.4).
+        groups = "\n".join(filter(_GROUP_LINE.match, marked.split("\n")))
+        self._rules, others = Protego.parse(_bytewise(groups)), Protego.parse(marked)
+        delay = others.crawl_delay(_US)
         self.delay: float | None = None if delay is None else min(delay, MAX_CRAWL_DELAY_SECONDS)
-        links = (resolve_link(url, url) for url in self._rules.sitemaps)
+        links = (resolve_link(url, url) for url in others.sitemaps)
         self.sitemaps: tuple[str, ...] = tuple(dict.fromkeys(filter(None, links)))
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, _US)
+        return self._rules.can_fetch(_bytewise(url), _US)
+
+
+def _escaped(run: re.Match[str]) -> str:
+    return quote(run[0], errors="surrogateescape")
+
+
+def _bytewise(text: str) -> str:
+    """Each byte as a character of its own. Protego reads escapes as UTF-8, where all invalid ones are alike."""
+    return _HIGH_ESCAPE.sub(lambda byte: quote(chr(int(byte[1], 16))), _NON_ASCII.sub(_escaped, text))
 
 
 def _product_token(user_agent: str) -> str:

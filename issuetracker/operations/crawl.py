@@ -17,9 +17,11 @@ from issuetracker.domain.failures import failure_json
 from issuetracker.domain.jobs import Job, Priority, Role
 from issuetracker.domain.record_types import LIST, RecordType
 from issuetracker.domain.rules import Rule
+from issuetracker.domain.settlements import Settlement
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.operations.crawl_learning import CrawlLearning, Held, Line
+from issuetracker.operations.crawl_output import WaitingLines
 from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, job_for
 from issuetracker.operations.record_types import TypeDraft
@@ -43,6 +45,7 @@ MAX_RETRY_DELAY_SECONDS = 2.0
 MAX_PAUSE_SECONDS = 60.0
 MAX_PUBLISH_SECONDS = 60.0
 _GRACE_SECONDS = 3.0
+_LEAST_LINE_WAIT_SECONDS = 2.0
 _JOBS_AT_ONCE = 2000
 
 log = structlog.get_logger()
@@ -135,6 +138,8 @@ class _Run:
         self._held: dict[str, Line] = {}  # Lines of parked pages that a rule may yet read, by URL id.
         self._output_error: Exception | None = None
         self._learning: CrawlLearning | None = None
+        wait = max(_LEAST_LINE_WAIT_SECONDS, 3 * worker.settings.crawl_delay)
+        self._waiting = WaitingLines(self._print, wait)
 
     def learn(self, record_type: RecordType, rules: list[Rule]) -> None:
         self._learning = CrawlLearning(self._worker, record_type, self._request.examples, rules, self._print)
@@ -201,6 +206,7 @@ class _Run:
                 task.cancel()
             await asyncio.wait(tasks)
         await worker.writer.close()
+        self._waiting.release(everything=True)
         if self._output_error:
             raise self._output_error
         if stop.is_set():
@@ -214,6 +220,7 @@ class _Run:
         return True
 
     async def _tend(self) -> float:
+        self._waiting.release()
         await self._print_stored()
         await crawls.wake_long_pauses(self._db, self._id, MAX_PAUSE_SECONDS)
         await self._worker.flush_tallies()
@@ -222,7 +229,9 @@ class _Run:
     def _on_settled(self, results: Sequence[Settled]) -> None:
         for result in results:
             settlement, job = result.settlement, result.settlement.job
-            if job is None or settlement.retry:
+            if job and settlement.held_back:
+                self._withdraw(job, settlement)
+            if job is None or job.crawl_id != self._id or settlement.retry:
                 continue
             self._total += result.jobs_added
             self._to_load += [(record_id, False) for record_id in result.reused_ids]
@@ -243,8 +252,14 @@ class _Run:
             if settlement.parking and settlement.kept and self._worker.settings.auto_enable:
                 self._held[url_id(settlement.kept.page.url)] = line
             else:
-                self._print(line, given)
+                self._waiting.add(url_id(job.url), line, given, settlement.trace)
         self._audience.progress(self._total)
+
+    def _withdraw(self, job: Job, settlement: Settlement) -> None:
+        self._waiting.withdraw(url_id(job.url), settlement.trace)
+        self._held.pop(url_id(job.url), None)
+        if self._learning:
+            self._learning.withdraw(job.url)
 
     def _is_held(self, result: Settled, job: Job, given: bool) -> bool:
         """It goes by this reading, whatever an earlier crawl has stored."""

@@ -84,6 +84,11 @@ class CrawlLearning:
         self._held[host].append(page)
         return True
 
+    def withdraw(self, asked_url: str) -> None:
+        """Its page has proved to be a wall."""
+        for pages in self._held.values():
+            pages[:] = [page for page in pages if url_id(page.asked_url) != url_id(asked_url)]
+
     def _may_be_of_type(self, line: Line) -> bool:
         """A list's items come with no type, so those of a user's type pass for articles or products."""
         found = line.get("target_type", self._type.name)

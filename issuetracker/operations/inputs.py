@@ -18,12 +18,12 @@ from issuetracker.domain.text import storable
 from issuetracker.domain.urls import MAX_URL_CHARS, checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import numbered_lines, read_start
+from issuetracker.operations.web_archives import archived_page, is_web_archive
+
+MAX_ARCHIVE_BYTES = 100 * 1024 * 1024  # It holds the page's pictures too.
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
-_HEADER = re.compile(r"""(?:^|[,;\t])[ "']*(?:urls?|links?)[ "']*(?:$|[,;\t])""", re.IGNORECASE)
-_AFTER_URL = re.compile(r'\t|"[,;]| #')  # Another column, or a comment.
-_PADDING = "\"' \t\u200b"
 _STAND_IN_ADDRESS = "http://localhost/"
 
 log = structlog.get_logger()
@@ -57,25 +57,6 @@ async def with_known_type(item: Input, find_types: FindTypes) -> Input:
     except CrawlError as error:
         return BadInput(without_credentials(item.url), error)
     return item
-
-
-def listed_urls(path: Path) -> Iterator[str]:
-    """One a line. Comments, and a spreadsheet's quotes, header and later columns are dropped."""
-    for position, (number, line) in enumerate(numbered_lines(path, MAX_URL_CHARS)):
-        try:
-            text = line.decode().strip(_PADDING)
-        except UnicodeDecodeError:
-            raise OperationError(
-                f"{path}, line {number}, is not UTF-8 text; save the file as UTF-8"
-            ) from None
-        if text.startswith("#"):
-            continue
-        if not position and "://" not in text and _HEADER.search(text):
-            # A comma may belong to a URL, so the columns of such a table cannot be told apart.
-            if re.search(r"[,;\t]", text):
-                raise OperationError(f"{path} has several columns; keep only the one with the URLs")
-        elif url := _AFTER_URL.split(text, maxsplit=1)[0].rstrip(_PADDING):
-            yield url
 
 
 def _is_url(name: str) -> bool:
@@ -127,23 +108,26 @@ def _raw_content(path: Path, target_type: str | None) -> Iterator[RawPage | BadI
 
 
 def _saved_page(path: Path, url: str | None, neighbour: str | None, target_type: str | None) -> Input:
-    body = read_start(path, MAX_PAGE_BYTES + 1)
+    body = read_start(path, MAX_ARCHIVE_BYTES + 1)
+    is_archive = is_web_archive(body)
     try:
-        if len(body) > MAX_PAGE_BYTES:
-            raise CrawlError(Code.TOO_LARGE, f"{path} is over the limit of {MAX_PAGE_BYTES} bytes")
-        address = checked_url(url) if url is not None else _likely_address(path, body, neighbour)
+        if len(body) > (limit := MAX_ARCHIVE_BYTES if is_archive else MAX_PAGE_BYTES):
+            raise CrawlError(Code.TOO_LARGE, f"{path} is over the limit of {limit} bytes")
+        page = archived_page(body) if is_archive else RawPage("", body)
+        address = checked_url(url) if url is not None else page.url or _likely_address(path, page, neighbour)
     except CrawlError as error:
         return BadInput(url and storable(url), error)
-    return RawPage(address, body, target_type=target_type)
+    return replace(page, url=address, target_type=target_type)
 
 
-def _likely_address(path: Path, body: bytes, neighbour: str | None) -> str:
+def _likely_address(path: Path, page: RawPage, neighbour: str | None) -> str:
     """The one that the page states, or else its file name beside the address of the first file."""
     from issuetracker.extract.document.tree import parse_document
     from issuetracker.extract.embedded.metadata import read_metadata
 
     stand_in = checked_url(urljoin(neighbour or _STAND_IN_ADDRESS, quote(path.name, errors="replace")))
-    stated = read_metadata(parse_document(RawPage(stand_in, body[: 256 * 1024]))).canonical_url
+    start = replace(page, url=stand_in, body=page.body[: 256 * 1024])
+    stated = read_metadata(parse_document(start)).canonical_url
     if stated and (neighbour is None or host_of(stated) == host_of(neighbour)):
         return stated
     if neighbour is None:

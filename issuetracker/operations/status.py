@@ -11,6 +11,7 @@ from issuetracker.store.database import Database, Row
 from issuetracker.store.migrate import applied_versions
 from issuetracker.store.reports import backlog, presence
 from issuetracker.store.rules import generations, health, llm_calls
+from issuetracker.store.walls import standing
 
 MAX_ROWS = 20
 MAX_BUS_SECONDS = 8.0
@@ -46,6 +47,7 @@ async def status(settings: Settings, db: Database, bus: Bus) -> dict[str, Any]:
         },
         "parked": as_dicts(await backlog.parked_by_host(db, MAX_ROWS)),
         "paused_hosts": as_dicts(await backlog.paused_hosts(db, MAX_ROWS)),
+        "walls": as_dicts(await standing.by_host(db, MAX_ROWS)),
         "alarms": as_dicts(await health.alarms(db))[:MAX_ROWS],
         "setbacks": as_dicts(await generations.setbacks(db, limit=MAX_ROWS)),
     }

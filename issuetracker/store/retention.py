@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from issuetracker.domain.walls import WINDOW_SECONDS
 from issuetracker.store.crawl.hosts import MAX_ROBOTS_AGE_SECONDS
 from issuetracker.store.database import Queries, Row, rows_changed
 from issuetracker.store.rules.examples import BY_PERSON
@@ -10,6 +11,7 @@ MAX_ROWS_AT_ONCE = 2000
 MAX_AUDIT_SECONDS = 400 * 86400.0
 MAX_ACTIVITY_SECONDS = 30 * 86400.0
 MAX_INTERRUPTED_CRAWL_SECONDS = 30 * 86400.0
+MAX_VISIT_SECONDS = 7 * 86400.0
 
 _RULE_IS_GONE = "NOT EXISTS (SELECT FROM parsing_rules WHERE id = rule_id)"
 _REPAIR_IS_OVER = f"""rule_id <> {BY_PERSON} AND NOT EXISTS (
@@ -68,6 +70,9 @@ async def enforce(db: Queries, keep: Retention) -> bool:
         await _delete_pages(db, "current", keep.raw),
         await _delete_pages(db, "awaiting", max(keep.raw, keep.parked)),
         await _delete(db, "seen_urls", _older("listed_at"), keep.seen),
+        await _delete(db, "page_marks", _older("seen_at"), WINDOW_SECONDS),
+        await _delete(db, "walls", f"NOT accepted AND {_older('seen_at')}", keep.failures),
+        await _delete(db, "visits", _older("started_at"), MAX_VISIT_SECONDS),
         await _delete(db, "llm_replies", _older("created_at"), keep.seen),
         await _delete(db, "llm_calls", _older("started_at"), MAX_AUDIT_SECONDS),
         await _delete(db, "activity", _older("minute"), MAX_ACTIVITY_SECONDS),

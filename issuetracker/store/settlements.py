@@ -1,22 +1,25 @@
 """Writes a batch of settlements in one transaction. Writing a batch twice does no harm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from issuetracker.domain.failures import failure_json
+from issuetracker.domain.failures import CrawlError, failure_json
 from issuetracker.domain.jobs import DAEMON_CRAWL, Role
 from issuetracker.domain.messages import PageReference
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import Record
-from issuetracker.domain.settlements import Settlement
+from issuetracker.domain.settlements import DiscoveredLinks, Settlement
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.store import outbox
-from issuetracker.store.crawl import crawls, frontier, seen_urls, sources
+from issuetracker.store.crawl import crawls, frontier, seen_urls, sources, visits
 from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.records import writes as record_writes
+from issuetracker.store.records.former_ids import under_former_ids
 from issuetracker.store.rules import examples, generations
+from issuetracker.store.walls import marks, standing
+from issuetracker.store.walls.screening import HoldBack, screen
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,27 +37,36 @@ class Settled:
     changed: bool = False
     jobs_added: int = 0
     reused_ids: tuple[str, ...] = ()  # Of the stored records that this list led a `crawl` to.
+    left_out: str | None = None  # The limit that kept some of its links from being followed.
+    new_wall: CrawlError | None = None  # The wall that this page was the first to show.
 
 
-async def write(db: Database, batch: Sequence[Settlement], policy: FollowPolicy) -> list[Settled]:
+async def write(
+    db: Database, given: Sequence[Settlement], policy: FollowPolicy, hold_back: HoldBack
+) -> list[Settled]:
+    """One result for each settlement, then one for each earlier reading that a new wall takes back."""
     async with db.transaction(bulk=True) as tx:
+        screened = await screen(tx, await under_former_ids(tx, given), hold_back)
+        batch = screened.batch
         await _keep_pages(tx, batch)
         readings = [(s.record, s.page_id) for s in batch if s.record]
         written = iter(await record_writes.write(tx, readings))
         unchanged = [url_id(s.job.url) for s in batch if s.job and s.unchanged]
         known = await seen_urls.record_ids(tx, unchanged) if unchanged else {}
         results = []
-        for settlement in batch:
+        for place, settlement in enumerate(batch):
             record, record_id, changed = None, None, settlement.parking is not None
             if settlement.record:
                 stored = next(written)
                 record, record_id, changed = stored.record, stored.id, stored.changed
             elif settlement.job and settlement.unchanged:
                 record_id = known.get(url_id(settlement.job.url))
+            followed = await _follow(tx, settlement, policy)
             results.append(
-                Settled(settlement, record, record_id, changed, *await _follow(tx, settlement, policy))
+                Settled(settlement, record, record_id, changed, *followed, screened.new_walls.get(place))
             )
             await _report_to_source(tx, results[-1])
+        await marks.note(tx, [(case, results[place].record_id) for place, case in screened.cases.items()])
         await _park_and_fail(tx, batch)
         await _meet_examples(tx, batch)
         await _close_jobs(tx, results)
@@ -88,7 +100,8 @@ async def _park_and_fail(db: Queries, batch: Sequence[Settlement]) -> None:
     )
     await failures.add(db, [(s.dead_letter, s.page_id) for s in batch if s.dead_letter])
     recovered = [s for s in batch if s.record or s.parking or s.unchanged]
-    await failures.clear(db, [key for s in recovered for key in _url_ids(s)])
+    if hosts := await failures.clear(db, [key for s in recovered for key in _url_ids(s)]):
+        await standing.note_recovery(db, hosts)
 
 
 async def _meet_examples(db: Queries, batch: Sequence[Settlement]) -> None:
@@ -96,7 +109,7 @@ async def _meet_examples(db: Queries, batch: Sequence[Settlement]) -> None:
     pages = [
         (key, s.kept.id, host_of(s.kept.page.url))
         for s in batch
-        if s.kept and not s.dead_letter and not (s.parking and s.parking.blank)
+        if s.kept and not s.dead_letter and not s.held_back and not (s.parking and s.parking.blank)
         for key in _url_ids(s)
     ]
     await generations.restart(db, {(row[0], row[1]) for row in await examples.attach_pages(db, pages)})
@@ -105,15 +118,30 @@ async def _meet_examples(db: Queries, batch: Sequence[Settlement]) -> None:
 def _url_ids(settlement: Settlement) -> set[str]:
     """Of the address that was asked for, and the one that it led to."""
     job, kept = settlement.job, settlement.kept
-    return {url_id(url) for url in (job and job.url, kept and kept.page.url) if url}
+    return {url_id(url) for url in (job and job.url, kept and kept.asked_url, kept and kept.page.url) if url}
 
 
-async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> tuple[int, tuple[str, ...]]:
-    job, discovered = settlement.job, settlement.discovered
+async def _within_budget(db: Queries, discovered: DiscoveredLinks) -> DiscoveredLinks:
+    nested = discovered.nested
+    if not nested or nested[0].visit is None:
+        return discovered
+    granted = await visits.grant(db, nested[0].visit, len(nested), discovered.budget)
+    discovered = replace(discovered, listings=(*discovered.listings, *nested[:granted]))
+    if granted == len(nested):
+        return discovered
+    why = f"the visit's budget of {discovered.budget} nested sitemaps is spent"
+    return replace(discovered, left_out=f"{why}, so {len(nested) - granted} of this index are not read")
+
+
+async def _follow(
+    db: Queries, settlement: Settlement, policy: FollowPolicy
+) -> tuple[int, tuple[str, ...], str | None]:
+    job, discovered = settlement.job, await _within_budget(db, settlement.discovered)
     if job and job.crawl_id != DAEMON_CRAWL:
-        return await crawls.follow(
+        added, reused = await crawls.follow(
             db, job.crawl_id, discovered, policy.crawl_limit, reuse=policy.reuse_stored
         )
+        return added, reused, discovered.left_out
     new_links = 0
     if discovered.items:
         items, seen = await seen_urls.worth_fetching(db, discovered.items, policy.article_revisit)
@@ -122,7 +150,7 @@ async def _follow(db: Queries, settlement: Settlement, policy: FollowPolicy) -> 
     if archives := [listing for listing in discovered.listings if listing.modified_at]:
         listings += (await seen_urls.worth_fetching(db, archives, policy.article_revisit))[0]
     await frontier.enqueue(db, [*listings, *(discovered.listings_if_new if new_links else ())])
-    return new_links, ()
+    return new_links, (), discovered.left_out or (discovered.left_out_if_new if new_links else None)
 
 
 async def _report_to_source(db: Queries, result: Settled) -> None:
@@ -138,6 +166,8 @@ async def _report_to_source(db: Queries, result: Settled) -> None:
             await sources.adopt(db, source_id, settlement.discovered.sources)
     elif job and job.source_id and new_links:
         await sources.note_deeper_links(db, job.source_id, new_links)
+    if job and job.source_id and result.left_out:
+        await sources.note_limit(db, job.source_id, result.left_out)
 
 
 async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database, StorageUnavailable
@@ -10,7 +11,7 @@ from issuetracker.store.reports import presence
 from issuetracker.store.settlements import FollowPolicy
 from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
 from issuetracker.worker.generate.generating import Generating
-from issuetracker.worker.outcomes import Policy
+from issuetracker.worker.outcomes import Policy, after_wall
 from issuetracker.worker.parse.health import HealthMonitor
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.releasing import Releasing
@@ -63,8 +64,8 @@ async def open_worker(
 ) -> AsyncIterator[Worker]:
     async with open_pipeline(settings, db, options) as pipeline:
         follow = follow or FollowPolicy(settings.article_revisit)
-        writer = Writer(db, follow, pipeline.metrics, pipeline.reader.is_busy)
         policy = policy or default_policy(settings, generic=options.generic)
+        writer = Writer(db, follow, partial(after_wall, policy), pipeline.metrics, pipeline.reader.is_busy)
         worker = Worker(
             **vars(pipeline), settings=settings, db=db, policy=policy, writer=writer, health=HealthMonitor(db)
         )

@@ -21,6 +21,7 @@ from issuetracker.domain.records import Link, Record, Via
 from issuetracker.domain.settlements import DeadLetter, DiscoveredLinks, KeptPage, Parking, Retry, Settlement
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
+from issuetracker.domain.walls import Finding, trace_of
 from issuetracker.llm.chain import OverBudget
 from issuetracker.store.rules.generations import Generation, GenerationOutcome
 from issuetracker.worker.crawl.discovered_links import discover_links, follows_links, listing_job
@@ -29,6 +30,7 @@ from issuetracker.worker.generate.rule_generator import GenerationResult
 from issuetracker.worker.parse.reader import ReadResult
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
+MAX_WALL_ATTEMPTS = 40  # About a week. A wall outlasts an outage, and a page behind it is known to exist.
 _OVER_BUDGET_SECONDS = 60.0
 _FIRST_SETBACK_SECONDS = 20.0
 
@@ -79,7 +81,7 @@ def after_visit(
         attempts = min(policy.attempts, 3) if job.source_id else policy.attempts
         if job.attempts + 1 < attempts and (error.retry_after or 0) <= policy.patience:
             return Settlement(job, retry=Retry(wait, error))
-    kept = KeptPage.new(page) if page else None
+    kept = KeptPage.new(page, without_credentials(job.url)) if page else None
     if page and not reading.record and not error:
         return Settlement(job, kept, hand_off=True)
     settlement = Settlement(
@@ -90,6 +92,7 @@ def after_visit(
             discover_links(job, reading, robots_sitemaps), job, reading.next_url, policy
         ),
         validators=_validators(job, result),
+        trace=trace_of(job.url, page, reading, job) if page and _may_be_wall(error) else None,
     )
     if error is None:
         return settlement
@@ -114,6 +117,11 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     settlement = Settlement(
         kept=kept, record=_storable_record(reading.record, policy), handed_source=origin.source_id
     )
+    if _may_be_wall(error):
+        role, url = Role.GIVEN if origin.follow_links else Role.ITEM, kept.asked_url
+        job = Job(url, target_type=page.target_type, context=page.context, role=role) if url else None
+        trace = trace_of(url or page.url, page, reading, None if origin.source_id else job)
+        settlement = replace(settlement, trace=trace)
     if origin.follow_links and reading.target_type == LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.
@@ -130,6 +138,39 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
     return replace(
         settlement, dead_letter=dead_page(_reference(kept), error, origin.attempts + 1, origin.received)
     )
+
+
+def _may_be_wall(error: CrawlError | None) -> bool:
+    """Any other failure has been told already, and stores nothing."""
+    return error is None or failure_class(error) is FailureClass.NEEDS_RULE
+
+
+def after_wall(policy: Policy, settlement: Settlement, page: PageReference, finding: Finding) -> Settlement:
+    """Nothing of the reading is stored. Its URL stands among the failures, and is tried again all the same."""
+    job, kept, trace, error = settlement.job, settlement.kept, settlement.trace, finding.error
+    if error is None:
+        if job is None or job.attempts or job.source_id:
+            return settlement
+        # Once, behind the host's other jobs.
+        return Settlement(
+            replace(job, attempts=1), retry=Retry(policy.retry_delay), trace=trace, held_back=True
+        )
+    held = Settlement(job, kept, handed_source=settlement.handed_source, trace=trace, held_back=True)
+    job = job or (trace.job if trace else None)
+    if job is None:
+        return replace(held, dead_letter=dead_page(page, error))
+    if job.crawl_id != DAEMON_CRAWL:
+        tries, is_last = job.attempts, job.attempts + 1 >= policy.attempts
+    else:  # A source is visited again anyway.
+        tries = finding.holds
+        is_last = tries + 1 >= MAX_WALL_ATTEMPTS or job.source_id is not None or job.role is Role.SOURCE
+    letter = replace(dead_job(job, error), attempts=tries + 1)
+    if is_last:
+        return replace(held, dead_letter=letter)
+    held = replace(held, job=job, retry=Retry(backoff(policy.retry_delay, tries), error))
+    if finding.is_reported:  # One copy of the wall, and one letter, are enough.
+        return replace(held, kept=kept if kept and kept.is_stored else None)
+    return replace(held, dead_letter=letter)
 
 
 def after_refused_write(settlement: Settlement, error: CrawlError) -> Settlement | None:
@@ -172,8 +213,14 @@ def after_no_samples(generation: Generation, setbacks: Sequence[str]) -> Generat
 
 def _with_next_page(found: DiscoveredLinks, job: Job, url: str | None, policy: Policy) -> DiscoveredLinks:
     """A `crawl` pages on to the limit. The daemon goes on only while it finds new items."""
-    if not (url and found.items and job.depth + 1 < policy.pagination_limit):
+    if not (url and found.items):
         return found
+    if job.depth + 1 >= policy.pagination_limit:
+        why = (
+            f"PAGINATION_LIMIT ({policy.pagination_limit}) is reached, so the list's later pages are not read"
+        )
+        is_daemons = job.crawl_id == DAEMON_CRAWL
+        return replace(found, left_out_if_new=why) if is_daemons else replace(found, left_out=why)
     next_page = listing_job(job, Link(url))
     if job.crawl_id == DAEMON_CRAWL:
         return replace(found, listings_if_new=(next_page,))

@@ -111,3 +111,17 @@ def test_crawl_delay_is_read_and_capped(value, delay):
 def test_sitemaps_are_listed_once_and_only_if_fetchable():
     text = "Sitemap: https://news.test/a.xml\nSitemap: file:///b.xml\nsitemap: https://news.test/a.xml"
     assert Robots(text, USER_AGENT).sitemaps == ("https://news.test/a.xml",)
+
+
+@pytest.mark.parametrize("between", ["Crawl-delay: 4", "Crawl-delay: 4\nClean-param: ref"])
+def test_no_other_line_splits_a_group(between):
+    text = f"User-agent: mybot\n{between}\nUser-agent: other\nDisallow: /private\nUser-agent: *\nDisallow: /"
+    robots = Robots(text, "mybot/1.0")
+    assert (allowed(robots, "/private", "/news"), robots.delay) == (["/news"], 4)
+
+
+@pytest.mark.parametrize("rule", [b"/%B0%CB", b"/%b0%cb", b"/\xb0\xcb"])
+async def test_a_rule_in_a_legacy_encoding_blocks_its_own_bytes_only(robots_from, rule):
+    robots = await robots_from(reply(b"User-agent: *\nDisallow: /\xea\xb0\x80\nDisallow: " + rule))
+    paths = ("/%B0%CB", "/%b0%cb/1", "/%B0%CC", "/%EA%B0%80", "/%EA%B0%81")
+    assert allowed(robots, *paths) == ["/%B0%CC", "/%EA%B0%81"]

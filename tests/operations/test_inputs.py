@@ -8,8 +8,9 @@ from structlog.testing import capture_logs
 
 from issuetracker.operations.command_types import CommandTypes
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.inputs import listed_urls, read_inputs
+from issuetracker.operations.inputs import read_inputs
 from issuetracker.operations.rule_files import read_rule_file
+from issuetracker.operations.url_lists import listed_urls
 from issuetracker.settings import Settings
 
 URLS = ["https://news.example/a,b;c#top", "https://news.example/?q=link"]
@@ -41,6 +42,30 @@ def save(tmp_path):
 )
 def test_a_url_list_gives_its_urls_and_nothing_around_them(save, layout, encoding):
     assert list(listed_urls(save(layout.format(*URLS), encoding=encoding))) == URLS
+
+
+@pytest.mark.parametrize(
+    "note",
+    [",제목", ",[단독] 항만 소식", ", A title", ",A title", ";제목", ',"Title"', " note", "  메모, 둘"],
+)
+@pytest.mark.parametrize("url", ["https://news.example/1", "https://news.example/0,15,3.html?ids=1,2&a=b"])
+def test_a_note_after_a_url_is_dropped_with_a_warning(save, url, note):
+    with capture_logs() as logs:
+        assert list(listed_urls(save(f"{url}{note}\n" * 2))) == [url, url]
+    assert [line["at"][-6:] for line in logs] == ["line 1"]
+
+
+@pytest.mark.parametrize("layout", ["{} {}", "{},{}", "{}; {}", "{} | {}"])
+def test_two_urls_on_a_line_are_two(save, layout):
+    assert list(listed_urls(save(layout.format(*URLS)))) == URLS
+
+
+def test_what_may_belong_to_a_url_stays_or_is_asked_about(save):
+    whole = ["https://a.example/go?to=https://b.example/", "https://a.example/wiki/파리,_텍사스"]
+    spaced = "https://a.example/?q=서울 날씨"
+    assert list(listed_urls(save("\n".join([*whole, f'"{spaced}"'])))) == [*whole, spaced]
+    with pytest.raises(OperationError, match=r"line 1: cannot tell.*quotes"):
+        list(listed_urls(save("https://a.example/?tags=서울,부산")))
 
 
 @pytest.mark.parametrize("header", ["url,title", "Title;URL", '"id","link"'])

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,11 +14,17 @@ from w3lib.encoding import (
     to_unicode,
 )
 
+from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import RawPage
+from issuetracker.extract.document.excess import without_scripts
 
 UTF8 = "utf-8"
 # Legacy text is sometimes valid UTF-8 by chance for a syllable or two, but not for longer.
 _UTF8_EVIDENCE_BYTES = 5
+# So much of a text, and no less, shows another encoding and not a few damaged characters.
+_LEAST_UNREADABLE = 8
+_LEAST_UNREADABLE_SHARE = 0.05
+_TAG_OR_SPACE = re.compile(rb"<[a-zA-Z/][^<>]*+>|\s+")
 _WIDE_START = re.compile(
     rb"(?P<little>(?:[\t\n\r ]\x00)*<\x00[!?a-zA-Z]\x00)|(?:\x00[\t\n\r ])*\x00<\x00[!?a-zA-Z]"
 )
@@ -56,6 +63,21 @@ def decode_page(page: RawPage) -> Decoded:
     else:
         encoding = declared
     return Decoded(_as_utf8(body, encoding), encoding)
+
+
+def refuse_mislabelled(page: RawPage) -> None:
+    """Raises UNSUPPORTED_CONTENT for a page that says it is UTF-8 and is not."""
+    body = decode_page(page).utf8
+    with suppress(UnicodeDecodeError):
+        body.decode()
+        return
+    shown = _TAG_OR_SPACE.sub(b"", without_scripts(body))
+    text = shown.decode(UTF8, "replace")
+    if text.count("\ufffd") >= max(_LEAST_UNREADABLE, _LEAST_UNREADABLE_SHARE * len(text)):
+        likely = _usable(html_encoding(None, shown.replace(b"<", b" "), url=page.url))
+        guess = f" (they look like {likely.upper()})" if likely and likely != UTF8 else ""
+        why = f"the page is labelled UTF-8, but its bytes are in another encoding{guess}"
+        raise CrawlError(Code.UNSUPPORTED_CONTENT, f"{why}; correct its charset, or save it as UTF-8")
 
 
 @lru_cache(maxsize=64)

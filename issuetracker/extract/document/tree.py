@@ -13,6 +13,8 @@ from issuetracker.domain.pages import RawPage
 from issuetracker.domain.urls import resolve_link
 from issuetracker.extract.document.css import compile_css
 from issuetracker.extract.document.decoding import decode_page
+from issuetracker.extract.document.excess import refuse_excess
+from issuetracker.extract.document.streaming import place_streamed_parts
 from issuetracker.extract.document.text import node_text
 from issuetracker.extract.document.xpath import XPathResult, run_xpath
 
@@ -40,9 +42,11 @@ class Document:
         self.is_json = bool(_JSON_START.match(markup))  # Then the tree is empty.
         self.markup = markup = b"" if self.is_json else markup  # In UTF-8.
         self.encoding = encoding
+        refuse_excess(markup)
         self._parser = parser = LexborHTMLParser(
             markup, scripting=True, options=LexborDocumentOptions.WO_EVENTS
         )
+        place_streamed_parts(parser, markup)
         self._top = cast(LexborNode, parser.root)
         self._body = parser.body
         self._found: dict[str, list[LexborNode]] = {"html": [self._top]}
@@ -187,7 +191,7 @@ def _attributes_of(node: LexborNode) -> Mapping[str, str]:
 
 
 def parse_document(page: RawPage) -> Document:
-    """Raises TOO_LARGE for a page whose tree would fill the memory."""
+    """Raises TOO_LARGE for a page whose tree would fill the memory, or take too long to build."""
     decoded = decode_page(page)
     markup = decoded.utf8.replace(b"\x00", b"") if b"\x00" in decoded.utf8 else decoded.utf8
     # Removing a byte is several times as fast as counting it.

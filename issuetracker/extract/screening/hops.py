@@ -61,7 +61,8 @@ def judge_hops(
     error = final[1].error
     if error and error.code in _AFTER_RENDERING:
         why = "the page shows almost no text" if error.code is Code.EMPTY_SHELL else error.message
-        return _failure(request, _AFTER_RENDERING[error.code], f"in a browser too, {why}")
+        _, failed = _failure(request, _AFTER_RENDERING[error.code], f"in a browser too, {why}")
+        return None, replace(failed, frame_url=final[1].frame_url)
     return final
 
 

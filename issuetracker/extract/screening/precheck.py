@@ -7,7 +7,9 @@ from dataclasses import replace
 from issuetracker.domain.failures import Code, CrawlError, code_for_status
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
+from issuetracker.domain.records import Article, LinkList, Record
 from issuetracker.domain.urls import host_of
+from issuetracker.extract.document.decoding import refuse_mislabelled
 from issuetracker.extract.document.tree import Document, parse_document
 
 MAX_INFLATED_BYTES = 50 * 1024 * 1024  # What the sitemap protocol allows.
@@ -49,6 +51,19 @@ def open_document(page: RawPage) -> Document:
     if not document.is_json and (not document.markup or document.markup.isspace()):
         raise CrawlError(Code.PARSE_FAILURE, "the HTML is blank")
     return document
+
+
+def check_encoding(page: RawPage, record: Record | None) -> None:
+    """Raises for bytes that belie their label. That takes a pass over the page, which a sound record spares."""
+    content = record.content if record else None
+    if isinstance(content, Article):
+        texts = [content.title, content.main_content]
+    elif isinstance(content, LinkList):
+        texts = [link.title or "" for link in content.links]
+    else:
+        texts = [str(record.to_json()) if record else "\ufffd"]
+    if any("\ufffd" in text for text in texts):
+        refuse_mislabelled(page)
 
 
 def _check_size(page: RawPage) -> None:

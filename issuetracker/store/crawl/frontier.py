@@ -44,6 +44,7 @@ async def enqueue(db: Queries, jobs: Sequence[Job]) -> set[str]:
             j.context,
             j.source_id,
             j.modified_at,
+            j.visit,
         )
         for key, j in unique.items()
     ]
@@ -52,9 +53,10 @@ async def enqueue(db: Queries, jobs: Sequence[Job]) -> set[str]:
     added = await db.fetch(
         f"""WITH added AS (
                 INSERT INTO jobs AS j (crawl_id, url_id, url, host, priority, role, depth, target_type, context,
-                                       source_id, modified_at, due_at)
+                                       source_id, modified_at, visit, due_at)
                 SELECT *, now() FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::smallint[],
-                    $6::text[], $7::smallint[], $8::text[], $9::json[], $10::bigint[], $11::timestamptz[])
+                    $6::text[], $7::smallint[], $8::text[], $9::json[], $10::bigint[], $11::timestamptz[],
+                    $12::bigint[])
                 -- A producer's newer word wins. The new position keeps a fetch under way from finishing it.
                 ON CONFLICT (crawl_id, url_id) DO UPDATE SET
                     priority = least(j.priority, excluded.priority), role = excluded.role, depth = 0,
@@ -128,6 +130,8 @@ def _job(row: Row, validators: Mapping[str, str] | None) -> Job:
         row["position"],
         row["attempts"],
         validators,
+        row["url_id"],
+        row["visit"],
     )
 
 
@@ -198,7 +202,7 @@ async def release_lane(db: Database, lane: Lane) -> None:
 
 
 def _key(job: Job) -> tuple[int, str, int]:
-    return job.crawl_id, url_id(job.url), job.position
+    return job.crawl_id, job.stored_id or url_id(job.url), job.position
 
 
 async def postpone(db: Queries, retries: Sequence[tuple[Job, float, str | None]]) -> None:
@@ -213,6 +217,18 @@ async def postpone(db: Queries, retries: Sequence[tuple[Job, float, str | None]]
             *columns(
                 [(*_key(job)[:2], wait, error, job.attempts + bool(error)) for job, wait, error in retries]
             ),
+        )
+
+
+async def wake(db: Queries, url_ids: Sequence[str]) -> None:
+    """Makes the daemon's jobs for these URLs due now, if they wait for a retry."""
+    if url_ids:
+        await db.execute(
+            f"""WITH woken AS (UPDATE jobs SET due_at = now()
+                               WHERE crawl_id = {DAEMON_CRAWL} AND url_id = ANY ($1) AND due_at > now() RETURNING host)
+                UPDATE host_queues SET due_at = CASE WHEN lease IS NULL THEN least(due_at, now()) ELSE due_at END
+                WHERE crawl_id = {DAEMON_CRAWL} AND host IN (SELECT host FROM woken)""",
+            url_ids,
         )
 
 

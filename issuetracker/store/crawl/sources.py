@@ -54,6 +54,8 @@ async def adopt(db: Queries, parent_id: int, urls: Sequence[str]) -> None:
 async def remove(db: Queries, source: int | str) -> bool:
     """By id or by URL. Visits that wait are dropped; the articles already found are still fetched."""
     column, key = ("id", source) if isinstance(source, int) else ("url_id", url_id(source))
+    if isinstance(source, str):  # An earlier release may have given its URL another id.
+        key = await db.fetchval("SELECT url_id FROM sources WHERE url = $1", source) or key
     status = await db.execute(
         f"""WITH family AS (SELECT id FROM sources WHERE {column} = $1
                             UNION SELECT c.id FROM sources c JOIN sources p ON p.id = c.parent_id WHERE p.{column} = $1),
@@ -113,6 +115,10 @@ async def note_hand_off(db: Queries, source_id: int) -> None:
            WHERE id = $1""",
         source_id,
     )
+
+
+async def note_limit(db: Queries, source_id: int, left_out: str) -> None:
+    await db.execute("UPDATE sources SET last_error = $2 WHERE id = $1", source_id, left_out)
 
 
 async def note_deeper_links(db: Queries, source_id: int, new_links: int) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from issuetracker.domain.failures import Code
 from issuetracker.domain.settlements import DeadLetter
 from issuetracker.store import outbox
+from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Queries, Row, columns
 
 _LEASE_SECONDS = 45.0
@@ -50,9 +51,12 @@ async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> 
     await outbox.add_messages(db, messages)
 
 
-async def clear(db: Queries, url_ids: Sequence[str]) -> None:
-    if url_ids:
-        await db.execute("DELETE FROM failures WHERE id = ANY ($1)", url_ids)
+async def clear(db: Queries, url_ids: Sequence[str]) -> set[str]:
+    """Returns the hosts of those that stood at a wall."""
+    if not url_ids:
+        return set()
+    rows = await db.fetch("DELETE FROM failures WHERE id = ANY ($1) RETURNING code, host", url_ids)
+    return {row["host"] for row in rows if row["code"] == Code.WALL}
 
 
 async def summary(db: Queries, selection: FailureFilter, limit: int | None = None) -> list[Row]:
@@ -87,6 +91,11 @@ async def newest(
 
 async def retry(db: Queries, selection: FailureFilter) -> int:
     """Hands the original messages back to the bus, through the outbox."""
+    # These still wait in the frontier, where a message for the same URL would change nothing.
+    held = await db.fetch(
+        f"SELECT id FROM failures WHERE {_SELECTED} AND code = $5", *selection.arguments(), Code.WALL
+    )
+    await frontier.wake(db, [row["id"] for row in held])
     count: int = await db.fetchval(
         f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING *), held AS (
                 UPDATE raw_pages SET state = 'awaiting', stored_at = now()

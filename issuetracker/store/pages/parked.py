@@ -37,6 +37,12 @@ async def park(db: Queries, pages: Sequence[tuple[KeptPage, Parking]]) -> None:
     ]
     if not rows:
         return
+    if again := [(kept.id, key) for key, (kept, _) in latest.items() if kept.is_stored]:
+        await db.execute(  # An earlier release may have given the URL another id.
+            """DELETE FROM parked_pages p USING unnest($1::text[], $2::text[]) given (page_id, url_id)
+               WHERE p.page_id = given.page_id AND p.url_id <> given.url_id""",
+            *columns(again),
+        )
     displaced = await db.fetch(
         f"""WITH earlier AS (SELECT url_id, page_id FROM parked_pages WHERE url_id = ANY ($1)), parked AS (
                INSERT INTO parked_pages AS p ({_PARKED_COLUMNS}, model_due_at)
@@ -66,7 +72,7 @@ async def unpark(db: Queries, read: Sequence[KeptPage], failed: Sequence[KeptPag
                WHERE p.url_id = r.url_id AND (p.fetched_at <= r.fetched_at OR p.blank)""",
             *columns([(url_id(kept.page.url), kept.page.fetched_at) for kept in read]),
         )
-    await forget(db, [kept.id for kept in failed if kept.is_stored])
+    await forget(db, [kept.id for kept in (*read, *failed) if kept.is_stored])
 
 
 async def forget(db: Queries, page_ids: Sequence[str]) -> None:

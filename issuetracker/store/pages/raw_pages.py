@@ -26,6 +26,8 @@ def _rows(kept: KeptPage, state: str) -> Iterator[tuple[object, ...]]:
             state,
             packed.coding,
             packed.data,
+            kept.asked_url,
+            page.moved,
         )
 
 
@@ -35,8 +37,9 @@ async def insert(db: Queries, pages: Sequence[KeptPage], *, awaiting: bool = Fal
         # Row by row: as an array, megabytes of bodies would be copied several times on either side.
         await db.executemany(
             """INSERT INTO raw_pages (id, parent_id, url, fetched_at, status, headers, is_text, target_type, context,
-                                      state, coding, body)
-               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT DO NOTHING""",
+                                      state, coding, body, asked_url, moved)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+               ON CONFLICT DO NOTHING""",
             rows,
         )
 
@@ -60,22 +63,23 @@ def _page(row: Row, keep_packed: bool) -> RawPage:
         is_text=row["is_text"],
         target_type=row["target_type"],
         context=row["context"],
+        moved=row["moved"],
     )
 
 
 async def load(db: Queries, page_ids: Sequence[str], *, keep_packed: bool = False) -> list[KeptPage]:
     """Those that are still kept, in the order asked for. With `keep_packed`, their parser unpacks them."""
     parts: dict[str, list[RawPage]] = defaultdict(list)
-    pages = {}
+    pages, asked = {}, {}
     for row in await db.fetch(
         "SELECT * FROM raw_pages WHERE id = ANY ($1) OR parent_id = ANY ($1) ORDER BY id", page_ids
     ):
         if row["parent_id"]:
             parts[row["parent_id"]].append(_page(row, keep_packed))
         else:
-            pages[row["id"]] = _page(row, keep_packed)
+            pages[row["id"]], asked[row["id"]] = _page(row, keep_packed), row["asked_url"]
     return [
-        KeptPage(replace(pages[page_id], continuations=tuple(parts[page_id])), page_id, is_stored=True)
+        KeptPage(replace(pages[page_id], continuations=tuple(parts[page_id])), page_id, True, asked[page_id])
         for page_id in dict.fromkeys(page_ids)
         if page_id in pages
     ]

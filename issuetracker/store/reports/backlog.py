@@ -21,6 +21,7 @@ async def totals(db: Queries) -> dict[str, int]:
                    (SELECT count(*) FROM rule_health
                     WHERE alarm IS NOT NULL AND rule_is_current(rule_id, host)) AS drifting_rules,
                    (SELECT count(*) FROM hosts WHERE paused_until > now()) AS paused_hosts,
+                   (SELECT count(DISTINCT host) FROM failures WHERE code = 'WALL') AS walled_hosts,
                    (SELECT count(*) FROM sources) AS sources"""
     )
     return dict(row.items())

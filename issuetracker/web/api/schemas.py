@@ -84,6 +84,6 @@ SCHEMAS = {
     ),
     "Status": shape(
         {"schema_version": WHOLE, "bus": OBJECT, "totals": OBJECT, "model": OBJECT}
-        | dict.fromkeys(("workers", "parked", "paused_hosts", "alarms", "setbacks"), list_of(OBJECT))
+        | dict.fromkeys(("workers", "parked", "paused_hosts", "walls", "alarms", "setbacks"), list_of(OBJECT))
     ),
 }

@@ -11,6 +11,7 @@ from issuetracker.operations import listings
 from issuetracker.store.database import Database
 from issuetracker.store.reports import backlog, overview, presence
 from issuetracker.store.rules import generations, health, llm_calls
+from issuetracker.store.walls import standing
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.charts import SPANS, Span, stacked
@@ -83,6 +84,7 @@ async def show_overview(request: web.Request) -> web.Response:
         parked_cap=overview.MAX_COUNTED,
         alarms=(await health.alarms(db))[:MAX_ROWS],
         paused=await backlog.paused_hosts(db, MAX_ROWS),
+        walls=await standing.by_host(db, MAX_ROWS),
         setbacks=await generations.setbacks(db, limit=MAX_ROWS),
         switch=await overview.pause_switch(db),
         calls_today=await llm_calls.calls_today(db),

@@ -1,7 +1,9 @@
 """Which of a list page's links become jobs."""
 
 import re
+import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
@@ -14,6 +16,9 @@ from issuetracker.domain.urls import path_and_query, public_url
 MAX_SITEMAP_DEPTH = 3
 MAX_ANNOUNCED = 10
 MAX_SITEMAPS_A_VISIT = 20  # For the daemon, which wants what is new. A `crawl` reads them all.
+# Below a visit's first index. Indexes that lead to ever new indexes would otherwise multiply.
+MAX_NESTED_SITEMAPS = 100
+MAX_NESTED_SITEMAPS_A_CRAWL = 500
 ARCHIVE_AGE = timedelta(days=2)
 
 _HOME = re.compile(r"/((index|default|main|home)(\.\w+)?)?")
@@ -43,14 +48,26 @@ def discover_links(job: Job, reading: Reading, robots_sitemaps: Sequence[str] = 
     )
     announced = list(dict.fromkeys([*announced, *robots_sitemaps]))[:MAX_ANNOUNCED]
     listings = [listing_job(job, Link(url)) for url in announced if job.crawl_id != DAEMON_CRAWL]
-    if job.depth < MAX_SITEMAP_DEPTH:
-        children = reading.sitemaps if job.crawl_id != DAEMON_CRAWL else _newest(reading.sitemaps)
-        listings += [listing_job(job, child) for child in children]
-    return DiscoveredLinks(
+    found = DiscoveredLinks(
         items=tuple(_item(job, link) for link in links),
         listings=tuple(listings),
         sources=tuple(announced) if job.role is Role.SOURCE else (),
     )
+    return _with_sitemaps(found, job, reading.sitemaps) if reading.sitemaps else found
+
+
+def _with_sitemaps(found: DiscoveredLinks, job: Job, sitemaps: Sequence[Link]) -> DiscoveredLinks:
+    if job.depth >= MAX_SITEMAP_DEPTH:
+        why = f"sitemap indexes are followed {MAX_SITEMAP_DEPTH} deep"
+        return replace(found, left_out=f"{why}, so {len(sitemaps)} of this index are not read")
+    is_daemons = job.crawl_id == DAEMON_CRAWL
+    visit = job.visit or secrets.randbits(62) + 1
+    links = _newest(sitemaps) if is_daemons else sitemaps
+    children = tuple(replace(listing_job(job, link), visit=visit) for link in links)
+    if job.visit is None:
+        return replace(found, listings=found.listings + children)
+    budget = MAX_NESTED_SITEMAPS if is_daemons else MAX_NESTED_SITEMAPS_A_CRAWL
+    return replace(found, nested=children, budget=budget)
 
 
 def _is_archive(link: Link) -> bool:

@@ -130,10 +130,12 @@ class Fetching:
                 overdue = self._crowded and time.monotonic() - started > MAX_TURN_SECONDS
                 if self._stop.is_set() or (durable and (outranked or overdue)):
                     break
-                settlement = await self._work(job)
+                settlement, result = await self._work(job)
                 # A future that is done holds its whole page.
                 durable = [future for future in durable if not future.done() or future.exception()]
                 durable.append(await self._writer.submit(settlement))
+                if result:
+                    durable[-1].add_done_callback(partial(self._observe, result))
                 if settlement.retry and settlement.retry.error is None:
                     break
         except StorageUnavailable:
@@ -141,7 +143,11 @@ class Fetching:
             raise
         await asyncio.gather(*durable)
 
-    async def _work(self, job: Job) -> Settlement:
+    def _observe(self, result: ReadResult, written: asyncio.Future[Settled]) -> None:
+        if not written.cancelled() and not written.exception():
+            self._health.observe(result, written.result())
+
+    async def _work(self, job: Job) -> tuple[Settlement, ReadResult | None]:
         options, policy = self._options, self._policy
         job = job if options.conditional or not job.validators else replace(job, validators=None)
         # Where a list leads is the frontier's business, so a list is read here whatever the stages are.
@@ -150,14 +156,15 @@ class Fetching:
             result = await self._loader.load(job, read=read)
             if options.with_model:
                 result = await options.with_model(result)
-            self._health.observe(result)
-            return after_visit(job, result, policy, await self._announced_sitemaps(job, result))
+            settlement = after_visit(job, result, policy, await self._announced_sitemaps(job, result))
+            # With the packed copy, so that the page does not wait for the writer twice over.
+            return settlement, replace(result, page=settlement.kept.page) if settlement.kept else None
         except HostBusy as busy:
-            return after_busy(job, busy, policy)
+            return after_busy(job, busy, policy), None
         except StorageUnavailable:
             raise
         except Exception as error:
-            return after_visit(job, ReadResult.failed(classify(error), job.target_type), policy)
+            return after_visit(job, ReadResult.failed(classify(error), job.target_type), policy), None
 
     async def _announced_sitemaps(self, job: Job, result: ReadResult) -> tuple[str, ...]:
         if result.page and is_starting_home_page(job):

@@ -23,8 +23,11 @@ from issuetracker.worker.runtime.metrics import Metrics
 
 PAGES_TO_SWITCH = 3  # In a row that needed the browser, before a host goes to it first.
 PLAIN_RETRY_SECONDS = 3600.0
+MAX_FRAMES = 3  # Within one another.
 
 _FEED_ADDRESS = re.compile(r"\.(xml|gz|rss|atom|rdf)\b|\b(rss|feeds?|atom|sitemap)", re.IGNORECASE)
+_FRAME = re.compile(rb"<i?frame\s", re.IGNORECASE)
+_MAX_SHELL_BYTES = 32 * 1024  # Of a page that another process would read, and could not follow.
 
 log = structlog.get_logger()
 
@@ -95,18 +98,23 @@ class PageLoader:
     async def _first_part(self, job: Job, read: bool) -> ReadResult:
         unread = Reading(job.target_type or PAGE)
         chain = self.fetcher.chain(job.url, self.politeness.turn, job.validators, keep_packed=read)
+        frames = 0
         while True:
             with self.metrics.stage_seconds.labels("fetch").time():
                 page = await self.fetcher.follow(chain)
             if page.status == 304 and job.validators:
                 return ReadResult(unread, unchanged=True)
             page = replace(page, target_type=job.target_type, context=job.context)
-            if not read:
+            if not read and not (len(page.body) <= _MAX_SHELL_BYTES and _FRAME.search(page.body)):
                 return ReadResult(unread, page)
             result = await self.reader.read(page, generic_links=_is_listing(job))
             # The parser has opened the page anyway, so few pages need to be opened here as well.
-            if not ((result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page)):
-                return result
+            if (result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page):
+                continue
+            if not result.reading.frame_url or frames == MAX_FRAMES:
+                return result if read else ReadResult(unread, page)
+            frames += 1
+            chain.enter_frame(result.reading.frame_url)
 
     async def _with_later_parts(self, result: ReadResult) -> ReadResult:
         while result.page and result.reading.next_url and result.reading.target_type == PAGE:
@@ -125,12 +133,15 @@ class PageLoader:
             result = await self.reader.read(replace(page, continuations=(*page.continuations, part)))
         return result
 
-    async def _in_browser(self, renderer: RenderClient, job: Job) -> ReadResult:
+    async def _in_browser(self, renderer: RenderClient, job: Job, frames: int = 0) -> ReadResult:
         async with self.politeness.turn(job.url) as site:
             with self.metrics.stage_seconds.labels("render").time():
                 hops = await renderer.render(job.url, site, self.fetcher.config.user_agent)
         request = RawPage(job.url, b"", target_type=job.target_type, context=job.context)
-        return await self.reader.read_hops(hops, request, generic_links=_is_listing(job))
+        result = await self.reader.read_hops(hops, request, generic_links=_is_listing(job))
+        if result.reading.frame_url and frames < MAX_FRAMES:
+            return await self._in_browser(renderer, replace(job, url=result.reading.frame_url), frames + 1)
+        return result
 
 
 def _has_content(reading: Reading) -> bool:

@@ -12,6 +12,7 @@ from issuetracker.domain.urls import host_of
 from issuetracker.learn.drift import Health, advance
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.rules import generations, health, rules
+from issuetracker.store.settlements import Settled
 from issuetracker.worker.parse.reader import ReadResult
 
 MAX_OBSERVATIONS_A_FLUSH = 32
@@ -30,7 +31,9 @@ class HealthMonitor:
         )
         self._types: dict[int, RecordType] = {}  # By the id of the rule.
 
-    def observe(self, result: ReadResult) -> None:
+    def observe(self, result: ReadResult, settled: Settled | None = None) -> None:
+        if settled and settled.settlement.held_back and result.reading.error:
+            return  # No rule is to blame for failing on a wall.
         rule, observation = result.reading.rule, result.reading.observation
         if rule and rule.id is not None and observation and result.page:
             self._observed[rule.id, host_of(result.page.url)].append(observation)

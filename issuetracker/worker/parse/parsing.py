@@ -28,5 +28,6 @@ class Parsing:
             return ReadResult(Reading(page.target_type or PAGE, error=classify(error)), page)
 
     async def settle(self, result: ReadResult, origin: Origin) -> Settled:
-        self.health.observe(result)
-        return await self.writer.settle(after_reading(result, origin, self.policy))
+        settled = await self.writer.settle(after_reading(result, origin, self.policy))
+        self.health.observe(result, settled)
+        return settled

@@ -9,9 +9,11 @@ import structlog
 
 from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
 from issuetracker.domain.settlements import Settlement
+from issuetracker.domain.urls import host_of, without_credentials
 from issuetracker.store import settlements
 from issuetracker.store.database import Database
 from issuetracker.store.settlements import FollowPolicy, Settled
+from issuetracker.store.walls.screening import HoldBack
 from issuetracker.worker.outcomes import after_refused_write
 from issuetracker.worker.runtime.loops import finish_or_cancel, retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
@@ -30,10 +32,15 @@ _Entry = tuple[Settlement, asyncio.Future[Settled]]
 
 class Writer:
     def __init__(
-        self, db: Database, policy: FollowPolicy, metrics: Metrics, more_coming: Callable[[], bool]
+        self,
+        db: Database,
+        policy: FollowPolicy,
+        hold_back: HoldBack,
+        metrics: Metrics,
+        more_coming: Callable[[], bool],
     ) -> None:
         self._db, self._policy, self._metrics = db, policy, metrics
-        self._more_coming = more_coming
+        self._hold_back, self._more_coming = hold_back, more_coming
         self._waiting: list[_Entry] = []
         self._room = asyncio.Semaphore(MAX_WAITING)
         self._task: asyncio.Task[None] | None = None
@@ -84,7 +91,9 @@ class Writer:
         self._announce(batch, results)
 
     async def _write(self, batch: list[Settlement]) -> list[Settled]:
-        return await retry_on_outage(lambda: settlements.write(self._db, batch, self._policy))
+        return await retry_on_outage(
+            lambda: settlements.write(self._db, batch, self._policy, self._hold_back)
+        )
 
     async def _give_up(
         self, settlement: Settlement, future: asyncio.Future[Settled], cause: Exception
@@ -97,9 +106,10 @@ class Writer:
             future.set_exception(cause)  # The input stays uncommitted, and comes again.
 
     def _announce(self, batch: list[_Entry], results: list[Settled]) -> None:
-        for (_, future), result in zip(batch, results, strict=True):
+        for (_, future), result in zip(batch, results[: len(batch)], strict=True):
             if not future.done():
                 future.set_result(result)
+        for result in results:
             self._count(result)
         self.on_settled(results)
 
@@ -108,6 +118,10 @@ class Writer:
         outcome, via = outcome_of(result), result.record.via.value if result.record else "none"
         self._metrics.pages.labels(outcome, via).inc()
         self._metrics.activity[outcome, error.code if error else via] += 1
+        if result.new_wall and settlement.trace:
+            log.warning("a wall went up", host=host_of(settlement.trace.url), cause=result.new_wall.message)
+        if result.left_out and settlement.url:
+            log.warning("a limit is reached", url=without_credentials(settlement.url), cause=result.left_out)
         if error:
             handling = CATALOGUE[error.code]
             self._metrics.failures.labels(error.code, handling.failure_class, handling.metric_label).inc()

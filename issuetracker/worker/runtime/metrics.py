@@ -25,6 +25,7 @@ _BACKLOG = {
     "proposals": ("pending_proposals", "Rules that wait for review."),
     "drifting_rules": ("drifting_rules", "Enabled rules with an alarm."),
     "paused_hosts": ("paused_hosts", "Hosts that are paused."),
+    "walled_hosts": ("walled_hosts", "Hosts with pages that are held back at a wall."),
 }
 
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.news_site import article, feed
 from tests.support.reading import PAGE_RULE, document_of, read
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -77,6 +78,18 @@ def test_a_declaration_in_a_comment_is_ignored_and_a_late_one_is_found():
 
 def test_one_damaged_byte_does_not_spoil_undeclared_utf8():
     assert document_of(f"<p>{KOREAN}".encode() + b"\xea</p>").texts("p") == [KOREAN + "\ufffd"]
+
+
+@pytest.mark.parametrize("make", [lambda: article(1), lambda: feed(["https://news.example/1"])])
+def test_cp949_under_a_utf8_label_fails_and_says_so(make):
+    error = read(make().encode("cp949"), headers={"content-type": "text/html; charset=utf-8"}).error
+    assert error.code == "UNSUPPORTED_CONTENT" and "labelled UTF-8" in error.message
+
+
+def test_the_failure_names_the_likely_encoding_and_a_few_bad_bytes_are_none():
+    assert "CP949" in read(article(1).encode("cp949")).error.message
+    damaged = article(1).encode().replace(b"</h1>", b"\xea</h1><!--" + KOREAN.encode("cp949") * 9 + b"-->")
+    assert read(damaged).error.code == "NO_RULE"
 
 
 def test_text_is_not_decoded_again_but_its_links_keep_the_declared_encoding():

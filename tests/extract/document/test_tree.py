@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from issuetracker.domain.failures import Code
 from issuetracker.extract.document.css import compile_css
+from issuetracker.extract.document.excess import MAX_ATTRIBUTES, MAX_OPEN_FORMATTING, MAX_UNLIKE_FORMATTING
 from issuetracker.extract.document.text import text_of
 from issuetracker.extract.document.tree import MAX_TAGS
 from tests.support.reading import article_html, document_of, page_rule, read
@@ -133,6 +134,38 @@ def test_lexbor_and_parsel_give_the_same_record(pieces, css):
 def test_nothing_is_lost_below_any_depth():
     document = document_of("<div>" * 3000 + "deep" + "</div>" * 3000 + "<p>after")
     assert document.visible_text() == text_of(document.root) == "deep\nafter"
+
+
+def numbered(pattern, count):
+    return "".join(pattern.format(number) for number in range(count))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "limit"),
+    [
+        ("<FONT>x", MAX_OPEN_FORMATTING),
+        ("<font color=c{}>x", MAX_UNLIKE_FORMATTING),
+        (" a{}='>'", MAX_ATTRIBUTES),
+    ],
+)
+def test_markup_that_costs_the_square_of_its_length_is_refused_past_its_limit(pattern, limit):
+    layout = "<p{}>x" if pattern.startswith(" ") else "<p>{}"
+    assert document_of(layout.format(numbered(pattern, limit))).visible_text().startswith("x")
+    error = read(layout.format(numbered(pattern, limit + 1))).error
+    assert error.code is Code.TOO_LARGE and f"{limit:,}" in error.message
+
+
+@pytest.mark.parametrize(
+    ("layout", "pattern"),
+    [
+        ("<p>{}", "<font color=c{}>x</font>"),
+        ("<table><tr>{}", "<td><font color=c{}>x"),
+        ("<script>'{}'</script>x", "<font color=c{}>"),
+        ("<script>a<b {}</script>x", " c{}"),
+    ],
+)
+def test_as_much_that_is_closed_or_no_markup_is_read(layout, pattern):
+    assert document_of(layout.format(numbered(pattern, 6000))).visible_text().startswith("x")
 
 
 def test_a_page_of_too_many_tags_is_refused():

@@ -1,0 +1,1 @@
+"""Finding walls among the readings, and taking back what they have done."""

@@ -1,0 +1,6 @@
+-- Loses: walls WHERE accepted
+DROP INDEX records_with_session;
+DROP FUNCTION without_session;
+DROP TABLE visits, walls, page_marks;
+ALTER TABLE jobs DROP visit;
+ALTER TABLE raw_pages DROP asked_url, DROP moved;
