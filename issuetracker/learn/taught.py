@@ -37,6 +37,7 @@ _AS_A_USER_GIVES_IT = {
     ValueType.IMAGE: ValueType.URL,
     ValueType.LINK: ValueType.URL,
 }
+_CODED = (ValueType.AVAILABILITY, ValueType.CURRENCY)  # A record has a code for the page's words.
 _Values = Mapping[str, Any]
 
 
@@ -129,10 +130,7 @@ def _agree(field: Field, wanted: Sequence[Wanted], got: Sequence[Wanted]) -> boo
     if field.value_type is ValueType.BODY:  # An example may give only its opening.
         body = key_of("".join(each.text for each in got))
         return all(key_of(each.text) in body for each in wanted)
-    if field.value_type in (
-        ValueType.AVAILABILITY,
-        ValueType.CURRENCY,
-    ):  # A record has a code for the page's words.
+    if field.value_type in _CODED:
         return bool(got)
     is_whole = field.per_item or len(wanted) == len(got)
     return is_whole and all(any(each.grade(other.value) for other in got) for each in wanted)

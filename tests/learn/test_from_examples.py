@@ -1,12 +1,15 @@
 """One page's values give a rule that reads the site's other pages."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import url_id
 from issuetracker.learn.samples.sample_set import Refusal
+from issuetracker.learn.selectors.by_value.cases import rule_of
 from tests.support import bid_site
 from tests.support.own_fields import (
     BOOLEAN,
@@ -361,3 +364,54 @@ def test_a_line_with_no_name_is_known_by_its_icon():
     body = '<div>{}<p><i class="pin"></i>{}</p></div>'.format
     proposal = learn(kind, [body("<p>휴무</p>", "부산 중구")], [{"place": "부산 중구"}])
     assert read(kind, proposal, body("", "서울 종로구")) == {"place": "서울 종로구"}
+
+
+def test_a_former_price_is_neither_the_selling_price_nor_another_products():
+    def product(n, former=""):
+        related = '<ul class="related"><li><p class="price"><del>5,000원</del><b>4,000</b>원</ul>'
+        return f'<h1>의자 {n}호</h1><p class="price">{former}<b>{n}9,900</b>원</p>{related}'
+
+    kind = type_of(name=TEXT, was=INTEGER)
+    pages = [product(1, "<del>30,000원</del>"), product(2), product(3, "<del>50,000원</del>"), product(4)]
+    proposal = learn(kind, pages, [{"name": "의자 1호", "was": 30000}])
+    assert [read(kind, proposal, page)["was"] for page in pages] == [30000, None, 50000, None]
+
+
+@pytest.mark.parametrize("example", [["서울"], ["서울", "인천"]])
+def test_items_in_one_text_are_split(example):
+    kind, job = type_of(areas=array(TEXT)), "<dl><dt>지역<dd>{}<dt>형태<dd>정규직</dl>".format
+    proposal = learn(kind, [job(", ".join(example)), job("부산, 대구")], [{"areas": example}])
+    assert read(kind, proposal, job("광주, 대전, 울산")) == {"areas": ["광주", "대전", "울산"]}
+
+
+@pytest.mark.parametrize(
+    ("item", "keys", "text", "items"),
+    [
+        (TEXT, {"split": "[,/]"}, "가, 나/다,, ", ["가", "나", "다"]),
+        (TEXT, {"split": " "}, "가 나", ["가", "나"]),
+        (TEXT, {"split": ",*"}, "가나,다", ["가나", "다"]),
+        (TEXT, {"split": ",", "regex": ": (.+)"}, "지역: 가, 나", ["가", "나"]),
+        (INTEGER, {"split": "/"}, "1,000원 / 2만원", [1000, 20000]),
+        (URL, {"split": ";", "attribute": "title"}, "/a;/b", [f"https://{HOST}/a", f"https://{HOST}/b"]),
+    ],
+)
+def test_split_parts_a_text_before_its_items_are_typed(item, keys, text, items):
+    rule = SimpleNamespace(selectors={"fields": {"items": {"css": "p", **keys}}})
+    assert read(type_of(items=array(item)), rule, f'<p title="{text}">{text}</p>') == {"items": items}
+
+
+def test_split_is_refused_on_a_single_value():
+    with pytest.raises(CrawlError, match="is for an array"):
+        rule_of(type_of(name=TEXT).user_fields[0], {"css": "p", "split": ","})
+
+
+def test_an_object_of_nulls_is_no_fault():
+    kind = type_of(subject=TEXT, boss=thing(name=TEXT))
+    proposal = learn(kind, ["<h1>도로 보수</h1>"], [{"subject": "도로 보수", "boss": {"name": None}}])
+    assert proposal.evidence.doubts == ()
+
+
+def test_a_value_that_is_on_its_page_is_not_said_to_be_missing():
+    page = f"<p>{'가나다 라마바 ' * 200}도로 보수{' 사아자 차카타' * 200}</p>"
+    refusal = verdict(type_of(subject=TEXT), [page], [{"subject": "도로 보수"}])
+    assert "no selector gives just that" in refusal.reasons[0]

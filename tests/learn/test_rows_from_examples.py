@@ -122,3 +122,58 @@ def test_a_row_may_hold_an_array_and_lack_a_cell():
     assert read(kind, proposal, shop("들마을", "", "<li>밥<li>국<li>떡")) == {
         "shops": [{"name": "들마을", "note": None, "tags": ["밥", "국", "떡"]}]
     }
+
+
+def learn_board(board):
+    """From two rows of one page, and three more pages."""
+    pages = [board(rows(start)) for start in (900, 880, 860, 840)]
+    return learn(BOARD, pages, [{"rows": values(rows(900))[:2]}])
+
+
+PINNED = f"<td>공지<td>{link(1, '이용 수칙')}<td>2025-01-01"
+NOT_ROWS = {
+    "notices with a class": (f"<tr class=notice>{PINNED}" * 3, ""),
+    "notices with no number": (f"<tr>{PINNED}" * 3, ""),
+    "a closing line": ("", "<tr><td colspan=2>마지막 갱신<td>2026-03-21"),
+}
+
+
+@pytest.mark.parametrize("name", NOT_ROWS)
+def test_what_is_no_row_is_left_out_of_every_page(name):
+    def board(given):
+        return f"<table>{HEAD}{NOT_ROWS[name][0]}{each(ROW, given)}{NOT_ROWS[name][1]}</table>"
+
+    assert read(BOARD, learn_board(board), board(rows(721)))["rows"] == values(rows(721))
+
+
+def test_badges_that_the_examples_rows_lack_stay_out_of_a_title():
+    badges = ("", "", ' <span class="count">[3]</span>', '<em class="icon">N</em>', "")
+
+    def board(given):
+        marked = [(no, title + badge, day) for (no, title, day), badge in zip(given, badges, strict=True)]
+        return f"<table>{HEAD}{each(ROW, marked)}</table>"
+
+    assert read(BOARD, learn_board(board), board(rows(721)))["rows"] == values(rows(721))
+
+
+def test_attachments_are_known_by_their_script_and_keep_their_brackets():
+    def notice(*names):
+        links = (
+            f"""<a href="javascript:down('{n}')">{name} ({n}.5KB)</a> <a href="#">미리보기</a>"""
+            for n, name in enumerate(names, 71)
+        )
+        return f"<table><tr><th>부서<td><a href='/d'>총무과</a><tr><th>첨부<td>{'<br>'.join(links)}</table>"
+
+    def files(*names):
+        return {
+            "files": [{"name": name, "url": f"https://{HOST}/f?id={n}"} for n, name in enumerate(names, 71)]
+        }
+
+    kind, later = type_of(files=array(thing(name=TEXT, url=URL))), ("공고(수정).hwp", "도면.pdf")
+    proposal = learn(kind, [notice("공고.hwp"), notice("서식.hwp", "내역.xls")], [files("공고.hwp")])
+    assert read(kind, proposal, notice(*later)) == files(*later)
+
+
+def test_an_example_may_give_every_row_of_a_long_table():
+    given = [(no, f"{TITLES[no % 6]} {no}", "2026-03-20") for no in range(900, 650, -1)]
+    assert learn(BOARD, [LAYOUTS["a table"](given)], [{"rows": values(given)}]).evidence.doubts == ()

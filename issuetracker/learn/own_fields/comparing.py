@@ -13,6 +13,7 @@ from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.by_value.wanted import NEARLY, grade_values, values_of, wanted_by
 
 MAX_ROWS_SEARCHED = 200
+MAX_ROWS_COMPARED = 20  # Of a label. Each is looked for among all the rows that are searched.
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ def differences(
             if found
             else []
         )
-        for item in label.value if isinstance(label.value, list) else [label]:
+        for item in label.value[:MAX_ROWS_COMPARED] if isinstance(label.value, list) else [label]:
             nearest: list[Difference] | None = None
             for row in rows or [{}]:
                 missed = list(_in_row(field, row, item, sample, path))

@@ -13,9 +13,11 @@ from issuetracker.learn.labels.label import Label, Source
 from issuetracker.learn.own_fields.comparing import Difference, differences
 from issuetracker.learn.own_fields.labelling import Labelling
 from issuetracker.learn.own_fields.outline import link_of
-from issuetracker.learn.selectors.by_value.cases import Case, Spec, rule_of
+from issuetracker.learn.selectors.by_value.cases import Case, Spec, holds_value, rule_of
 from issuetracker.learn.selectors.by_value.fit import fit_field
+from issuetracker.learn.selectors.by_value.json_places import leaves_with
 from issuetracker.learn.selectors.by_value.likeness import likeness
+from issuetracker.learn.selectors.by_value.occurrences import occurrences
 from issuetracker.learn.selectors.by_value.wanted import Wanted, values_of
 from issuetracker.learn.validate.evidence import Dispute, excerpt
 from issuetracker.learn.validate.verdicts import quote
@@ -35,9 +37,8 @@ _SAYS = {
 @dataclass(slots=True)
 class Fitted:
     spec: Spec | None = None
-    sources: list[Source] = field(
-        default_factory=list
-    )  # Whose reading it gives. The one that pointed is first.
+    # Whose reading it gives. The one that pointed is first.
+    sources: list[Source] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # Why a label gave no selector.
     doubts: list[str] = field(default_factory=list)
     disputes: list[Dispute] = field(default_factory=list)
@@ -119,22 +120,24 @@ def _is_constant(found: Sequence[Found]) -> bool:
     return len(values) > 2 and bool(values[0]) and all(each == values[0] for each in values)
 
 
+def _first_value(own: Field, label: Label) -> tuple[Field, Label]:
+    """Of a label that holds one, with its field under its whole path."""
+    if isinstance(label.value, list):
+        return _first_value(own, next(filter(holds_value, label.value)))
+    for inner in own.fields:
+        if inner.name in label.value and holds_value(label.value[inner.name]):
+            return _first_value(replace(inner, name=f"{own.name}.{inner.name}"), label.value[inner.name])
+    return own, label
+
+
 def _why_unfound(own: Field, case: Case) -> str:
     assert case.label is not None
-    label: Label = case.label
-    while not isinstance(label.value, str | int | float):
-        if isinstance(label.value, list):
-            label = label.value[0]
-        elif named := [
-            each for each in own.fields if each.name in label.value and label.value[each.name].value
-        ]:
-            own, label = replace(named[0], name=f"{own.name}.{named[0].name}"), label.value[named[0].name]
-        else:
-            return f"{own.name}: {_SAYS[label.source]} no value"
+    own, label = _first_value(own, case.label)
     said, url = f"{own.name}: {_SAYS[label.source]} {quote(str(label.value))}", public_url(case.sample.url)
-    if Wanted(own, label, case.sample).value is None:
+    if (wanted := Wanted(own, label, case.sample)).value is None:
         return f"{said}, which is not {expected_kind(own)}"
-    if label.source is Source.PERSON:
+    is_there = leaves_with(case, wanted) or (not case.is_json and occurrences(case.runs, case.top, wanted))
+    if label.source is Source.PERSON and not is_there:
         return f"{said}, which is not on {url} as it was fetched; copy it as the page shows it"
     return f"{said}, and no selector gives just that on {url}"
 

@@ -123,31 +123,52 @@ class AnswerReader:
 
     def _label(self, field: Field, given: Any, path: str) -> Label | None:
         """None where the model gave no value. That it found none is no proof that there is none."""
-        items = (given if isinstance(given, list) else [given])[: MAX_ITEMS * 50 if field.repeated else 1]
+        items = (given if isinstance(given, list) else [given])[: None if field.repeated else 1]
         items = items if len(items) <= MAX_ITEMS else [*items[: MAX_ITEMS - 1], items[-1]]
+        if field.repeated and not field.fields:
+            items = [each for item in items for each in self._apart(item)]
         labels = [label for item in items if (label := self._item(field, item, path)) is not None]
         if not labels:
             return None
         return Label(Source.MODEL, labels, is_partial=True) if field.repeated else labels[0]
 
+    def _apart(self, given: Any) -> list[Any]:
+        """One pointer over a whole list stands for its first items and its last."""
+        if not isinstance(given, Mapping) or given.get("text"):
+            return [given]
+        numbers = range(_number(given.get("from")), _number(given.get("to")) + 1)
+        if len(numbers) < 2 or not {numbers[0], numbers[-1]} <= self.outline.pieces.keys():
+            return [given]
+        elements = [self.outline.pieces[n].element for n in numbers]
+        if len(set(elements)) == len(elements) and all(e is not None and e.tag == "li" for e in elements):
+            return list(dict.fromkeys([*numbers[:2], numbers[-1]]))
+        return [given]
+
     def _item(self, field: Field, given: Any, path: str) -> Label | None:
+        if _is_nothing(given):
+            return None
         if field.fields:
-            inner = self.labels(given, field.fields, f"{path}.") if isinstance(given, Mapping) else {}
+            if not (isinstance(given, Mapping) and any(inner.name in given for inner in field.fields)):
+                names = ", ".join(inner.name for inner in field.fields)
+                self.faults.append(f"{path}: give an object with the keys {names}")
+                return None
+            inner = self.labels(given, field.fields, f"{path}.")
             return Label(Source.MODEL, inner) if inner else None
         given = given if isinstance(given, Mapping) else {"from": given}  # Small models give a bare number.
         first, last = (_number(given.get(key)) for key in ("from", "to"))
         if not first:
+            self.faults.append(f'{path}: "from" must be the number of a piece')
             return None
-        if first not in self.outline.pieces:
-            self.faults.append(
-                f"{path}: no piece has the number {first}; they go up to {len(self.outline.pieces)}"
-            )
+        pieces, last = self.outline.pieces, max(first, last)
+        if last not in pieces:
+            unknown = last if first in pieces else first
+            self.faults.append(f"{path}: no piece has the number {unknown}; they go up to {len(pieces)}")
             return None
-        start, end = self.outline.pieces[first], self.outline.pieces.get(max(first, last))
+        start, end = pieces[first], pieces[last]
         text = str(given.get("text") or "").strip()
         if field.value_type is ValueType.URL:
             return self._link(start, text, path)
-        whole = self._pointed(start, end or start)
+        whole = self._pointed(start, end)
         if (
             not text
             or text.endswith("…")
@@ -192,6 +213,12 @@ def _as_written(text: str, whole: str) -> str:
     return " ".join(whole.split())[at : at + len(text)] if at >= 0 else text
 
 
+def _is_nothing(given: Any) -> bool:
+    if isinstance(given, Mapping) and "from" in given:
+        given = given["from"]
+    return not given or given in ("0", -1)
+
+
 def _number(value: object) -> int:
-    text = str(value).strip("[] ")
+    text = str(value).strip("[] ").removesuffix(".0")
     return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else 0

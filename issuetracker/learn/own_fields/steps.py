@@ -17,6 +17,7 @@ from issuetracker.learn.selectors.url_patterns import pattern_apart, pattern_for
 
 MAX_COUNTER_URLS = 200
 MAX_PAGES_SHOWN = 2
+MAX_PAGES_COMPARED = 4  # To tell the template from what a page has of its own.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +47,15 @@ def step(sample_set: SampleSet, base: Proposal | None, answers: Answers, has_mod
     labels: dict[Sample, dict[str, Label]] = {}
     objections: list[str] = []
     for question, reply in answers:
-        reader = AnswerReader(
-            sample := samples[question.page], _outline(samples, question.page, question.fields)
-        )
+        sample = samples[question.page]
+        reader = AnswerReader(sample, _outline(samples, question.page, question.fields))
         answer = find_json(reply)
         labels.setdefault(sample, {}).update(reader.labels(answer or {}, question.fields))
-        objections = reader.faults if answer is not None else ["the reply holds no complete JSON object"]
+        objections = reader.faults
+        if answer is None:
+            objections = ["the reply holds no complete JSON object"]
+        elif answer and not any(field.name in answer for field in question.fields):
+            objections = ["the reply's keys must be the names of the fields"]
     verdict, faults = proposer.propose(labels)
     if isinstance(verdict, Proposal) and not base:
         verdict = replace(verdict, path_pattern=_path_pattern(sample_set, verdict))
@@ -75,7 +79,7 @@ def step(sample_set: SampleSet, base: Proposal | None, answers: Answers, has_mod
 
 
 def _outline(samples: Sequence[Sample], page: int, fields: Sequence[Field]) -> Outline:
-    others = [sample for sample in samples[:4] if sample is not samples[page]]
+    others = [sample for sample in samples[:MAX_PAGES_COMPARED] if sample is not samples[page]]
     return outline_of(samples[page], others, with_links=has_links(fields))
 
 

@@ -49,11 +49,8 @@ class FieldGenerator:
             while latest.question and len(account.providers) < calls:
                 answers.append((latest.question, await self.model.ask(latest.question.prompt, account)))
                 latest = await self.learners.run(step, sample_set, base, tuple(answers), True)
-                best = (
-                    latest.verdict
-                    if isinstance(latest.verdict, Proposal) or isinstance(best, Refusal)
-                    else best
-                )
+                if isinstance(latest.verdict, Proposal) or isinstance(best, Refusal):
+                    best = latest.verdict
                 if latest.objections:
                     await self.model.note_invalid(account, "; ".join(latest.objections))
         except (CrawlError, OverBudget) as error:

@@ -36,6 +36,13 @@ def rule_of(field: Field, spec: Spec | str) -> FieldRule:
     return replace(rule, fields=tuple(rule_of(f, inner[f.name]) for f in field.fields if inner.get(f.name)))
 
 
+def holds_value(label: Label) -> bool:
+    """An object whose fields are all null shows no more than a null does."""
+    if isinstance(label.value, Mapping):
+        return any(map(holds_value, label.value.values()))
+    return any(map(holds_value, label.value)) if isinstance(label.value, list) else label.value is not None
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     sample: Sample
@@ -44,7 +51,7 @@ class Case:
 
     @property
     def has_value(self) -> bool:
-        return self.label is not None and self.label.value is not None
+        return self.label is not None and holds_value(self.label)
 
     @property
     def is_json(self) -> bool:

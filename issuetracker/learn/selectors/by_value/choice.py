@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import islice
 from math import inf
@@ -12,18 +12,23 @@ from typing import Any
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import Field
 from issuetracker.extract.rules.apply import Found
+from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.extract.rules.texts import each_match
 from issuetracker.learn.selectors.by_value.candidates import Place, places, with_cuts
 from issuetracker.learn.selectors.by_value.cases import Candidate, Case, Spec, rule_of
 from issuetracker.learn.selectors.by_value.likeness import likeness
 from issuetracker.learn.selectors.by_value.occurrences import is_around, path_of
+from issuetracker.learn.selectors.by_value.trimmings import trimmed
 from issuetracker.learn.selectors.by_value.wanted import grade_values, values_of, wanted_by
 from issuetracker.learn.validate.selectors import static_fault
 
 MIN_GRADE = 0.5
 MAX_SOURCE_CASES = 3
 MAX_FINALISTS = 120
+MAX_GRADE_BEHIND = 0.15  # Of a finalist.
+MAX_TRIMMED = 12
+MAX_RIVALS = 3
 LABEL_WEIGHT = 100
 UNLABELLED_WEIGHT = 20
 MAX_GAIN = 15  # What the unlabelled samples can make up for.
@@ -47,6 +52,11 @@ class _Entry:
     def grade(self) -> float:
         return fmean(self.grades)
 
+    @property
+    def merit(self) -> float:
+        """Before the unlabelled samples are read."""
+        return LABEL_WEIGHT * self.grade - self.candidate.cost
+
 
 class Contest:
     """For one field that is no object."""
@@ -65,11 +75,11 @@ class Contest:
         entries += self._joined(entries)
         best = max(entry.grade for entry in entries)
         finalists = sorted(
-            (entry for entry in entries if entry.grade >= best - 0.15),
-            key=lambda entry: entry.candidate.cost - LABEL_WEIGHT * entry.grade,
+            (entry for entry in entries if entry.grade >= best - MAX_GRADE_BEHIND),
+            key=lambda entry: -entry.merit,
         )[:MAX_FINALISTS]
         readings = [[case.read(entry.rule) for case in self._unlabelled] for entry in finalists]
-        for entry in list(self._up_to_a_bar(finalists, readings)):
+        for entry in list(self._trimmed(finalists, readings)):
             finalists.append(entry)
             readings.append([case.read(entry.rule) for case in self._unlabelled])
         seconded = self._seconded(finalists, readings)
@@ -134,7 +144,7 @@ class Contest:
 
     def _joined(self, entries: Sequence[_Entry]) -> Iterator[_Entry]:
         """Where the labelled pages differ, a selector for each kind, as alternatives."""
-        ranked = sorted(entries, key=lambda entry: entry.candidate.cost - LABEL_WEIGHT * entry.grade)
+        ranked = sorted(entries, key=lambda entry: -entry.merit)
         for first in ranked[:6] if ranked[0].grade < 1 else ():
             missed = first.grades.index(min(first.grades))
             mending = (entry for entry in ranked if entry.grades[missed] > first.grades[missed])
@@ -151,16 +161,12 @@ class Contest:
                     if entry := self._entry(both, self._labelled[missed], first.place):
                         yield entry
 
-    def _up_to_a_bar(
-        self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]
-    ) -> Iterator[_Entry]:
-        """Other samples may show that the value's line runs on, as in `… | Map`."""
-        for entry, found in zip(finalists[:12], readings, strict=False):
-            if not entry.rule.regex and any(
-                " | " in str(value) for each in found for value in values_of(each)
-            ):
-                source = self._labelled[entry.grades.index(max(entry.grades))]
-                if cut := self._entry(entry.candidate.plus(0.3, regex="^[^|]+"), source, entry.place):
+    def _trimmed(self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]) -> Iterator[_Entry]:
+        for entry, found in zip(finalists[:MAX_TRIMMED], readings, strict=False):
+            source = self._labelled[entry.grades.index(max(entry.grades))]
+            others = list(zip(self._unlabelled, found, strict=True))
+            for candidate in trimmed(self._field, entry.candidate, others, self._known_values):
+                if cut := self._entry(candidate, source, entry.place):
                     yield cut
 
     def _seconded(self, finalists: Sequence[_Entry], readings: Sequence[Sequence[Found]]) -> list[float]:
@@ -171,14 +177,15 @@ class Contest:
         return [votes[value] / places for value in values]
 
     def _score(self, entry: _Entry, readings: Sequence[Found]) -> float:
-        score = LABEL_WEIGHT * entry.grade - entry.candidate.cost
+        score = entry.merit
         source = max(self._sources(), key=lambda case: entry.grades[self._labelled.index(case)])
-        if not self._field.repeated:
-            score -= AMBIGUITY_COST * _is_ambiguous(entry.rule, source)
+        rivals = [] if self._field.repeated else _rivals(entry.rule, source)
+        score -= AMBIGUITY_COST * bool(rivals)
+        elsewhere = {path_of(source.element_of(match)) for match in rivals}
         model = source.read(entry.rule)
         if readings:
             fits = (
-                self._fit(c, found, source, model)
+                self._fit(c, found, source, model, elsewhere)
                 for c, found in zip(self._unlabelled, readings, strict=True)
             )
             score += UNLABELLED_WEIGHT * fmean(fits)
@@ -186,8 +193,11 @@ class Contest:
             score += PEER_WEIGHT * (fmean(likeness(value, self._peers) for value in read) - 0.5)
         return score
 
-    def _fit(self, case: Case, found: Found, source: Case, model: Found) -> float:
-        """How likely it is that this reading of an unlabelled case is right."""
+    def _fit(self, case: Case, found: Found, source: Case, model: Found, elsewhere: Set[object]) -> float:
+        """How likely it is that this reading of an unlabelled case is right.
+
+        `model` is the reading of the labelled `source`, and `elsewhere` the paths of its rivals there.
+        """
         if not (values := values_of(found)):
             return MISS
         if values == values_of(model):  # It may be the template's own text.
@@ -200,6 +210,10 @@ class Contest:
         if found.matches[0].data is not None or not model.matches:
             return fit
         here, there = case.element_of(found.matches[0]), source.element_of(model.matches[0])
+        if path_of(here) in elsewhere and path_of(here) != path_of(
+            there
+        ):  # Such as a related product's price.
+            return 0
         if path_of(here)[:3] != path_of(there)[:3] and not found.rule.label:
             fit *= 0.75
         if not found.rule.label and _has_moved_caption(case, found, source, model):
@@ -207,14 +221,13 @@ class Contest:
         return fit
 
 
-def _is_ambiguous(rule: FieldRule, case: Case) -> bool:
-    """It is right only because its match comes first."""
+def _rivals(rule: FieldRule, case: Case) -> list[Match]:
+    """The later matches with another value. If there are any, the rule is right only as its match comes first."""
     try:
-        return (
-            len({match.value for match in islice(each_match(case.sample.document, rule, case.scope), 4)}) > 1
-        )
+        matches = list(islice(each_match(case.sample.document, rule, case.scope), MAX_RIVALS + 1))
     except CrawlError:
-        return True
+        return []
+    return [match for match in matches if match.value != matches[0].value]
 
 
 def _caption(case: Case, found: Found) -> str | None:

@@ -95,6 +95,9 @@ def _right_edges(value: str, after: str) -> Iterator[_Edge]:
     if len(suffix) <= MAX_AFFIX_CHARS:
         is_sure = not any(map(str.isalnum, suffix))
         yield 1 if is_sure else 2.2, rf"(.+?)\s*(?:{_numbers_open(suffix)})?$"
+    if re.fullmatch(r"\([^()]*\)|\[[^][]*\]", suffix):  # Other values may hold brackets of their own.
+        opening, closing = literal(suffix[0]), literal(suffix[-1])
+        yield 1.6, rf"(.+?)\s*(?:{opening}[^{opening}]*{closing})?$"
     if word := re.match(r"[\W_]*[^\W\d]+", suffix[:MAX_AFFIX_CHARS]):
         space = r"\s+" if after[0].isspace() else ""
         yield 2.5, rf"(.+?)(?:{space}{literal(word[0])}|$)"
@@ -106,9 +109,8 @@ def _right_edges(value: str, after: str) -> Iterator[_Edge]:
             yield 1.8, rf"(.+?)\s*(?:{sign}|$)"
             if "\n" in after:
                 yield 1.7, rf"(.+?)\s*(?:{sign}|\n|$)"
-        if (
-            separator == " - " and after.count(separator) == 1
-        ):  # A title may have dashes before the site's name.
+        # A title may have dashes before the site's name.
+        if separator == " - " and after.count(separator) == 1:
             yield 1.6, rf"(.+){sign}"
         elif (count := after.count(separator)) <= 4:
             yield 2.2 + 0.3 * count, rf"(.+?)\s*(?:{sign}.*){{{count}}}$" if count > 1 else rf"(.+)\s*{sign}"

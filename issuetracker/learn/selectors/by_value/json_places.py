@@ -113,11 +113,9 @@ def _spelled(block: Block, path: Path, picks: dict[int, str]) -> str:
     text, is_projection = block.head, bool(block.head)
     for n, key in enumerate(path):
         if n in picks:
-            text += "[]" * (is_projection and picks[n].startswith("[?")) + " | " * (
-                is_projection and picks[n].startswith("[?")
-            )
-            text += picks[n]
-            is_projection |= picks[n].startswith("[?")
+            is_filter = picks[n].startswith("[?")
+            text += ("[] | " if is_projection and is_filter else "") + picks[n]
+            is_projection |= is_filter
         elif isinstance(key, int) or re.search(r"\d{3}", key):
             text += "[]" if isinstance(key, int) else ".*" if text else "*"
             is_projection = True

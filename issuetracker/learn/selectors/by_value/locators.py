@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from lxml.html import HtmlElement
 
-from issuetracker.domain.record_types import Field
+from issuetracker.domain.record_types import Field, ValueType
 from issuetracker.extract.document.text import BLOCK_TAGS, node_of, text_of
 from issuetracker.extract.rules.locators.tables import CELLS, column_headers
 from issuetracker.learn.selectors.by_value.cases import Candidate, Case
@@ -22,23 +22,33 @@ MAX_SELECTORS = 14  # For one element.
 MAX_WIDER = 3
 MAX_SURPLUS_CHARS = 200
 COLUMN_COST = 6.0  # Columns move far less often than rows come and go.
+ADDRESS_COST = 4.0  # A number in an address may equal the one that is shown only by chance.
 NAME_BONUS = 1.5
 MARKED, SET_OFF, UNMARKED = 2.5, 5.5, 8.0  # The costs of captions.
 
 _USUAL_ATTRIBUTES = ("href", "src", "content", "datetime")
+_STRUCK_TAGS = ("del", "s", "strike")
 _CAPTION_IN_TEXT = re.compile(r"([^\W\d][^:：|·•\[\d]{0,30}?)\s*(?:[:：\]】]\s*|\s+)\Z")
 
 
 def locators(field: Field, case: Case, found: Occurrence) -> Iterator[Candidate]:
     if found.attribute:
         plain = [*by_names(field, case, found.element), *_by_captions(field, case, found)]
-        cost = 0 if found.attribute in _USUAL_ATTRIBUTES else 2
+        cost = 0.0 if found.attribute in _USUAL_ATTRIBUTES else 2.0
+        if found.attribute in ("href", "src") and field.value_type in (ValueType.INTEGER, ValueType.NUMBER):
+            cost += ADDRESS_COST
         # What a page says of itself for sharing is often dressed up.
         cost += 2 * (found.element.tag == "meta" and found.element.get("itemprop") is None)
         yield from (each.plus(cost, attribute=found.attribute) for each in plain)
         return
-    yield from _by_captions(field, case, found)
-    for depth, holder in enumerate(_holders(case, found)):
+    holders = list(_holders(case, found))
+    # What is crossed out is known by that. Where a page has none, the box around it holds its successor.
+    struck = next((n for n, holder in enumerate(holders[:-1]) if holder.tag in _STRUCK_TAGS), None)
+    if struck is not None and _has_number_after(case, holders[struck], holders[-1]):
+        holders = holders[: struck + 1]
+    else:
+        yield from _by_captions(field, case, found)
+    for depth, holder in enumerate(holders):
         own = list(by_names(field, case, holder))
         yield from (each.plus(0.2 * depth) for each in own)
         if depth == 0 and found.span != case.runs.spans[holder]:
@@ -47,6 +57,12 @@ def locators(field: Field, case: Case, found: Occurrence) -> Iterator[Candidate]
         first = case.runs.runs[found.span.start].element
         for block in (each for each in (first, *first.iterancestors()) if each.getparent() is found.element):
             yield from (each.plus(1.5, multi=True) for each in by_names(field, case, block))
+
+
+def _has_number_after(case: Case, element: HtmlElement, box: HtmlElement) -> bool:
+    runs = case.runs
+    later = runs.runs[runs.spans[element].stop : runs.spans[box].stop]
+    return any(letter.isdigit() for run in later for letter in run.text)
 
 
 def _holders(case: Case, found: Occurrence) -> Iterator[HtmlElement]:
@@ -73,16 +89,19 @@ def by_names(field: Field, case: Case, element: HtmlElement) -> Iterator[Candida
     for name in (*names[:MAX_SELECTORS], *placed):
         yield Candidate(name.cost - NAME_BONUS * is_named_like(field, name.css), {"css": name.css})
     if (tag := str(element.tag)).isalnum():
-        yield from (Candidate(cost, {"css": tag + test}) for cost, test in _link_kinds(element))
+        yield from (Candidate(cost, {"css": tag + test}) for cost, test in link_kinds(element))
         yield from _among_siblings(case, element, tag)
         yield from _by_contents(element, tag) if not names or names[0].cost > 4 else ()
     if element.tag == "title":
         yield Candidate(5, {"css": "title"})
 
 
-def _link_kinds(element: HtmlElement) -> Iterator[tuple[float, str]]:
-    """A link is known by the kind of address that it has."""
+def link_kinds(element: HtmlElement) -> Iterator[tuple[float, str]]:
+    """A link is known by the kind of address that it has, or by the script that it calls."""
     href = element.get("href") or ""
+    for attribute in ("href", "onclick"):
+        if call := re.match(r"(?:javascript:|return )?\s*(?!void)([\w.]+\()", element.get(attribute, "")):
+            yield 4, f"[{attribute}*={quoted(call[1])}]"
     try:
         parts = urlsplit(href)
     except ValueError:
@@ -99,7 +118,7 @@ def _by_contents(element: HtmlElement, tag: str) -> Iterator[Candidate]:
     """A line with no name of its own may hold an icon or a link that has one."""
     for inner in islice(element.iterdescendants(), 3):
         marks = [(name.cost, name.css) for name in names_of(inner)[:1] if not is_plain_tag(name.css)]
-        marks += [(cost, f"a{test}") for cost, test in islice(_link_kinds(inner), 1)]
+        marks += [(cost, f"a{test}") for cost, test in islice(link_kinds(inner), 1)]
         step = "> " if inner.getparent() is element else "> * > "
         yield from (Candidate(cost + 3, {"css": f"{tag}:has({step}{css})"}) for cost, css in marks)
 

@@ -16,6 +16,9 @@ from issuetracker.learn.selectors.by_value.wanted import MAX_TYPED_CHARS, Wanted
 MAX_OCCURRENCES = 300
 MAX_ATTRIBUTE_CHARS = 5000
 MAX_ALIKE = 2
+MAX_PARSED = 200  # Texts that are read as a number or a date, which is slow.
+MAX_SPELLINGS = 12
+MAX_RUNS_A_VALUE = 7
 
 _NOT_DATA = frozenset({"id", "style", "width", "height", "colspan", "rowspan", "tabindex", "size", "d"})
 _MAY_HOLD_PIECES = frozenset({"content", "title", "alt", "aria-label", "href", "class", "onclick"})
@@ -66,14 +69,23 @@ def is_around(element: HtmlElement, place: HtmlElement) -> bool:
 def _spellings(runs: Runs, wanted: Wanted) -> list[str]:
     if wanted.is_text:
         return [wanted.text]
-    texts = {run.text for run in runs.runs}
+    texts = [run.text for run in runs.runs if wanted.may_be_in(run.text)]
     if wanted.field.value_type is not ValueType.URL:  # A number or a date may be set in several tags.
-        texts |= {
+        joined = (
             text_of(element)
             for element, span in runs.spans.items()
-            if 1 < len(span) < 8 and runs.size(span) < MAX_TYPED_CHARS / 2
-        }
-    return sorted({spelling for text in texts if (spelling := wanted.spelling_in(text))}, key=len)[:12]
+            if 1 < len(span) <= MAX_RUNS_A_VALUE
+            and element.tag != "tr"  # Its cells are values of their own.
+            and runs.size(span) < MAX_TYPED_CHARS / 2
+            and any(wanted.may_be_in(gap.join(runs.runs[n].text for n in span)) for gap in ("", " "))
+        )
+        texts = list(dict.fromkeys(texts))
+        # Of a long page: the first, which are its own facts, and the shortest, which are values by themselves.
+        texts = [*texts[:MAX_PARSED], *sorted(texts, key=len)[:MAX_PARSED], *islice(joined, MAX_PARSED)]
+    if wanted.place is not None:
+        texts += [runs.runs[n].text for n in runs.spans.get(wanted.place, range(0))[:MAX_PARSED]]
+    spellings = filter(None, map(wanted.spelling_in, dict.fromkeys([wanted.text, *texts])))
+    return sorted(dict.fromkeys(spellings), key=len)[:MAX_SPELLINGS]
 
 
 def _in_text(runs: Runs, wanted: Wanted) -> Iterator[Occurrence]:

@@ -9,6 +9,7 @@ from lxml.html import HtmlElement
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import Field
+from issuetracker.extract.document.text import text_of
 from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.texts import locate
 from issuetracker.learn.selectors.by_value.cases import Candidate, Case, Spec, rule_of
@@ -31,6 +32,20 @@ def locate_rows(field: Field, spec: Spec, case: Case) -> list[Match]:
         return list(islice(locate(case.sample.document, rule, case.scope), MAX_ROWS_JUDGED))
     except CrawlError:
         return []
+
+
+def _is_numbered(row: HtmlElement) -> bool:
+    return row.tag == "tr" and len(row) > 0 and text_of(row[0]).isdecimal()
+
+
+def _kind(unit: HtmlElement) -> tuple[str, bool]:
+    """A pinned notice has a class of its own, or a word or an icon where the other rows have their number."""
+    row = unit if unit.tag in ("tr", "li") else next(unit.iterancestors("tr", "li"), unit)
+    return row.get("class", ""), _is_numbered(row)
+
+
+def _spans_columns(row: HtmlElement) -> bool:
+    return row.tag == "tr" and any(cell.get("colspan", "1") != "1" for cell in row)
 
 
 class RowJudge:
@@ -76,18 +91,29 @@ class RowJudge:
         """The rows, and the strays: what is unlike them, or was passed over by whoever gave the first ones."""
         rows, strays = [], []
         labelled = {identity(row.scope) for row in self._labelled if row.scope}
-        for case in self._cases:
+        own_kinds, unwanted = {_kind(row.top) for row in self._labelled}, set()
+        for case in self._cases:  # The labelled ones come first.
             located = locate_rows(self._field, selector.spec, case)
             last = max((n for n, match in enumerate(located) if identity(match) in labelled), default=0)
+            if len(labelled) > 1:  # One row does not show how the wanted ones vary, as stripes do.
+                unwanted |= {_kind(case.element_of(match)) for match in located[:last]} - own_kinds
             has_none = case.label is not None and case.label.value is None
             for n, match in enumerate(located):
                 if (quality := self._quality(case, match)) is None:
                     continue
-                if identity(match) in labelled or (quality >= MIN_QUALITY and n >= last and not has_none):
+                is_like = quality >= MIN_QUALITY and not self._is_total(case, match)
+                is_like = is_like and not (unwanted and _kind(case.element_of(match)) in unwanted)
+                if identity(match) in labelled or (is_like and n >= last and not has_none):
                     rows.append(match)
                 else:
                     strays.append((case, match))
         return rows, strays
+
+    def _is_total(self, case: Case, match: Match) -> bool:
+        """A sum or a notice runs over several columns, where the labelled rows do not."""
+        return _spans_columns(case.element_of(match)) and not any(
+            _spans_columns(row.top) for row in self._labelled
+        )
 
     def outcome(self, selector: Candidate) -> tuple[float, int, Candidate]:
         rows, strays = self._sorted(selector)
@@ -112,13 +138,13 @@ class RowJudge:
         """The best selectors, each with a test that may keep its strays out."""
         ranked = sorted(map(self.outcome, selectors), key=lambda outcome: (-outcome[1], outcome[2].cost))
         for _, _, selector in ranked[:4]:
-            if (
-                (strays := self._sorted(selector)[1])
-                and "json" not in selector.spec
-                and "css" in selector.spec
-            ):
-                tests = self._tests([case.element_of(match) for case, match in strays[:3]])
-                yield from (selector.plus(2, css=selector.spec["css"] + test) for test in tests)
+            strays = self._sorted(selector)[1]
+            if not strays or selector.spec.keys() != {"css"}:
+                continue
+            tests = self._tests([case.element_of(match) for case, match in (*strays[:3], strays[-1])])
+            yield from (selector.plus(2, css=selector.spec["css"] + test) for test in tests)
+            if all(_is_numbered(row.top) for row in self._labelled):
+                yield selector.plus(3, regex=r"^\d+\s")
 
     def _tests(self, strays: Sequence[HtmlElement]) -> list[str]:
         units = [row.top for row in self._labelled]
@@ -129,6 +155,7 @@ class RowJudge:
         around = {name.css for unit in units for up in unit.iterancestors() for name in names_of(up)}
         boxes = [name.css for stray in strays for up in stray.iterancestors() for name in names_of(up)[:1]]
         tests += [f":not({css} *)" for css in boxes if css not in around][:4]
+        tests += [':not(:has(> [colspan]:not([colspan="1"])))'] if any(map(_spans_columns, strays)) else []
         parts = [each.spec["css"] for each in self._inner.values() if "css" in each.spec]
         parts += ["a[href]", *(f"{child.tag!s}:nth-child({len(units[0])})" for child in units[0][-1:])]
         return list(dict.fromkeys([*tests, *(f":has({css})" for css in parts if ":scope" not in css)]))

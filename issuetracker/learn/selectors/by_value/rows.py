@@ -14,6 +14,7 @@ from issuetracker.learn.labels.label import Label
 from issuetracker.learn.selectors.by_value.cases import Candidate, Case, Spec
 from issuetracker.learn.selectors.by_value.choice import KNOWN_COST
 from issuetracker.learn.selectors.by_value.json_places import json_rows, leaves_with
+from issuetracker.learn.selectors.by_value.locators import link_kinds
 from issuetracker.learn.selectors.by_value.naming import apt_words
 from issuetracker.learn.selectors.by_value.occurrences import path_of
 from issuetracker.learn.selectors.by_value.row_judge import COUNT_WEIGHT, RowJudge, identity, locate_rows
@@ -110,6 +111,8 @@ def _row_selectors(field: Field, case: Case, unit: HtmlElement) -> list[Candidat
     found = {name.css: name.cost for name in reversed(selectors_for(unit, apt, within)[:MAX_ROW_SELECTORS])}
     found = {css: cost for css, cost in found.items() if not re.search(r":nth-of-type\(\d+\)$", css)}
     path = str(unit.tag)
+    if unit.tag == "a":  # Attachments are often bare links, among others that preview them.
+        found |= {f"a{test}": cost for cost, test in link_kinds(unit)}
     for depth, up in enumerate(islice(unit.iterancestors(), 3)):
         if up is case.top:
             break

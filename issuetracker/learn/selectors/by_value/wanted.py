@@ -73,16 +73,21 @@ class Wanted:
         if self.field.value_type in _DATES:
             return re.compile(rf"(?<!\d)0?{self.value.day}(?!\d)|\d{{8}}|\d\dT\d\d")
         if self.field.value_type in _NUMBERS:
-            return re.compile(str(self.value).lstrip("-0.")[:1] or "0")
+            # Zeros may be spelled as units, as in `1억 2,000만`. The other digits stay, in their order.
+            digits = re.findall("[1-9]", str(self.value).partition("e")[0]) or ["0"]
+            return re.compile(rf"(?<![1-9]){'[^1-9]*'.join(digits)}(?![1-9])")
         if self.field.value_type is ValueType.URL:
             return re.compile("".join(re.findall(r"[A-Za-z0-9]+", self.value, re.ASCII)[-1:]))
         return re.compile("")
+
+    def may_be_in(self, text: str) -> bool:
+        return self._hint.search(text) is not None
 
     def spelling_in(self, text: str, *, for_programs: bool = False) -> str | None:
         """The value as this text writes it, if it holds it."""
         if self.is_text:
             return self.text if self._key and self._key in key_of(text) else None
-        if self.value is None or not self._hint.search(text):
+        if self.value is None or not self.may_be_in(text):
             return None
         if self.field.value_type is ValueType.URL:
             pieces = [text.strip(), *re.findall(r"""[^\s'"(),]*/[^\s'"(),]+""", text)]
@@ -92,7 +97,7 @@ class Wanted:
             numbers = _NUMBER.findall(text) if self.field.value_type in _NUMBERS else []
             pieces = [text, *filter(None, _BETWEEN_VALUES.split(text)), *numbers]
         for piece in dict.fromkeys(pieces):
-            if self._hint.search(piece) and self.grade(self._parsed(piece, for_programs=for_programs)):
+            if self.may_be_in(piece) and self.grade(self._parsed(piece, for_programs=for_programs)):
                 return piece
         return None
 
