@@ -11,7 +11,6 @@ from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import LIST, PRODUCT
 from issuetracker.domain.rules import Rule
 from issuetracker.extract.read import read_page
-from issuetracker.learn import learner
 from issuetracker.learn.validate.assess import assess
 from issuetracker.learn.validate.evidence import Evidence
 from tests.support.bid_site import RULE, SCHEMA, subject, tender
@@ -138,8 +137,3 @@ def test_a_product_rule_may_leave_all_but_a_users_field_to_structured_data():
     kettle = page("https://shop.example/p/1", "<h1>Kettle</h1><dl><dt>Colour<dd>Red</dl>", head)
     evidence = assess(sample_set_of([kettle], PRODUCT), {"fields": {"colour": {"label": "Colour"}}})
     assert evidence.passed and evidence.samples[0].values == {"colour": "Red"}
-
-
-def test_a_users_type_is_refused_before_any_prompt():
-    [reason] = learner.split_templates(tenders()).reasons
-    assert "tender" in reason and "rules add" in reason

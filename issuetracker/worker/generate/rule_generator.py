@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Rule
+from issuetracker.domain.urls import public_url
 from issuetracker.learn import learner
 from issuetracker.learn.own_fields.slots import own_fields
 from issuetracker.learn.repair import with_operators_keys
@@ -74,8 +75,10 @@ class RuleGenerator:
             proposals = await self._with_model(untaught, result) if use_model and untaught else []
             if proposals:
                 result.source_name = LLM_SOURCE
-            elif use_heuristic:
-                proposals = await self._without_model(untaught, result)
+            if proposals or use_heuristic:  # A template that the model missed must not be left unread.
+                read = {url for proposal in proposals for url in proposal.evidence.sample_urls}
+                missed = [each for each in untaught if public_url(each.pages[0].url) not in read]
+                proposals += await self._without_model(missed, result)
             if proposals := taught + proposals:
                 result.proposals = [
                     await self._learners.run(with_operators_keys, sample_set, proposal)
