@@ -123,12 +123,3 @@ def whole_label(*groups: str) -> re.Pattern[str]:
 def is_signature(text: str) -> bool:
     """A line that is only a Korean reporter's name, an e-mail address, or both."""
     return width(text) < MAX_SIGNATURE_WIDTH and _SIGNATURE.fullmatch(text) is not None
-
-
-SIGN_OFF_LINES = (
-    rf"^.{{0,60}}{_UNAUTHORISED}.{{0,40}}금(지|지합니다|합니다)\PL*$",
-    rf"^\PL*({_RIGHTS_HOLDER}|(?i:copyrights?) ?[(©ⓒ]|[©ⓒ]).{{0,100}}$",
-    rf"^.{{0,20}}({REPORTER})\PL*{EMAIL}\PL*$",
-    rf"^\PL*{EMAIL}\PL*$",
-    rf"^\PL*{_TIPS}(는|하기| 및| ?:).{{0,100}}$",
-)

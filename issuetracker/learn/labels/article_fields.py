@@ -7,6 +7,7 @@ from itertools import islice
 from lxml.html import HtmlElement
 
 from issuetracker.extract.article.generic.byline import names_publisher
+from issuetracker.extract.article.generic.topics import section_in_trail
 from issuetracker.extract.document.text import key_of, text_of
 from issuetracker.extract.lexicon.boilerplate import REPORTER
 from issuetracker.learn.labels.roles import Labelled
@@ -61,9 +62,12 @@ def date_locations(page: Labelled, element: HtmlElement) -> Iterator[FieldLocati
 def _nearby(page: Labelled, headline: HtmlElement | None) -> list[HtmlElement]:
     """The elements between the headline and the body, then those just above and just below the article."""
     layout = page.sample.layout
-    if not page.paragraphs:
+    if page.paragraphs:
+        opening, closing = page.paragraphs[0].runs.start, page.paragraphs[-1].runs.stop
+    elif page.sample.embedded_body and headline is not None:
+        opening = closing = layout.span(headline).stop + RUNS_BEFORE_TITLE
+    else:
         return []
-    opening, closing = page.paragraphs[0].runs.start, page.paragraphs[-1].runs.stop
     title = range(opening, opening) if headline is None else layout.span(headline)
     near = []
     for element, span in layout.spans.items():
@@ -120,8 +124,10 @@ def _authors(page: Labelled, nearby: list[HtmlElement]) -> Iterator[FieldLocatio
                 yield FieldLocation(page.sample, element)
         return
     named = [e for e in labels if is_named(e, "author") or _BYLINE.search(text_of(e)[:40])]
-    named = [e for e in named if not wrong_value("author", page, [text_of(e)])][:1]
     shown = page.sample.article.author if page.sample.article else None
+    if not shown and page.paragraphs:  # Below the text, it is then the credit of a widget.
+        named = [e for e in named if page.sample.layout.span(e).start < page.paragraphs[-1].runs.stop]
+    named = [e for e in named if not wrong_value("author", page, [text_of(e)])][:1]
     if shown and not names_publisher(shown, page.sample.metadata):
         names = {key_of(name) for name in (shown, *shown.split(","))}
         named = [element for element in labels if key_of(text_of(element)) in names][:2] or named
@@ -142,7 +148,14 @@ def _summaries(page: Labelled, nearby: list[HtmlElement]) -> Iterator[FieldLocat
 
 
 def _categories(page: Labelled, nearby: list[HtmlElement]) -> Iterator[FieldLocation]:
-    declared = key_of(page.sample.metadata.category or "")
+    sample = page.sample
+    declared = key_of(sample.metadata.category or "")
+    title = sample.article.title if sample.article else ""
+    crumb = None if declared else section_in_trail(sample.document, sample.metadata, title)
+    if crumb and crumb[1] is not None and text_of(crumb[1]) == crumb[0]:
+        yield FieldLocation(sample, crumb[1])
+        return
+    declared = declared or key_of(crumb[0] if crumb else "")
     for element in nearby:
         if not _is_label(page, element) or len(page.sample.layout.span(element)) != 1:
             continue
@@ -165,6 +178,11 @@ def _is_only_label(page: Labelled, element: HtmlElement) -> bool:
     return len(layout.span(holders[0])) == 1 and is_own
 
 
+def _is_hashtag(page: Labelled, element: HtmlElement) -> bool:
+    text, article = text_of(element), page.sample.article
+    return text.startswith("#") and article is not None and text.strip("# ") in article.tags
+
+
 def _tag_locations(page: Labelled, headline: HtmlElement | None) -> Iterator[FieldLocation]:
     layout = page.sample.layout
     start = 0 if headline is None else layout.span(headline).start
@@ -173,6 +191,8 @@ def _tag_locations(page: Labelled, headline: HtmlElement | None) -> Iterator[Fie
         if element.tag in ("a", "li", "span") and 0 < len(span) <= 2 and start <= span.start <= end:
             around = [element, *islice(element.iterancestors(), 3)]
             is_leaf = element.tag == "a" or not any(e.tag == "a" for e in (*element.iter(), *around))
-            is_tag = is_leaf and any(is_named(each, "tags") for each in around)
+            is_tag = is_leaf and (
+                any(is_named(each, "tags") for each in around) or _is_hashtag(page, element)
+            )
             if is_tag and (element.tag == "a" or len(list(around[1].iterchildren(element.tag))) > 1):
                 yield FieldLocation(page.sample, element, multi=True)

@@ -6,12 +6,10 @@ from collections.abc import Collection, Iterable
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.stock_lines import MIN_COPIED_SHARE, MIN_COPY_SIZE
 from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import is_hidden
 from issuetracker.learn.labels.vocabulary import is_clipped
-
-MIN_COPY_SIZE = 40  # Shorter lines recur by chance.
-MIN_COPIED_SHARE = 0.3  # A pull quote repeats less.
 
 _HIDING_NAME = re.compile(
     r"(?:is-|u-|visually-?)?(?:hidden|hide|invisible)|d-none|sr-only|blind"

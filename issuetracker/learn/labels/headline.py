@@ -83,6 +83,8 @@ def _merit(
     around = [line.holder, *islice(line.holder.iterancestors(), 2)]
     agrees = agreement(line.key, declared)
     merit = 3.5 * agrees if agrees >= AGREEMENT else agrees
+    if not declared and page.sample.article:  # As on a notice board, whose heading only names the board.
+        merit += 2 * (line.key == key_of(page.sample.article.title))
     merit += max(_HEADING_WEIGHTS.get(str(element.tag), 0) for element in around)
     merit += 0.9 * any(is_named(element, "title") for element in around[:2])
     merit += 0.9 * any(element.tag in ("b", "strong", "font", "th", "big") for element in around[:2])

@@ -50,11 +50,16 @@ def review_of(sample: Sample, kind: str, outline: Outline, selectors: Selectors)
 
 def _body(sample: Sample, outline: Outline, spec: Selectors) -> Review:
     layout = sample.layout
+    if "json" in spec:  # The outline has no element for its lines.
+        return Review()
     containers, cuts = _containers_and_cuts(sample, spec)
     cut_at = {run: each for each in cuts for run in layout.span(each)}
     patterns = [compile_pattern(pattern) for pattern in spec.get("exclude_lines", ())]
     inside = {line for container in containers for line in layout.lines_in(container)}
     read = {key_of(line) for text in sample.values("main_content", spec) for line in text.split("\n")}
+    plain = sample.values("main_content", {**spec, "exclude_boilerplate": False})
+    dropped = {key_of(line) for text in plain for line in text.split("\n")} - read
+    stock = {line for line in inside if line.key in dropped}
     frames = {each for container in containers for each in same_text_as(layout, container)}
     entries: dict[int, _Entry] = {}
     is_news = False
@@ -66,7 +71,8 @@ def _body(sample: Sample, outline: Outline, spec: Selectors) -> Review:
         if is_bare and element in containers:
             is_taken = line.key in read or not cut_at.keys().isdisjoint(line.runs)
         else:
-            is_taken = line in inside and cut is None and not any(each.search(line.text) for each in patterns)
+            is_dropped = any(each.search(line.text) for each in patterns) or line in stock
+            is_taken = line in inside and cut is None and not is_dropped
         if number not in entries:
             text = line.text if is_bare else text_of(element, cuts if cut is None else ())
             entries[number] = _Entry(number, is_taken, _box(element, frames), text)

@@ -12,9 +12,10 @@ from itertools import takewhile
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.stock_lines import MIN_COPIED_SHARE
 from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.text import key_of
-from issuetracker.learn.labels.copies import MIN_COPIED_SHARE, copies_among
+from issuetracker.learn.labels.copies import copies_among
 from issuetracker.learn.labels.vocabulary import is_named, is_navigation, is_stock_phrase
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.tally import Tally
@@ -107,7 +108,7 @@ def _label(sample: Sample, repeated: frozenset[str], pointed: HtmlElement | Body
     for line in clear:
         if line.runs.start not in inside:
             role = _role_outside(line, line in suggested, repeated)
-        elif is_stock_phrase(line.text) or _is_signpost(line):
+        elif is_stock_phrase(line.text) or (_is_signpost(line) and line not in suggested):
             role = TextRole.BOILERPLATE
         elif line in styled:
             role = TextRole.BODY
@@ -173,6 +174,8 @@ def _suggested_lines(
     sample: Sample, repeated: frozenset[str], pointed: HtmlElement | BodyPlaces | None
 ) -> set[Line]:
     layout = sample.layout
+    if sample.embedded_body:
+        return set()
     suggested = set(sample.once(_first_reading, sample))
     if isinstance(pointed, BodyPlaces):
         return {line for part in pointed.parts for line in _lines_of_part(layout, part, suggested)}
@@ -233,8 +236,15 @@ def _lines_of_text(layout: Layout, text: str) -> set[Line]:
         line
         for line in layout.lines
         if line.key in exact
+        or (line.block.tag in ("td", "th") and line.key in whole and _row_key(line) in exact)
         or (len(line.key) >= 25 and (line.key[:40] in whole or line.key[-40:] in whole) and not line.is_link)
     }
+
+
+def _row_key(line: Line) -> str | None:
+    """A reading has a line for each row of a table, where the layout has one for each cell."""
+    row = next(line.block.iterancestors("tr"), None)
+    return None if row is None else key_of(row.text_content())
 
 
 def _named_boilerplate(sample: Sample, suggested: set[Line]) -> list[HtmlElement | None]:

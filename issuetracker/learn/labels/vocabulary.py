@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.article.generic.boilerplate import is_misnamed
 from issuetracker.extract.lexicon import boilerplate as stock
 from issuetracker.extract.lexicon import names
 from issuetracker.learn.selectors.names import labels_of, words_of
@@ -83,11 +84,9 @@ def is_navigation(element: HtmlElement) -> bool:
 
 def is_boilerplate(element: HtmlElement) -> bool:
     """Named as anything but an article's text. A wrapper of the whole article may be named so too."""
-    return (
-        element.tag in _BOILERPLATE_TAGS
-        or is_clipped(element)
-        or any(map(_kind_of_label, labels_of(element)))
-    )
+    if element.tag in _BOILERPLATE_TAGS or is_clipped(element):
+        return True
+    return any(map(_kind_of_label, labels_of(element))) and not is_misnamed(element, _kind_of_label)
 
 
 def is_clipped(element: HtmlElement) -> bool:

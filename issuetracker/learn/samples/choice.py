@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.record_types import PAGE
 from issuetracker.domain.urls import public_url, url_id
 from issuetracker.extract.screening.block_pages import block_page_failure, notice_failure
 from issuetracker.extract.screening.detection import detect_type
@@ -40,7 +41,9 @@ def _usable(sample_set: SampleSet, labeller: Labeller | None) -> tuple[list[Samp
             # A user's record may be a few words, or stand in a script, so no page is too bare for it.
             screen = block_page_failure if labeller else notice_failure
             if not is_shown and (failure := screen(sample.document)):
-                raise failure
+                is_shell = failure.code is Code.EMPTY_SHELL and sample_set.target_type == PAGE
+                if not (is_shell and sample.embedded_body):
+                    raise failure
         except CrawlError as error:
             reasons.append(f"{page.url[:200]}: {error.message}")
             continue

@@ -13,10 +13,11 @@ from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Article, Link, Product
 from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import url_id
-from issuetracker.extract.article.generic.read import read_generic_article
+from issuetracker.extract.article.generic.read import read_with_source
 from issuetracker.extract.document.layout import CELL_EDGES, Layout
 from issuetracker.extract.document.text import is_hidden
 from issuetracker.extract.document.tree import parse_document
+from issuetracker.extract.embedded.article_body import EmbeddedBody
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.generic import read_generic_links
 from issuetracker.extract.listing.rule import read_links
@@ -86,7 +87,16 @@ class Sample:
 
     @cached_property
     def article(self) -> Article | None:
-        return read_generic_article(self.document, self.metadata)
+        return self._generic_reading[0]
+
+    @property
+    def embedded_body(self) -> EmbeddedBody | None:
+        """Where the article's text stands, if it is only in the page's JSON."""
+        return self._generic_reading[1]
+
+    @cached_property
+    def _generic_reading(self) -> tuple[Article | None, EmbeddedBody | None]:
+        return read_with_source(self.document, self.metadata)
 
     @cached_property
     def links(self) -> tuple[Link, ...]:

@@ -25,6 +25,8 @@ def is_same_product(sample: Sample, other: Sample) -> bool:
 
 
 def why_no_article(sample: Sample, detected: str) -> str | None:
+    if sample.embedded_body:
+        return None
     page = label_page(sample, [sample])
     if page.core is None:
         return "holds no article"
@@ -53,7 +55,8 @@ def _is_teasers(page: Labelled) -> bool:
 
 def article_templates(samples: Sequence[Sample]) -> list[list[Sample]]:
     """Pages share a template if one selector finds the body on them all."""
-    waiting = label_pages(samples)
+    in_json = [sample for sample in samples if sample.embedded_body]
+    waiting = label_pages([sample for sample in samples if sample not in in_json])
     groups: list[list[Sample]] = []
     while len(waiting) > 1 and len(groups) < MAX_TEMPLATES and (rule := fit_body(waiting)):
         members = [page for page in waiting if coverage(page, rule).f1 >= 0.75]
@@ -63,7 +66,7 @@ def article_templates(samples: Sequence[Sample]) -> list[list[Sample]]:
             break
         groups.append([page.sample for page in members])
         waiting = [page for page in waiting if page not in members]
-    groups += [[page.sample] for page in waiting]
+    groups += [[page.sample] for page in waiting] + ([in_json] if in_json else [])
     return sorted(groups, key=len, reverse=True)[:MAX_TEMPLATES]
 
 

@@ -1,6 +1,7 @@
 """A whole page rule, from sample pages and, where a source pointed, those elements."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,12 @@ from typing import Any
 
 from lxml.html import HtmlElement
 
+from issuetracker.domain.built_in_types import PAGE_TYPE
+from issuetracker.extract.article.coverage import missed_text
 from issuetracker.extract.document.text import key_of, text_of
+from issuetracker.extract.rules.apply import read_fields
+from issuetracker.extract.rules.compiled import compile_leniently
+from issuetracker.extract.rules.values import Page
 from issuetracker.learn.labels.article_fields import find_locations
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.headline import agreement, declared_titles, find_headline
@@ -33,6 +39,8 @@ from issuetracker.learn.selectors.names import names_of, words_of
 from issuetracker.learn.selectors.pointed_body import body_places, fit_pointed_body
 from issuetracker.learn.selectors.pointed_field import fit_pointed_field
 from issuetracker.learn.selectors.sign_offs import without_sign_offs
+from issuetracker.learn.selectors.site_values import without_site_values
+from issuetracker.learn.selectors.trimming import trimmed_author, trimmed_title
 from issuetracker.learn.validate.article_values import (
     MAX_IMAGES,
     is_declared,
@@ -56,13 +64,19 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     headlines = _headlines(pages, pointers)
     is_pointed = bool(pointers and pointers.at("title"))
     selectors = {"title": (_fit_pointed_title if is_pointed else _fit_title)(pages, headlines)}
-    if body:
+    if selectors["title"] and not is_pointed:
+        selectors["title"] = trimmed_title(selectors["title"], samples)
+    if in_json := _fit_embedded_body(samples):
+        selectors["main_content"] = without_sign_offs(in_json, samples)
+        selectors["checks"] = _checks(samples, in_json)
+    elif body:
         widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
         selectors["main_content"] = without_sign_offs(
             widened.to_spec(), samples, _unwanted_lines(samples[0], pointers)
         )
         selectors["images"] = _fit_images(pages, body)
-        selectors["checks"] = _checks(samples, body)
+        whole = {"whole_body": True} if _is_whole(samples, selectors) else {}
+        selectors["checks"] = _checks(samples, body.to_spec()) | whole
     return {name: spec for name, spec in selectors.items() if spec}
 
 
@@ -78,8 +92,32 @@ def with_optional_fields(
         else _fit_optional(name, pages, headlines)
         for name in _OPTIONAL
     }
+    if not (pointers and pointers.at("author")):
+        found["author"] = trimmed_author(found["author"], pages, selectors["main_content"])
     required = {name: selectors[name] for name in ("title", "main_content")}
-    return required | {name: spec for name, spec in found.items() if spec} | selectors
+    return without_site_values(
+        required | {name: spec for name, spec in found.items() if spec} | selectors, samples
+    )
+
+
+def _fit_embedded_body(samples: Sequence[Sample]) -> Spec | None:
+    """For a template whose text is only in its JSON."""
+    bodies = [body for sample in samples if (body := sample.embedded_body)]
+    if len(bodies) < len(samples):
+        return None
+    (css, path), _ = Counter((body.css, body.json) for body in bodies).most_common(1)[0]
+    return ({"css": css} if css else {}) | {"json": path, "multi": True}
+
+
+def _is_whole(samples: Sequence[Sample], selectors: dict[str, Any]) -> bool:
+    """Whether the samples pass that check. Where the site sets other prose beside every article, they cannot."""
+    rule = compile_leniently({name: selectors[name] for name in ("title", "main_content")}, PAGE_TYPE)
+    for sample in samples:
+        page = Page(sample.document, sample.metadata)
+        found = list(read_fields(page, rule.fields.values()).values())
+        if len(found) == 2 and all(each.value for each in found) and missed_text(page, *found):
+            return False
+    return True
 
 
 def _fit_body(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[list[Labelled], BodyRule | None]:
@@ -158,6 +196,9 @@ def _fit_optional(name: str, pages: Sequence[Labelled], headlines: _Headlines) -
     places = {sample: {location.element for location in found[sample]} for sample in found}
     grade = partial(_grade_optional, name, by_sample, places)
     locations = list(chain.from_iterable(found.values()))
+    if name == "category" and 2 * sum(map(bool, found.values())) <= len(pages):
+        return None  # Every article has a section, so a label on a few of them is something else.
+    is_needed |= name == "category" and not any(page.sample.metadata.category for page in pages)
     return fit_field(name, locations, list(found), grade, MAX_COST if is_needed else MAX_OPTIONAL_COST)
 
 
@@ -174,7 +215,12 @@ def _grade_optional(
     if wrong_value(name, page, values) or (name == "published_at" and loses_precision(page, values[0])):
         return -2
     matches = sample.document.select(spec["css"])
-    if (len(matches) > 1 or name == "tags") and not APT_WORDS[name].intersection(words_of(spec["css"])):
+    is_hashtags = name == "tags" and all(value.startswith("#") for value in values)
+    if (
+        (len(matches) > 1 or name == "tags")
+        and not is_hashtags
+        and not APT_WORDS[name].intersection(words_of(spec["css"]))
+    ):
         return 0  # It is right by luck.
     if name == "tags":
         spans = [sample.layout.span(element) for element in matches]
@@ -197,16 +243,18 @@ def _fit_images(pages: Sequence[Labelled], body: BodyRule) -> Spec | None:
                 boilerplate = [css for css in names if names_boilerplate(css) and not names_media(css)]
                 if boilerplate and exclude.keys().isdisjoint(boilerplate):
                     exclude[boilerplate[0]] = None
-    css = ", ".join(f"{member} img" for member in alternatives(body.container_css))
+    is_amp = any(page.sample.document.nodes("amp-img") for page in pages)
+    tag = ":is(img, amp-img)" if is_amp else "img"
+    css = ", ".join(f"{member} {tag}" for member in alternatives(body.container_css))
     spec: Spec = {"css": css, "attribute": "src", "multi": True}
     if exclude:
         spec["exclude"] = list(exclude)[:MAX_EXCLUSIONS]
     return spec if any(page.sample.values("images", spec) for page in pages) else None
 
 
-def _checks(samples: Sequence[Sample], body: BodyRule) -> dict[str, float]:
+def _checks(samples: Sequence[Sample], body: Spec) -> Spec:
     """Loose enough for a news flash, and tight enough to fail on a teaser or a menu after a redesign."""
-    lengths = [len("".join(sample.values("main_content", body.to_spec()))) for sample in samples]
+    lengths = [len("".join(sample.values("main_content", body))) for sample in samples]
     least = min(MAX_MIN_CHARS, min(filter(None, lengths), default=0) // 100 * 10)
     return (
         {"min_chars": least, "max_link_share": MAX_LINK_SHARE}

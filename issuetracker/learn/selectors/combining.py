@@ -88,9 +88,15 @@ def _either(first: Selectors, second: Selectors) -> dict[str, Any]:
         mine, theirs = first[name], second[name]
         if name == "checks":
             merged[name] = min(mine, theirs, key=lambda checks: checks.get("min_chars", 0))
+        elif not _can_join(mine, theirs):
+            merged[name] = mine if "css" in mine or "json" in mine else {**theirs, **mine}
         elif mine.get("attribute") == theirs.get("attribute") or name == "title":
             merged[name] = _joined(mine, theirs)
     return merged
+
+
+def _can_join(mine: Mapping[str, Any], theirs: Mapping[str, Any]) -> bool:
+    return "css" in mine and "css" in theirs and mine.get("json") == theirs.get("json")
 
 
 def _joined(mine: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,37 +1,64 @@
-"""The `exclude_lines` of a body: sign-offs that are bare text among its lines, so that no selector names them."""
+"""What a body leaves out that is bare text among its lines, so that no selector names it."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import takewhile
 
 from issuetracker.domain.rules import compile_pattern
-from issuetracker.extract.lexicon.boilerplate import SIGN_OFF_LINES
+from issuetracker.extract.values.headlines import letters
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.field import Spec
 
 OPENING_CHARS = 24
 MAX_OPENINGS = 8
+MIN_SAMPLES_TO_RECUR = 3
+MAX_RECURRING_SHARE = 0.3  # More, and the samples are a series of like notices.
+
+_OF_SITE = re.compile(r"""^[^\w"“'‘(]|@|www\.|https?:|\d-\d{4}|구독|제보""")
 
 
 def without_sign_offs(body: Spec, samples: Sequence[Sample], unwanted: Collection[str] = ()) -> Spec:
     """`unwanted` are lines that a source named on the first sample. One that is still read goes by its first words."""
-    pages = [
+    tidy = body | {"exclude_boilerplate": True}
+    pages = _lines(tidy, samples)
+    # The next Korean article may well have a caption or a signature that no sample had.
+    if any(sample.metadata.language == "ko" for sample in samples) or pages != _lines(body, samples):
+        body = tidy
+    used = list(dict.fromkeys(_openings(pages, {*unwanted, *_closing_lines(pages, samples[0])})))
+    return body | {"exclude_lines": used[:MAX_OPENINGS]} if used else body
+
+
+def literal(text: str) -> str:
+    """As an expression in RE2."""
+    return re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", text)
+
+
+def _lines(body: Spec, samples: Sequence[Sample]) -> list[list[str]]:
+    return [
         [line for text in sample.values("main_content", body) for line in text.split("\n")]
         for sample in samples
     ]
-    lines = [line for page in pages for line in page]
-    used = [pattern for pattern in SIGN_OFF_LINES if any(map(compile_pattern(pattern).search, lines))]
-    used += list(dict.fromkeys(_openings(pages, unwanted, used)))[:MAX_OPENINGS]
-    return body | {"exclude_lines": used} if used else body
 
 
-def _openings(
-    pages: Sequence[Sequence[str]], unwanted: Collection[str], used: Sequence[str]
-) -> Iterator[str]:
+def _closing_lines(pages: Sequence[Sequence[str]], sample: Sample) -> list[str]:
+    """Those that end every sample and speak for the site: by a mark, an address or its name."""
+    first, *others = pages
+    closing = list(takewhile(lambda line: all(line in page for page in others), reversed(first)))
+    is_small = sum(map(len, closing)) <= MAX_RECURRING_SHARE * sum(map(len, first))
+    if len(pages) < MIN_SAMPLES_TO_RECUR or not is_small:
+        return []
+    return [
+        line
+        for line in closing
+        if _OF_SITE.search(line) or any(name in letters(line) for name in sample.site_names)
+    ]
+
+
+def _openings(pages: Sequence[Sequence[str]], unwanted: Collection[str]) -> Iterator[str]:
     first, *others = pages
     for line in first:
-        if line in unwanted and not any(compile_pattern(pattern).search(line) for pattern in used):
-            escaped = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", line[:OPENING_CHARS])
-            pattern = f"^{escaped}{'$' * (len(line) <= OPENING_CHARS)}"
+        if line in unwanted:
+            pattern = f"^{literal(line[:OPENING_CHARS])}{'$' * (len(line) <= OPENING_CHARS)}"
             search = compile_pattern(pattern).search
             # Words that no other sample has belong to this one article.
             recurs = not others or any(search(each) for page in others for each in page)

@@ -45,6 +45,9 @@ def is_site_part(page: Labelled, element: HtmlElement) -> bool:
 
 def _beside_heuristic(page: Labelled, reading: Found) -> Verdict:
     text, spec = reading.value, reading.rule
+    if embedded := page.sample.embedded_body:
+        why = f"gives {quote(text)}, but the article, in the page's JSON, starts {quote(embedded.text)}"
+        return Verdict(1) if _agrees(text, embedded.text) else Verdict(0, objection=why)
     if page.core is None:
         is_prose = any(width(line) > 40 for line in text.split("\n"))
         return Verdict(0.5, doubt="cannot be checked") if is_prose else Verdict(0, "gives no prose")

@@ -25,6 +25,7 @@ from issuetracker.learn.validate.user_fields import judge_user_fields, user_rule
 from issuetracker.learn.validate.verdicts import MAX_ODD_SHARE, PageResult, quote
 
 UNCONFIRMED_WEIGHT = 0.5
+LOW_SCORE = 0.5
 
 
 def assess(
@@ -115,6 +116,11 @@ def approve(
         evidence = _with_lost_disputes(assess(sample_set, selectors, unseen, pointed or {}), lost)
     if not evidence.passed:
         return Refusal(evidence.faults)
+    notes += [
+        f"{name} scores only {score:.2f}, so look at its values"
+        for name, score in evidence.scores.items()
+        if score < LOW_SCORE
+    ]
     if len(evidence.samples) == 1:
         notes.append("learned from one page, so it was not tested on an unseen page")
     # The heuristic's agreement with its own reading proves little.
