@@ -16,14 +16,21 @@ _MIME = re.compile(rb"^(?:mime-version:|content-type:\s*multipart/related)", re.
 _HEADER_BYTES = 8192
 
 
+def _tidied(data: bytes) -> bytes:
+    """As an editor may have left it. A space after a soft line break would keep that break in the text."""
+    return b"\n".join(
+        line.rstrip(b" \t") for line in data.removeprefix(codecs.BOM_UTF8).lstrip().splitlines()
+    )
+
+
 def is_web_archive(data: bytes) -> bool:
-    start = data[:_HEADER_BYTES].removeprefix(codecs.BOM_UTF8)
+    start = _tidied(data[:_HEADER_BYTES])
     return bool(_HEADER.match(start) and _MIME.search(start))
 
 
 def archived_page(data: bytes) -> RawPage:
     """The page in it, or that page's frame if it is only a shell. Its `url` is empty if none is stated."""
-    archive = message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
+    archive = message_from_bytes(_tidied(data))
     parts = [part for part in archive.walk() if not part.is_multipart()]
     documents = [part for part in parts if part.get_content_type() in ("text/html", "application/xhtml+xml")]
     if not documents:

@@ -183,3 +183,16 @@ tests:
         exp_samples:
           - {labels: '{alertname="IssuetrackerRuleDrifting"}', value: 1}
           - {labels: '{alertname="IssuetrackerReviewWaiting"}', value: 1}
+
+  - name: a wall that stays
+    interval: 4m
+    input_series:
+      - series: up{job="issuetracker", instance="a"}
+        values: 1x20
+      - series: issuetracker_walled_hosts
+        values: 1x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="IssuetrackerWall"}', value: 1}

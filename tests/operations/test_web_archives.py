@@ -37,6 +37,12 @@ def test_a_saved_archive_is_read_under_its_own_address(product, coding):
     assert (line["url"], line["title"]) == (URL, title(1))
 
 
+@pytest.mark.parametrize("line_end", [b"\n", b"\r", b"  \r\n"])
+def test_line_ends_do_not_matter(tmp_path, line_end):
+    page = opened(tmp_path, archive(part(article(1).encode())).replace(b"\r\n", line_end))
+    assert page.body.decode() == article(1)
+
+
 def test_a_shell_gives_its_frame(tmp_path):
     shell = part(b'<iframe src="cid:inner@mhtml.blink"></iframe>', "https://news.example/kim/1")
     page = opened(tmp_path, archive(shell, part(article(1).encode(), name="inner")))

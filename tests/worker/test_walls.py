@@ -80,6 +80,7 @@ def test_one_page_at_every_address_replaces_no_record(product, site, stages):
 
     site.pages = {}
     wait_for_articles(product, range(15))
+    assert product.value("SELECT count(*) FROM rule_health WHERE alarm IS NOT NULL") == 0
 
 
 def test_what_a_slow_wall_did_before_it_was_known_is_taken_back(product, site):

@@ -32,8 +32,8 @@ class HealthMonitor:
         self._types: dict[int, RecordType] = {}  # By the id of the rule.
 
     def observe(self, result: ReadResult, settled: Settled | None = None) -> None:
-        if settled and settled.settlement.held_back and result.reading.error:
-            return  # No rule is to blame for failing on a wall.
+        if settled and settled.settlement.held_back:
+            return  # No rule is to blame for what it makes of a wall.
         rule, observation = result.reading.rule, result.reading.observation
         if rule and rule.id is not None and observation and result.page:
             self._observed[rule.id, host_of(result.page.url)].append(observation)
