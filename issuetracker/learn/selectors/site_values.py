@@ -9,8 +9,9 @@ from issuetracker.learn.selectors.sign_offs import MIN_SAMPLES_TO_RECUR, literal
 
 MAX_FIXED = 30
 
-_KEYWORDS = [
-    {"css": f'meta[name="{name}"]', "attribute": "content"} for name in ("news_keywords", "keywords")
+_DECLARED_TAGS: list[Spec] = [
+    {"css": 'meta[property="article:tag"]', "attribute": "content", "multi": True},
+    *({"css": f'meta[name="{name}" i]', "attribute": "content"} for name in ("news_keywords", "keywords")),
 ]
 
 
@@ -35,12 +36,12 @@ def _tags(spec: Spec | None, samples: Sequence[Sample]) -> Spec | None:
     texts = [f"{each.title} {each.main_content}".casefold() for s in samples if (each := s.article)]
     if all(tag.casefold() in text for tag in fixed for text in texts):
         return spec
-    if spec is None and any(len(tags) > len(fixed) for tags in declared):
-        if any(sample.metadata.meta("article:tag") for sample in samples):
-            return None
-        spec = next((each for each in _KEYWORDS if samples[0].values("tags", each)), None)
-        spec = spec and spec | {"exclude_lines": [f"^{literal(tag)}$" for tag in fixed]}
-    return {**(spec or {}), "from_metadata": False}
+    own = sum(map(len, declared)) - len(fixed) * len(samples)
+    if spec or not own:
+        # Where a page shows no tags, a list that is mostly its own is better than none.
+        return spec if own > len(fixed) * len(samples) else {**(spec or {}), "from_metadata": False}
+    spec = next((each for each in _DECLARED_TAGS if samples[0].values("tags", each)), None)
+    return spec and spec | {"exclude_lines": [f"^#?{literal(tag)}$" for tag in fixed], "from_metadata": False}
 
 
 def _images(spec: Spec | None, samples: Sequence[Sample]) -> Spec | None:

@@ -205,7 +205,9 @@ def _judge_values(
         s: r.verdicts[spec.name] for s, r in zip(samples, results, strict=True) if spec.name in r.verdicts
     }
     if not verdicts:
-        return f"{spec} matched nothing", None
+        # The samples may have no pictures but the site's own, which the rule leaves out.
+        is_waiting = spec.field.value_type is ValueType.IMAGE and spec.exclude_lines
+        return None if is_waiting else f"{spec} matched nothing", None
     faults = {s: each.fault or (None if is_vouched else each.objection) for s, each in verdicts.items()}
     if wrong := [sample for sample, fault in faults.items() if fault]:
         message = f"{spec} {faults[wrong[0]]}, {_where(wrong, samples)}"
