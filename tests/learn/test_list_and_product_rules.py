@@ -117,7 +117,15 @@ def shop_page(n, declared=True):
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_product_rule_reads_a_page_that_declares_nothing(count):
     proposals = learn(sample_set_of([shop_page(n) for n in range(count)], PRODUCT))
-    assert set(proposals[0].selectors) == {"name", "image_url", "price", "sku", "brand", "availability"}
+    assert set(proposals[0].selectors) == {
+        "name",
+        "image_url",
+        "price",
+        "sku",
+        "brand",
+        "availability",
+        "checks",
+    }
     record = record_of(proposals, shop_page(7, declared=False))
     assert [record[name] for name in ("name", "image_url", "price", "sku", "brand", "availability")] == [
         *(

@@ -7,8 +7,8 @@ import pytest
 
 from issuetracker.domain.record_types import LIST, PRODUCT
 from issuetracker.domain.records import Link
+from issuetracker.extract.listing.link_shapes import rearranges
 from issuetracker.learn import learner
-from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.label import Source
 from issuetracker.learn.samples.sample import samples_of
 from issuetracker.learn.samples.sample_set import Pointers, Refusal

@@ -148,7 +148,7 @@ def _links(sample: Sample, outline: Outline, selectors: Selectors) -> Review:
     except CrawlError:
         taken = ()
     read = {url_id(link.url) for link in taken}
-    dropped = [link for link in sample.item_links if url_id(link.url) not in read]
+    dropped = [link for link in sample.links if url_id(link.url) not in read]
     anchors = {url_id(url): anchor for anchor, url in sample.anchors.items() if sample.layout.span(anchor)}
     lines = []
     for sign, links in (("+", taken), ("-", dropped)):

@@ -15,10 +15,12 @@ from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import url_id
 from issuetracker.extract.article.generic.read import read_with_source
 from issuetracker.extract.document.layout import CELL_EDGES, Layout
+from issuetracker.extract.document.links import SCRIPTED
 from issuetracker.extract.document.text import is_hidden
 from issuetracker.extract.document.tree import parse_document
 from issuetracker.extract.embedded.article_body import EmbeddedBody
 from issuetracker.extract.embedded.metadata import read_metadata
+from issuetracker.extract.listing.candidates import link_of
 from issuetracker.extract.listing.generic import read_generic_links
 from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.product.read import read_product
@@ -26,7 +28,6 @@ from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.rules.compiled import compile_rule
 from issuetracker.extract.rules.texts import field_texts
 from issuetracker.extract.rules.values import Page
-from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.vocabulary import is_boilerplate
 from issuetracker.learn.samples.sample_set import SampleSet
 
@@ -104,16 +105,12 @@ class Sample:
         return found.links if found else ()
 
     @cached_property
-    def item_links(self) -> tuple[Link, ...]:
-        return tuple(link for link in self.links if not rearranges(link, self.url))
-
-    @cached_property
     def anchors(self) -> dict[HtmlElement, str]:
-        """Where each visible link leads."""
-        found = (anchor for anchor in self.document.select("a[href]") if anchor in self.layout.spans)
-        urls = {
-            anchor: self.document.resolve(anchor.get("href", "")) for anchor in islice(found, MAX_ANCHORS)
-        }
+        """Where each visible link leads, and each element that a script makes one."""
+        document = self.document
+        found = (anchor for anchor in document.select(f"a[href], {SCRIPTED}") if anchor in self.layout.spans)
+        hrefs = ((anchor, link_of(document, anchor)) for anchor in islice(found, MAX_ANCHORS))
+        urls = {anchor: document.resolve(href) for anchor, href in hrefs if href}
         return {anchor: url for anchor, url in urls.items() if url}
 
     @cached_property

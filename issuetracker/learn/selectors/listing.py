@@ -12,10 +12,10 @@ from lxml.html import HtmlElement
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.records import Link
 from issuetracker.domain.urls import url_id
+from issuetracker.extract.document.links import SCRIPT_ATTRIBUTES
 from issuetracker.extract.document.text import key_of, text_of
-from issuetracker.extract.listing.link_shapes import shape_of
+from issuetracker.extract.listing.link_shapes import rearranges, shape_of
 from issuetracker.extract.listing.rule import distinct_links
-from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
@@ -73,7 +73,7 @@ def fit_list_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
         pages = [_ListPage(sample, _links_at(sample, places)) for sample in samples]
         container = _fit_container(pages, pages[:1])
     else:
-        pages = [_ListPage(sample, sample.item_links) for sample in samples]
+        pages = [_ListPage(sample, sample.links) for sample in samples]
         container = _fit_container(pages, pages)
     if not container:
         return {}
@@ -101,9 +101,7 @@ def _places(sample: Sample, pointed: Sequence[HtmlElement]) -> set[object]:
     """The kinds of place where the links stand that were pointed at, or that are inside what was."""
     examples = []
     for element in pointed:
-        around = [
-            each for each in (*element.iter("a"), *element.iterancestors("a")) if each in sample.anchors
-        ]
+        around = [each for each in (*element.iter(), *element.iterancestors()) if each in sample.anchors]
         examples += sorted(around, key=lambda each: -len(text_of(each)))[:1]
     return set(map(_place, examples))
 
@@ -174,7 +172,7 @@ def _reach(pages: Sequence[_ListPage], css: str) -> tuple[dict[object, float], f
                 found[index, address] = 0.8 + 0.2 * whole - 0.05 * (element.tag == "a")
             elif addresses:
                 harm += 0.5
-            elif url := next(filter(None, map(page.sample.anchors.get, element.iter("a"))), None):
+            elif url := next(filter(None, map(page.sample.anchors.get, element.iter())), None):
                 harm += page.harm(url)
     return found, harm
 
@@ -206,7 +204,7 @@ def _fit_inner(
         names |= {
             each.css: each for each in [*found[:4], *(each for each in found if ":nth" in each.css)][:5]
         }
-    extra = {"attribute": "href"} if name == "item_link" else {}
+    extra = {"attribute": _link_attribute(places[0][0])} if name == "item_link" and places else {}
 
     def merit(css: str) -> float:
         return sum(_merit(name, page, {**rule, name: {"css": css, **extra}}) for page in pages)
@@ -225,6 +223,12 @@ def _fit_inner(
         ):
             best, best_merit = f"{best}, {other}", joined
     return {"css": best, **extra}
+
+
+def _link_attribute(anchor: HtmlElement) -> str:
+    """Naming it keeps a row that is a link from giving the link to its attachment."""
+    given = [name for name in SCRIPT_ATTRIBUTES if anchor.tag != "a" and anchor.get(name)]
+    return given[0] if len(given) == 1 else "href"  # For a missing `href`, the reader tries them all.
 
 
 def _read(page: _ListPage, selectors: _Selectors) -> Sequence[Link]:

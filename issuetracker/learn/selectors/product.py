@@ -14,6 +14,7 @@ from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import key_of, text_of
+from issuetracker.extract.product.offer import with_current_offer
 from issuetracker.extract.product.rule import ruled_product
 from issuetracker.extract.rules.compiled import CompiledRule, compile_rule
 from issuetracker.learn.labels.headline import AGREEMENT, agreement
@@ -89,7 +90,18 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
             spec = fit_field(name, locations, samples, partial(_grade, name, selectors, expected), MAX_COST)
         if spec:
             selectors[name] = spec
-    return selectors
+    checked = {**selectors, "checks": {"current_offer": True}}
+    reads_offer = "price" in selectors or "availability" in selectors
+    return checked if reads_offer and all(_survives(sample, checked) for sample in samples) else selectors
+
+
+def _survives(sample: Sample, selectors: Selectors) -> bool:
+    """Whether the check leaves this sample's values alone. Whoever pointed at them may know better."""
+    try:
+        ruled = ruled_product(sample.product_sources, compile_rule(selectors, PRODUCT_TYPE))
+    except CrawlError:
+        return True
+    return with_current_offer(ruled, sample.product_sources) == ruled
 
 
 def _read(name: str, rule: Selectors, sample: Sample, spec: Spec) -> str | None:

@@ -9,12 +9,16 @@ from issuetracker.domain.records import Link
 from issuetracker.domain.urls import same_site, url_id
 from issuetracker.extract.document.text import text_of, width
 from issuetracker.extract.embedded.jsonld import as_list
-from issuetracker.extract.listing.link_shapes import has_article_address, is_service_address, shape_of
+from issuetracker.extract.listing.link_shapes import (
+    has_article_address,
+    is_service_address,
+    rearranges,
+    shape_of,
+)
 from issuetracker.extract.listing.rule import read_links
 from issuetracker.extract.rules.apply import read_field
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.values import Page
-from issuetracker.learn.labels.item_links import rearranges
 from issuetracker.learn.labels.label import Source
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.validate.verdicts import Opinion, PageResult, Verdict, quote
@@ -44,7 +48,7 @@ def _judge(sample: Sample, rule: CompiledRule) -> PageResult:
     # The page's own links say nothing of addresses that a rule builds, or reads from JSON.
     is_built = container and not rule.fields["item_link"].is_plain_css
     is_unlinked = is_built and set(values["item_link"]).isdisjoint(sample.anchors.values())
-    known = () if is_unlinked else sample.item_links
+    known = () if is_unlinked else sample.links
     reach, items = _judge_reach(known, links, len(rows)), _judge_links(sample, known, links)
     opinions = list(_opinions(sample, known, links, is_disputed=bool(reach.objection or items.objection)))
     verdicts = {
