@@ -3,19 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from lxml.html import HtmlElement
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import Field
-from issuetracker.extract.rules.apply import Found, read_field
+from issuetracker.extract.rules.apply import Found, read_field, read_fields
 from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.specs import FieldRule, parse_field
+from issuetracker.extract.rules.texts import locate
 from issuetracker.extract.rules.values import Page
 from issuetracker.learn.labels.label import Label
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.by_value.runs import Runs
+
+MAX_ROWS_READ = 250
 
 Spec = Mapping[str, Any]
 
@@ -84,7 +88,11 @@ class Case:
         return replace(self, label=self.label.value.get(name))
 
     def read(self, rule: FieldRule) -> Found:
+        """Of a long table, only the first rows."""
         try:
+            if rule.fields and rule.every:
+                matches = list(islice(locate(self.sample.document, rule, self.scope), MAX_ROWS_READ))
+                return Found(rule, None, matches, [read_fields(self.page, rule.fields, m) for m in matches])
             return read_field(self.page, rule, self.scope)
         except CrawlError:
             return Found(rule, None, [])
