@@ -106,9 +106,11 @@ class Settings(BaseSettings):
     llm_timeout: PositiveDuration = 60.0
     llm_api_key: SecretStr | None = None
     llm_base_url: HttpUrl = None
+    llm_max_output_tokens: Count | None = None
     gemini_api_key: SecretStr | None = None
     openai_api_key: SecretStr | None = None
     anthropic_api_key: SecretStr | None = None
+    anthropic_workspace_id: str | None = None
     llm_daily_limit: Annotated[int, Field(ge=0)] = 1000
     llm_host_daily_limit: Annotated[int, Field(ge=0)] = 30
     llm_concurrency: Count = 8
@@ -138,6 +140,7 @@ class Settings(BaseSettings):
     parse_processes: Count = Field(default_factory=_cores)
     parse_timeout: PositiveDuration = 10.0
     shutdown_timeout: Duration = 20.0
+    stall_timeout: PositiveDuration = 120.0
 
     raw_retention: PositiveDuration = 7 * 86400.0
     failure_retention: PositiveDuration = 30 * 86400.0

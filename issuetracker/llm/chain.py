@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.prompts import Prompt
 from issuetracker.llm.ledger import CallReport, Ledger, Outcome, OverBudget
-from issuetracker.llm.provider import ANSWERED, Provider
+from issuetracker.llm.provider import ABOUT_THE_PROMPT, ANSWERED, Provider
 from issuetracker.llm.providers import ProviderConfig, setup_problem
 
 __all__ = ["CallReport", "Chain", "Ledger", "Outcome", "OverBudget", "Reply"]
@@ -51,7 +51,7 @@ class Chain:
         A useless answer has been paid for, and is not bought again from the next provider.
         """
         reasons = []
-        may_recover = False
+        may_recover, is_too_long = False, True
         for provider in self._working():
             name, model = provider.config.name, provider.config.model_name
             if provider.rest.remaining:
@@ -64,10 +64,11 @@ class Chain:
             if result.outcome in ANSWERED:
                 raise CrawlError(Code.LLM_INVALID_RESPONSE, f"{name} ({model}): {result.detail}")
             reasons.append(provider.problem or f"{name} ({model}): {result.detail}")
-            may_recover |= result.outcome is not Outcome.TOO_LONG
+            may_recover |= result.outcome not in ABOUT_THE_PROMPT
+            is_too_long &= result.outcome is Outcome.TOO_LONG
         if reasons and not may_recover:
-            message = f"the prompt is too long for the model: {'; '.join(reasons)}"
-            raise CrawlError(Code.LLM_INVALID_RESPONSE, message)
+            opening = "the prompt is too long for the model: " if is_too_long else ""
+            raise CrawlError(Code.LLM_INVALID_RESPONSE, opening + "; ".join(reasons))
         message = "; ".join(reasons or self.problems) or "no provider is set up"
         rests = [provider.rest.remaining for provider in self._working() if provider.rest.remaining]
         raise CrawlError(Code.LLM_UPSTREAM, message, retry_after=min(rests, default=None))

@@ -1,6 +1,7 @@
 """One request to a provider and its result, in the same terms for all three."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -9,11 +10,14 @@ from issuetracker.domain.text import storable
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import ProviderConfig
 
-# Hosted models think before they answer, and count that against the reply's limit.
-MAX_THINKING_TOKENS = 4096
+# Models think before they answer, and count that against the reply's limit.
+DEFAULT_OUTPUT_TOKENS = 8192
+MIN_THINKING_TOKENS = 4096
 MAX_COUNTED_TOKENS = 100_000_000
 
 _SCHEMA_WORDS = ("schema", "response_format", "output_config", "structured output", "grammar")
+_LIMIT_WORDS = re.compile(r"max_?(completion|output|new)?_?tokens|output tokens|in the completion")
+_EXCESS_WORDS = re.compile(r"too (large|high|big)|at most|less than|greater than|exceed|maximum|range|<=")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,8 @@ class Dialect:
     # OpenAI's models insist on `max_completion_tokens`; many compatible servers know only `max_tokens`.
     limit_name: str = "max_completion_tokens"
     limit_renamed: bool = False
+    # A server with a small context may refuse a limit that does not fit in it.
+    room_to_think: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +67,9 @@ def next_dialect(config: ProviderConfig, dialect: Dialect, result: Completion) -
     """Another way to put a request that was turned down, if one may help."""
     complaint = result.detail.lower()
     rejected = result.outcome is Outcome.REJECTED
+    if (rejected or result.outcome is Outcome.TOO_LONG) and _blames_limits_size(complaint):
+        may_lower = dialect.room_to_think and config.max_output_tokens is None
+        return replace(dialect, room_to_think=False) if may_lower else None
     if rejected and config.name == "openai" and dialect.limit_name in complaint and not dialect.limit_renamed:
         other = "max_completion_tokens" if dialect.limit_name == "max_tokens" else "max_tokens"
         return replace(dialect, limit_name=other, limit_renamed=True)
@@ -73,18 +82,24 @@ def next_dialect(config: ProviderConfig, dialect: Dialect, result: Completion) -
     return replace(dialect, structured=False) if dialect.structured and may_help else None
 
 
+def _blames_limits_size(complaint: str) -> bool:
+    return bool(_LIMIT_WORDS.search(complaint) and _EXCESS_WORDS.search(complaint))
+
+
 def build_request(config: ProviderConfig, dialect: Dialect, prompt: Prompt) -> Request:
     schema = dict(prompt.schema)
     system = prompt.system
     if not dialect.structured:
         system += f"\n\nReply with one JSON object that fits this schema:\n{json.dumps(schema)}"
+    limit = prompt.max_output_tokens
+    if dialect.room_to_think:
+        limit = max(limit + MIN_THINKING_TOKENS, DEFAULT_OUTPUT_TOKENS)
     return Request(
         system=storable(system),
         user=storable(prompt.user),
         schema=schema if dialect.structured else None,
         limit_name=dialect.limit_name,
-        # A local server's context is small, and it may refuse a limit that does not fit in it.
-        limit=prompt.max_output_tokens + (0 if config.is_compatible_server else MAX_THINKING_TOKENS),
+        limit=config.max_output_tokens or limit,
     )
 
 
@@ -94,10 +109,16 @@ def answered(text: str, *, truncated: bool, refusal: str | None, tokens: tuple[i
     if refusal:
         return replace(result, outcome=Outcome.REFUSED, detail=f"the reply was refused or blocked: {refusal}")
     if truncated:
-        return replace(result, outcome=Outcome.TRUNCATED, detail="the reply was truncated at the token limit")
+        detail = "the reply was truncated at the token limit (check LLM_MAX_OUTPUT_TOKENS)"
+        return replace(result, outcome=Outcome.TRUNCATED, detail=detail)
     if not text.strip():
         return replace(result, outcome=Outcome.EMPTY, detail="the reply was empty")
     return replace(result, text=text)
+
+
+def broken_off(outcome: Outcome, reason: str, tokens: tuple[int, int]) -> Completion:
+    """A reply that the provider itself says is no good, whatever text it has."""
+    return Completion(outcome, "", f"the provider broke its reply off: {reason}", *tokens)
 
 
 def token_total(*counts: object) -> int:

@@ -11,8 +11,11 @@ class Outcome(StrEnum):
     TRUNCATED = "truncated"
     REFUSED = "refused"
     EMPTY = "empty"
-    # The model did not answer.
+    # This prompt got no answer here. Another prompt may, and so may another provider.
     TOO_LONG = "too_long"
+    FILTERED = "filtered"
+    MALFORMED = "malformed"
+    # The provider is failing.
     REJECTED = "rejected"
     RATE_LIMITED = "rate_limited"
     TIMEOUT = "timeout"

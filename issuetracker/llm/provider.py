@@ -16,6 +16,7 @@ MAX_DETAIL_CHARS = 400
 MAX_CANCELLED_REPORT_SECONDS = 2.0
 
 ANSWERED = frozenset({Outcome.OK, Outcome.TRUNCATED, Outcome.REFUSED, Outcome.EMPTY})
+ABOUT_THE_PROMPT = frozenset({Outcome.TOO_LONG, Outcome.FILTERED, Outcome.MALFORMED})
 
 
 class Provider:
@@ -42,9 +43,11 @@ class Provider:
             dialect = other
         detail = self._fit_to_show(result.detail)
         if result.outcome in ANSWERED:
-            self._dialect = dialect
+            # The lower limit may have been for one long prompt only.
+            is_cut = result.outcome is Outcome.TRUNCATED
+            self._dialect = replace(dialect, room_to_think=True) if is_cut else dialect
             self.rest.note_success()
-        elif result.outcome is not Outcome.TOO_LONG:
+        elif result.outcome not in ABOUT_THE_PROMPT:
             self.rest.note_failure(began, detail, result.retry_after)
         return replace(result, detail=detail)
 

@@ -19,7 +19,7 @@ _OFFICIAL_URLS = {
 
 # What each SDK appends by itself, and people often paste along with the address.
 _APPENDED_PATHS = {
-    "gemini": r"/v1(beta)?$",
+    "gemini": r"/(v1(?:alpha|beta)?)$",
     "openai": r"/chat/completions$",
     "anthropic": r"/v1(/messages)?$",
 }
@@ -32,6 +32,8 @@ class ProviderConfig:
     model: str | None = None
     base_url: str | None = None
     timeout: float = 60.0
+    max_output_tokens: int | None = None
+    workspace_id: str | None = None  # Anthropic's.
 
     @property
     def key(self) -> str:
@@ -46,6 +48,13 @@ class ProviderConfig:
         if not self.base_url:
             return _OFFICIAL_URLS[self.name]
         return re.sub(_APPENDED_PATHS[self.name], "", self.base_url.strip().rstrip("/"))
+
+    @property
+    def gemini_version(self) -> str | None:
+        """The API version in the address, else the one that has the model. None leaves it to the SDK."""
+        if pasted := re.search(_APPENDED_PATHS["gemini"], (self.base_url or "").strip().rstrip("/")):
+            return pasted[1]
+        return "v1beta" if self.model_name.endswith("-latest") else None
 
     @property
     def is_compatible_server(self) -> bool:
@@ -64,6 +73,8 @@ def setup_problem(config: ProviderConfig) -> str | None:
         return f"{name}: no API key; set {name.upper()}_API_KEY"
     if not (config.key.isascii() and config.key.isprintable()):
         return f"{name}: the API key holds a character that no key has; copy it again"
+    if config.workspace_id and not re.fullmatch(r"[!-~]+", config.workspace_id):
+        return f"{name}: ANTHROPIC_WORKSPACE_ID holds a character that no id has; copy it again"
     return None
 
 

@@ -33,6 +33,10 @@ _PLAIN_HEADERS = frozenset(
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|prompt is too long|input token count|too many tokens", re.IGNORECASE
 )
+# Azure's, OpenAI's and OpenRouter's marks of a prompt that moderation turned away.
+_FILTERED = re.compile(
+    r'"(content_filter|content_policy_violation|invalid_prompt|flagged_input)"|ResponsibleAIPolicyViolation'
+)
 _GEMINI_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
 _ADVICE = {
     401: " (check the API key)",
@@ -53,8 +57,19 @@ def http_client(config: ProviderConfig, credential: Mapping[str, str]) -> httpx2
         follow_redirects=False,
         # HTTPS_PROXY is how many networks reach a provider, but a proxy cannot reach our loopback.
         trust_env=not _is_local(urlsplit(config.endpoint).hostname or ""),
-        event_hooks={"request": [sign]},
+        event_hooks={"request": [sign], "response": [_correct_status]},
     )
+
+
+async def _correct_status(response: httpx2.Response) -> None:
+    """A gateway such as OpenRouter sends its 200 early, and an error's real status in the body."""
+    if not response.is_success:
+        return
+    await response.aread()
+    with suppress(ValueError, LookupError, TypeError):
+        if error := response.json()["error"]:
+            code = str(error.get("code")) if isinstance(error, dict) else ""
+            response.status_code = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
 
 
 def _is_local(host: str) -> bool:
@@ -79,11 +94,18 @@ def _turned_down(response: httpx2.Response) -> Completion:
     status, body = response.status_code, response.text
     if status == 429:
         outcome = Outcome.RATE_LIMITED
+    elif status in (400, 403) and _FILTERED.search(body):
+        return Completion(
+            Outcome.FILTERED, detail=f"a content filter blocked the page: {_complaint(response)}"
+        )
     elif status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(body)):
         outcome = Outcome.TOO_LONG
     else:
         outcome = Outcome.REJECTED if status in (400, 422) else Outcome.ERROR
-    detail = f"HTTP {status}{_ADVICE.get(status, '')}: {_complaint(response)}"
+    advice = (
+        " (check ANTHROPIC_WORKSPACE_ID)" if "anthropic-workspace-id" in body else _ADVICE.get(status, "")
+    )
+    detail = f"HTTP {status}{advice}: {_complaint(response)}"
     return Completion(outcome, detail=detail, retry_after=_retry_after(response))
 
 

@@ -3,6 +3,7 @@ import pytest
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.prompts import Prompt
 from issuetracker.llm.chain import Chain, OverBudget
+from issuetracker.worker.runtime.process_pool import ProcessPool
 from tests.support.model_server import ModelServer
 
 SCHEMA = {
@@ -51,6 +52,13 @@ class Asker:
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture(scope="module")
+def pool():
+    processes = ProcessPool(1, 60)
+    yield processes
+    processes.close()
 
 
 @pytest.fixture

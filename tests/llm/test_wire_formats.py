@@ -254,7 +254,7 @@ async def test_a_compatible_server_may_know_either_name_of_the_limit(model, aske
 
     await asker.ask()
 
-    assert model.calls[-1].body[known] == asker.prompt.max_output_tokens
+    assert model.calls[-1].body[known] == 8192
     assert model.calls[-1].schema is not None
 
 

@@ -26,6 +26,7 @@ _ENDINGS = {
     "openai": {"finished": "stop", "truncated": "length", "refused": "content_filter"},
     "anthropic": {"finished": "end_turn", "truncated": "max_tokens", "refused": "refusal"},
 }
+_LIMIT_NAMES = ("max_tokens", "max_completion_tokens", "maxOutputTokens")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Call:
     system: str
     user: str
     schema: dict | None
+
+    @property
+    def output_limit(self):
+        options = self.body.get("generationConfig", self.body)
+        return next(options[name] for name in _LIMIT_NAMES if name in options)
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,19 @@
 from google import genai
 from google.genai import types
 
-from issuetracker.llm.exchange import Completion, Request, answered, token_total
+from issuetracker.llm.exchange import Completion, Request, answered, broken_off, token_total
+from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import ProviderConfig
 from issuetracker.llm.transport import failed, http_client
+
+# Endings that are no verdict on the page.
+_BROKEN = {
+    "MALFORMED_RESPONSE": Outcome.MALFORMED,
+    "MALFORMED_FUNCTION_CALL": Outcome.MALFORMED,
+    "UNEXPECTED_TOOL_CALL": Outcome.MALFORMED,
+    "OTHER": Outcome.MALFORMED,
+    "PUP_LIMITED_DISABLED": Outcome.ERROR,  # The account is barred.
+}
 
 
 class GeminiClient:
@@ -18,8 +28,11 @@ class GeminiClient:
             api_key=config.key,
             http_options=types.HttpOptions(
                 base_url=config.endpoint,
+                api_version=config.gemini_version,
                 timeout=round(config.timeout * 1000),
                 httpx_async_client=self._http,
+                # For a second client, which the SDK builds and we never use. A proxy variable can break it.
+                client_args={"trust_env": False},
             ),
         )
         # The first access imports much, so it is made here, off the event loop.
@@ -55,6 +68,8 @@ def _read(response: types.GenerateContentResponse) -> Completion:
     candidate = response.candidates[0]
     parts = candidate.content.parts if candidate.content else None
     reason = candidate.finish_reason.value if candidate.finish_reason else "STOP"
+    if reason in _BROKEN:
+        return broken_off(_BROKEN[reason], reason, tokens)
     return answered(
         "".join(part.text for part in parts or () if part.text and not part.thought),
         truncated=reason == "MAX_TOKENS",

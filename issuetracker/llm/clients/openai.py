@@ -5,7 +5,8 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from issuetracker.llm.exchange import Completion, Request, answered, token_total
+from issuetracker.llm.exchange import Completion, Request, answered, broken_off, token_total
+from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import ProviderConfig
 from issuetracker.llm.transport import failed, http_client
 
@@ -49,9 +50,16 @@ class OpenAIClient:
 def _read(completion: ChatCompletion) -> Completion:
     usage = completion.usage
     tokens = (token_total(usage.prompt_tokens), token_total(usage.completion_tokens)) if usage else (0, 0)
-    if completion.choices == []:
+    if not isinstance(completion.choices, list):
+        return Completion(Outcome.ERROR, detail="the answer is not a model's: it has no choices")
+    if not completion.choices:
         return answered("", truncated=False, refusal=None, tokens=tokens)
     choice = completion.choices[0]
+    # Neither is OpenAI's own, but OpenRouter sends both.
+    error = getattr(choice, "error", None)
+    if error or str(choice.finish_reason) == "error":
+        reason = error.get("message") if isinstance(error, dict) else error
+        return broken_off(Outcome.ERROR, str(reason or "error"), tokens)
     return answered(
         choice.message.content or "",
         truncated=choice.finish_reason == "length",

@@ -90,11 +90,19 @@ async def usage(db: Queries, since: datetime) -> list[Row]:
 
 
 async def remembered_reply(db: Queries, prompt_digest: bytes) -> str | None:
+    """An empty reply stands for a failure, and holds for a day: the server may have been mended since."""
     reply: str | None = await db.fetchval(
-        "SELECT reply FROM llm_replies WHERE prompt_digest = $1", prompt_digest
+        """SELECT reply FROM llm_replies
+           WHERE prompt_digest = $1 AND (reply <> '' OR created_at > now() - interval '1 day')""",
+        prompt_digest,
     )
     return reply
 
 
 async def remember_reply(db: Queries, prompt_digest: bytes, reply: str) -> None:
-    await db.execute("INSERT INTO llm_replies VALUES ($1, $2) ON CONFLICT DO NOTHING", prompt_digest, reply)
+    await db.execute(
+        """INSERT INTO llm_replies VALUES ($1, $2)
+           ON CONFLICT (prompt_digest) DO UPDATE SET reply = $2, created_at = now()""",
+        prompt_digest,
+        reply,
+    )

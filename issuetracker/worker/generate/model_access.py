@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -9,9 +10,11 @@ import structlog
 from pydantic import SecretStr
 
 from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.pages import RawPage
 from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import PRODUCT
+from issuetracker.domain.records import Record
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.extract.product.llm_reading import product_prompt, read_product_reply
@@ -30,14 +33,21 @@ log = structlog.get_logger()
 
 
 def provider_configs(settings: Settings) -> list[ProviderConfig]:
-    """LLM_MODEL, LLM_API_KEY and LLM_BASE_URL belong to the first provider."""
+    """LLM_MODEL, LLM_API_KEY, LLM_BASE_URL and LLM_MAX_OUTPUT_TOKENS belong to the first provider."""
     configs: list[ProviderConfig] = []
     for name in settings.llm_provider:
         key: SecretStr | None = getattr(settings, f"{name}_api_key")
         config = ProviderConfig(name, None, timeout=settings.llm_timeout)
+        if name == "anthropic":
+            config = replace(config, workspace_id=settings.anthropic_workspace_id)
         if not configs:
             key = settings.llm_api_key or key
-            config = replace(config, model=settings.llm_model, base_url=settings.llm_base_url)
+            config = replace(
+                config,
+                model=settings.llm_model,
+                base_url=settings.llm_base_url,
+                max_output_tokens=settings.llm_max_output_tokens,
+            )
         configs.append(replace(config, api_key=key.get_secret_value() if key else None))
     return configs
 
@@ -63,7 +73,11 @@ class Account:
 class Model:
     def __init__(self, settings: Settings, db: Database | None, metrics: Metrics) -> None:
         self._settings, self._db, self._metrics = settings, db, metrics
-        self._chain = Chain(provider_configs(settings) if settings.llm_enabled else [])
+        configs = provider_configs(settings) if settings.llm_enabled else []
+        self._chain = Chain(configs)
+        self._setup = [
+            (each.name, each.base_url, each.model_name, each.max_output_tokens) for each in configs
+        ]
         self._calls_by_host: Counter[str] = Counter()
         self._replies: dict[bytes, str] = {}
         self._reported: set[str] = set()
@@ -149,20 +163,37 @@ class Model:
         account = Account(self, "read", host_of(page.url))
         try:
             prompt = await parsers.run(product_prompt, page)
-            reply = await self._ask_once(url_id(page.url), prompt, account)
-            try:
-                record = await parsers.run(read_product_reply, page, reply)
-            except CrawlError as error:
-                await self.note_invalid(account, str(error))
-                raise
+            record = await self._product_of(page, prompt, account, parsers)
         except CrawlError as error:
             return replace(result, reading=Reading(PRODUCT, error=error))
         reading = with_blank_fields(Reading(PRODUCT, record), result.type_named(PRODUCT))
         return replace(result, reading=reading)
 
-    async def _ask_once(self, page_id: str, prompt: Prompt, account: Account) -> str:
-        digest = hashlib.sha256(f"{page_id} {prompt.user}".encode()).digest()
-        reply = await llm_calls.remembered_reply(self._db, digest) if self._db else self._replies.get(digest)
+    async def _product_of(
+        self, page: RawPage, prompt: Prompt, account: Account, parsers: ProcessPool
+    ) -> Record:
+        """A reply that gives a record is kept for any model. One that does not binds only this setup."""
+        question = f"{url_id(page.url)} {prompt.user}"
+        of_any, of_setup = (
+            hashlib.sha256(text.encode()).digest() for text in (question, f"{self._setup} {question}")
+        )
+        if reply := await self._remembered(of_any):
+            with suppress(CrawlError):
+                return await parsers.run(read_product_reply, page, reply)
+        reply = await self._ask_once(of_setup, prompt, account)
+        try:
+            record = await parsers.run(read_product_reply, page, reply)
+        except CrawlError as error:
+            await self.note_invalid(account, str(error))
+            raise
+        await self._remember(of_any, reply)
+        return record
+
+    async def _ask_once(self, digest: bytes, prompt: Prompt, account: Account) -> str:
+        reply = await self._remembered(digest)
+        if reply == "":
+            message = "the model's last reply about this page was of no use; it is asked again after a day"
+            raise CrawlError(Code.LLM_INVALID_RESPONSE, message)
         if reply is None:
             try:
                 reply = await self.ask(prompt, account)
@@ -172,6 +203,9 @@ class Model:
                 raise
             await self._remember(digest, reply)
         return reply
+
+    async def _remembered(self, digest: bytes) -> str | None:
+        return await llm_calls.remembered_reply(self._db, digest) if self._db else self._replies.get(digest)
 
     async def _remember(self, digest: bytes, reply: str) -> None:
         if self._db:
