@@ -50,3 +50,12 @@ CREATE FUNCTION without_session(url text) RETURNS text LANGUAGE sql IMMUTABLE AS
         '', 'gi') || coalesce(substring(url FROM '\?.*'), '')
 $$;
 CREATE INDEX records_with_session ON records (md5(without_session(url))) WHERE url LIKE '%/(%' OR url LIKE '%;%';
+
+-- Signs the console's cookies together with API_TOKEN, so that a made-up cookie cannot test a guess at the token.
+CREATE TABLE session_key (secret text PRIMARY KEY);
+INSERT INTO session_key VALUES (gen_random_uuid()::text || gen_random_uuid()::text);
+CREATE TABLE ended_sessions (id text PRIMARY KEY, expires_at timestamptz NOT NULL);
+
+-- The other hosts that a source's last page was on, or mostly linked to.
+ALTER TABLE sources ADD leads_to text[] NOT NULL DEFAULT '{}';
+CREATE INDEX jobs_retrying ON jobs (host, url_id) WHERE crawl_id = 0 AND last_error IS NOT NULL;

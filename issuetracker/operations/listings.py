@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -21,10 +22,13 @@ from issuetracker.store.records.records import RecordFilter
 from issuetracker.store.reports import backlog, host_reports, overview
 from issuetracker.store.rules import rules
 
+MAX_SEARCH_CHARS = 200
+
 Item = dict[str, Any]
 
 _EPOCH, _TICK = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
+_BARE_ADDRESS = re.compile(r"(//)?[^\s/.:]*[.:][^\s/]+(/|$)")
 _BAD_CURSOR = "`cursor` must be the `next` of an earlier page of this list"
 
 
@@ -77,14 +81,22 @@ def _without_logins(row: Row) -> Item:
     }
 
 
-def searching(selection: RecordFilter, text: str) -> RecordFilter:
+async def searching(db: Database, selection: RecordFilter, text: str) -> RecordFilter:
     """For an address, or for words of a title."""
-    if not text.lower().startswith(("http://", "https://")):
-        return replace(selection, title_words=text)
-    try:
-        return replace(selection, id=url_id(text))
-    except CrawlError as error:
-        raise OperationError(error.message) from None
+    if text.lower().startswith(("http://", "https://")):
+        try:
+            return replace(selection, id=url_id(text))
+        except CrawlError as error:
+            raise OperationError(error.message) from None
+    if _BARE_ADDRESS.match(text):
+        # Only a record tells an address from words such as Node.js/Deno.
+        with suppress(CrawlError):
+            record_id = url_id(f"https://{text.removeprefix('//')}")
+            if await records.count(db, RecordFilter(id=record_id)):
+                return replace(selection, id=record_id)
+    if len(text) > MAX_SEARCH_CHARS:
+        raise OperationError(f"a search is at most {MAX_SEARCH_CHARS} characters")
+    return replace(selection, title_words=text)
 
 
 async def list_records(db: Database, selection: RecordFilter, paging: Paging) -> Listing:

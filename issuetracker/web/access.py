@@ -8,10 +8,13 @@ from aiohttp import web
 
 from issuetracker.web import sessions
 from issuetracker.web.replies import RequestError
-from issuetracker.web.services import SERVICES
+from issuetracker.web.services import SERVICES, db_of
+from issuetracker.web.throttle import Throttle
 
 # The name that a request's changes to rules stand under.
 ACTOR = web.RequestKey("actor", str)
+SESSION = web.RequestKey("session", sessions.Session)
+THROTTLE = web.AppKey("throttle", Throttle)
 
 _OPEN_PATHS = ("/healthz", "/readyz", "/metrics", "/login")
 
@@ -38,8 +41,12 @@ def token_of(request: web.Request) -> str | None:
     return token.get_secret_value() if token else None
 
 
-def admit(request: web.Request) -> None:
-    """Raises Refusal."""
+def is_token(request: web.Request, offered: str, token: str) -> bool:
+    return request.app[THROTTLE].is_right(request.remote or "", offered, token)
+
+
+async def admit(request: web.Request) -> None:
+    """Raises RequestError."""
     token = token_of(request)
     # With a token any name may be used: a rebound page has neither the token nor another name's cookie.
     if not token and not is_loopback(host_name(request)):
@@ -48,8 +55,9 @@ def admit(request: web.Request) -> None:
         )
     if _is_cross_site(request):
         raise RequestError(403, "FORBIDDEN", "another site's page may not call the worker")
-    name = _identify(request, token) if token else ""
-    if name is None and request.path not in _OPEN_PATHS and not request.path.startswith("/static/"):
+    is_open = request.path in _OPEN_PATHS or request.path.startswith("/static/")
+    name = await _identify(request, token) if token and not is_open else ""
+    if name is None:
         raise RequestError(
             401, "UNAUTHORIZED", "send API_TOKEN as a bearer token", {"WWW-Authenticate": "Bearer"}
         )
@@ -57,11 +65,18 @@ def admit(request: web.Request) -> None:
     request[ACTOR] = f"{surface}:{name}" if name else surface
 
 
-def _identify(request: web.Request, token: str) -> str | None:
+async def _identify(request: web.Request, token: str) -> str | None:
     scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer" and sessions.same_secret(offered.strip(), token):
+    if scheme.lower() == "bearer" and is_token(request, offered.strip(), token):
         return ""
-    return sessions.name_in_session(token, host_name(request), request.cookies.get(sessions.COOKIE, ""))
+    cookie = request.cookies.get(sessions.COOKIE)
+    session = (
+        await sessions.find_session(db_of(request), token, host_name(request), cookie) if cookie else None
+    )
+    if session is None:
+        return None
+    request[SESSION] = session
+    return session.name
 
 
 def _is_cross_site(request: web.Request) -> bool:

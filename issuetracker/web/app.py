@@ -20,6 +20,7 @@ from issuetracker.web.console import (
 from issuetracker.web.console import record_types as type_screens
 from issuetracker.web.replies import refusal_for
 from issuetracker.web.services import SERVICES, Services
+from issuetracker.web.throttle import Throttle
 
 MAX_REQUEST_BYTES = 1024 * 1024  # POST /extract, which may carry a page, has its own limit.
 
@@ -38,7 +39,7 @@ _HEADERS = {
 @web.middleware
 async def _guarded(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
-        access.admit(request)
+        await access.admit(request)
         return await handler(request)
     except Exception as error:
         if (
@@ -58,6 +59,7 @@ async def _add_headers(request: web.Request, reply: web.StreamResponse) -> None:
 def make_app(services: Services) -> web.Application:
     app = web.Application(middlewares=[_guarded], client_max_size=MAX_REQUEST_BYTES)
     app[SERVICES] = services
+    app[access.THROTTLE] = Throttle()
     app.on_response_prepare.append(_add_headers)
     app.add_routes(
         [

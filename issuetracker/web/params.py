@@ -25,7 +25,6 @@ from issuetracker.web.replies import RequestError, invalid
 from issuetracker.web.services import db_of, types_of
 
 MAX_PAGE_ITEMS = 500
-MAX_SEARCH_CHARS = 200
 MAX_FORM_FIELDS = 1000
 PAGE_ITEMS = 50
 ID = "{id:[0-9]{1,18}}"  # In a route.
@@ -105,10 +104,7 @@ async def _type_of_records(request: web.Request) -> str | None:
 async def record_filter(request: web.Request) -> RecordFilter:
     values = request.query
     selection = RecordFilter(host(values), await _type_of_records(request), since=since(values))
-    search = text(values, "q")
-    if len(search) > MAX_SEARCH_CHARS and "://" not in search[:8]:
-        raise invalid(f"a search is at most {MAX_SEARCH_CHARS} characters")
-    return searching(selection, search)
+    return await searching(db_of(request), selection, text(values, "q"))
 
 
 def failure_filter(values: Values, ids: list[str] | None = None) -> FailureFilter:

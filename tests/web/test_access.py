@@ -3,7 +3,9 @@ import pytest
 from issuetracker.settings import Settings
 from issuetracker.web import sessions
 from issuetracker.web.app import MAX_REQUEST_BYTES, make_app
+from issuetracker.web.replies import RequestError
 from issuetracker.web.services import Services
+from issuetracker.web.throttle import MAX_WRONG_TOKENS, Throttle
 from tests.support.http_client import Client
 
 OPEN = ("/healthz", "/readyz", "/metrics", "/login", "/static")
@@ -81,15 +83,48 @@ def test_with_a_token_only_the_probes_and_the_login_are_open(product):
     assert "Max-Age=0" in client.submit("/logout", {}, {"Cookie": cookie}).headers["Set-Cookie"]
 
 
-def test_a_session_ends_with_its_time_or_its_token(monkeypatch):
-    cookie = sessions.open_session("token", "localhost", "밤|근무")
-    assert sessions.name_in_session("token", "localhost", cookie) == "밤|근무"
-    assert sessions.name_in_session("another", "localhost", cookie) is None
+async def test_a_session_ends_with_its_time_its_token_or_its_database(db, monkeypatch):
+    cookie = await sessions.open_session(db, "token", "localhost", "밤|근무")
+    assert (await sessions.find_session(db, "token", "localhost", cookie)).name == "밤|근무"
+    assert await sessions.find_session(db, "another", "localhost", cookie) is None
+    await db.execute("UPDATE session_key SET secret = 'of another database'")
+    assert await sessions.find_session(db, "token", "localhost", cookie) is None
     monkeypatch.setattr(sessions, "MAX_SESSION_SECONDS", -1)
-    assert (
-        sessions.name_in_session("token", "localhost", sessions.open_session("token", "localhost", ""))
-        is None
-    )
+    expired = await sessions.open_session(db, "token", "localhost", "")
+    assert await sessions.find_session(db, "token", "localhost", expired) is None
+
+
+def test_wrong_tokens_are_throttled_at_the_login_and_in_the_api_but_a_session_goes_on(product):
+    client = Client(product.daemon(API_TOKEN="open sesame").url)
+    right = {"Authorization": "Bearer open sesame"}
+    cookie = client.submit("/login", {"token": "open sesame"}).headers["Set-Cookie"].partition(";")[0]
+    for _ in range(2 * MAX_WRONG_TOKENS):
+        assert client.get("/api/rules", {"Authorization": "Bearer last year's"}).status == 401
+    assert client.get("/api/rules", right).status == 200
+    for number in range(MAX_WRONG_TOKENS - 1):
+        assert client.submit("/login", {"token": f"typo {number}"}).status == 401
+
+    refused = client.submit("/login", {"token": "open sesame"})
+    assert (refused.status, refused.headers["Set-Cookie"]) == (429, None)
+    assert "Too many wrong tokens" in refused.text and 0 < int(refused.headers["Retry-After"]) <= 60
+    assert client.get("/api/rules", right).refusal == (429, "TOO_MANY_ATTEMPTS")
+    assert client.get("/", {"Cookie": cookie}).status == client.get("/healthz", right).status == 200
+
+
+@pytest.mark.parametrize(
+    ("address", "same", "other"),
+    [("192.0.2.1", "::ffff:192.0.2.1", "192.0.2.2"), ("2001:db8::1", "2001:db8::2", "2001:db8:1::1")],
+)
+def test_the_throttle_holds_one_client_for_a_minute(address, same, other):
+    now = 0
+    throttle = Throttle(lambda: now)
+    assert not any(throttle.is_right(address, str(number), "token") for number in range(MAX_WRONG_TOKENS))
+    now = 59
+    with pytest.raises(RequestError, match="in 1 s"):
+        throttle.is_right(same, "token", "token")
+    assert throttle.is_right(other, "token", "token")
+    now = 60
+    assert throttle.is_right(address, "token", "token")
 
 
 @pytest.mark.parametrize("address", ["0.0.0.0:8080", "[::]:8080"])

@@ -140,3 +140,10 @@ def test_a_type_is_listed_used_by_a_source_replaced_with_warnings_and_removed(pr
     client.submit(f"{host}/sources/1/remove")
     assert client.submit(f"{here}/remove").headers["Location"] == "/types"
     assert client.get(here).status == 404
+
+
+def test_the_backlog_chart_keeps_the_peak_of_the_period_under_way(product, client):
+    product.wait_for_count("backlog_history", 1)  # The next sample is half a minute away.
+    product.sql("UPDATE backlog_history SET jobs = 4321")
+    for span in ("1h", "24h", "7d"):
+        assert "jobs: 4,321" in client.get(f"/?span={span}").text, span

@@ -1,4 +1,7 @@
-from issuetracker.operations.listings import Paging, list_records
+from unicodedata import normalize
+
+from issuetracker.domain.urls import url_id
+from issuetracker.operations.listings import Paging, list_records, searching
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
 
@@ -8,6 +11,7 @@ TITLES = [
     "東京タワーの新しい展望台",
     "Москва École",
     "7.5% a_b",
+    normalize("NFD", "한강 다리 Café ガイド"),
 ]
 SEARCHES = {
     "시의회 단독": 0,
@@ -16,6 +20,11 @@ SEARCHES = {
     "展望 東京": 2,
     "МОСКВА école": 3,
     "a_b 7.5%": 4,
+    normalize("NFD", "시의회 예산"): 0,
+    normalize("NFD", "ÉCOLE"): 3,
+    "한강 café ガイ": 5,
+    normalize("NFD", "다리"): 5,
+    "하": None,
     **dict.fromkeys(("의회", "ferry 예산", "京東", "%", "') | !'", "x" * 200), None),
 }
 
@@ -44,3 +53,18 @@ async def test_each_word_must_begin_a_word_of_the_title_however_old_the_record(d
         listing = await list_records(db, RecordFilter(title_words="filler 99"), Paging(40, cursor))
         found, cursor = found + [item["title"] for item in listing.items], listing.next
     assert sorted(found) == sorted(f"filler {n}" for n in range(10_050) if str(n).startswith("99"))
+
+
+async def test_an_address_finds_its_record_without_its_scheme_and_words_like_one_find_a_title(db):
+    bare = ["news.example/기사/1?b=2&a=1", "localhost:8000/a", f"news.example/{'long' * 60}", "news.example"]
+    titles = {f"http://{address}": address[::-1] for address in bare} | {"http://a.example/": "Node.js/Deno"}
+    await db.executemany(
+        """INSERT INTO records (id, url, host, target_type, via, title, fetched_at, digest, data)
+           VALUES ($1, $2, '', 'page', 'rule', $3, now(), '', '{}')""",
+        [(url_id(url), url, title) for url, title in titles.items()],
+    )
+    searches = {address: [f"http://{address}"] for address in bare}
+    searches |= {"node.js/deno": ["http://a.example/"], "news.example/none": [], "a:b/c": []}
+    for search, urls in searches.items():
+        listing = await list_records(db, await searching(db, RecordFilter(), search), Paging(9))
+        assert [item["url"] for item in listing.items] == urls, search

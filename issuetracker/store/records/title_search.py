@@ -1,6 +1,7 @@
 """Searching titles. Each word of a search must begin a word of the title, so 시의회 finds 시의회는."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 MAX_WORDS = 8
@@ -9,6 +10,9 @@ MAX_WORDS = 8
 _BREAKS = r"\u0001-/:-@\u005b-`{-\u00bf\u2000-\u2bff\u3000-\u303f\uff01-\uff0f\uff1a-\uff20"
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\x00{_BREAKS}{_UNSPACED}]+)")
+_WORD_START = f"(?:^|[{_BREAKS}{_UNSPACED}])"
+# Accents, final consonants and voicing marks, which make another letter of the one before them.
+_JOINING = r"\u0300-\u036f\u11a8-\u11ff\u3099\u309a"
 _INDEXED_WORDS = 3  # The longest ones. A short prefix matches much of the index and narrows little.
 
 
@@ -24,17 +28,30 @@ def _either_case(word: str) -> str:
     return "".join(f"[{''.join(sorted(spellings))}]" for spellings in cases)
 
 
+def _forms(word: str) -> list[str]:
+    """An earlier release stored a title as its page wrote it, which may be decomposed."""
+    return sorted({word, unicodedata.normalize("NFD", word)})
+
+
 def _prefixes(word: str) -> str:
-    spellings = {word.lower()} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
-    return "(" + " | ".join(f"'{spelling}':*" for spelling in sorted(spellings)) + ")"
+    cases = {word.lower()} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
+    return "(" + " | ".join(f"'{form}':*" for case in sorted(cases) for form in _forms(case)) + ")"
+
+
+def _characters(unspaced: str) -> str:
+    return "(" + " | ".join(" & ".join(f"'{char}'" for char in form) for form in _forms(unspaced)) + ")"
+
+
+def _pattern(word: str, start: str = "") -> str:
+    return f"{start}(?:{'|'.join(map(_either_case, _forms(word)))})(?![{_JOINING}])"
 
 
 def title_search(text: str) -> TitleSearch:
-    words = _WORD.findall(text)[:MAX_WORDS]
+    words = _WORD.findall(unicodedata.normalize("NFC", text))[:MAX_WORDS]
     if not words:
         return TitleSearch("' '", ["^$"])  # Punctuation alone finds nothing.
     longest = sorted((word for _, word in words if word), key=len, reverse=True)[:_INDEXED_WORDS]
     terms = [_prefixes(word) for word in longest if len(word) > 1 or word == longest[0]]
-    terms += [f"'{char}'" for unspaced, _ in words for char in unspaced]
-    patterns = [unspaced or f"(?:^|[{_BREAKS}{_UNSPACED}]){_either_case(word)}" for unspaced, word in words]
+    terms += [_characters(unspaced) for unspaced, _ in words if unspaced]
+    patterns = [_pattern(unspaced) if unspaced else _pattern(word, _WORD_START) for unspaced, word in words]
     return TitleSearch(" & ".join(terms), patterns)

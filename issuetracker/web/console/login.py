@@ -5,8 +5,11 @@ import re
 from aiohttp import web
 
 from issuetracker.domain.text import printable
+from issuetracker.store import sessions as stored_sessions
 from issuetracker.web import access, params, sessions
 from issuetracker.web.console.pages import bare_page, redirect
+from issuetracker.web.replies import RequestError
+from issuetracker.web.services import db_of
 
 # A browser reads `//host` and `/\host` as another site.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]{0,2000}")
@@ -25,14 +28,20 @@ async def show_login(request: web.Request) -> web.Response:
 async def log_in(request: web.Request) -> web.Response:
     form, token = await params.form(request), access.token_of(request)
     wanted, name = params.text(form, "next"), printable(params.text(form, "name"))
-    if token and not sessions.same_secret(params.text(form, "token"), token):
-        problem = "That is not this worker's API_TOKEN."
-        return bare_page(request, "login.html", 401, next=wanted, name=name, problem=problem)
+    try:
+        if token and not access.is_token(request, params.text(form, "token"), token):
+            raise RequestError(401, "UNAUTHORIZED", "that is not this worker's API_TOKEN")
+    except RequestError as refusal:
+        again = bare_page(
+            request, "login.html", refusal.status, next=wanted, name=name, problem=refusal.message
+        )
+        again.headers.update(refusal.headers)
+        return again
     reply = redirect(wanted if _OWN_PATH.fullmatch(wanted) else "/")
     if token:
         reply.set_cookie(
             sessions.COOKIE,
-            sessions.open_session(token, access.host_name(request), name),
+            await sessions.open_session(db_of(request), token, access.host_name(request), name),
             max_age=sessions.MAX_SESSION_SECONDS,
             httponly=True,
             samesite="Lax",
@@ -42,7 +51,9 @@ async def log_in(request: web.Request) -> web.Response:
 
 
 @routes.post("/logout")
-async def log_out(_: web.Request) -> web.Response:
+async def log_out(request: web.Request) -> web.Response:
+    if session := request.get(access.SESSION):
+        await stored_sessions.end(db_of(request), session.id, session.expiry)
     reply = redirect("/login")
     reply.del_cookie(sessions.COOKIE)
     return reply

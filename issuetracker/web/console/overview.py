@@ -7,7 +7,7 @@ from aiohttp import web
 
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
-from issuetracker.operations import listings
+from issuetracker.operations import listings, status
 from issuetracker.store.database import Database
 from issuetracker.store.reports import backlog, overview, presence
 from issuetracker.store.rules import generations, health, llm_calls
@@ -46,7 +46,9 @@ async def _charts(db: Database, span: Span, totals: dict[str, int]) -> dict[str,
     waiting = {
         row["slot"]: dict(row.items()) for row in await overview.backlog_over_time(db, start, span.step)
     }
-    waiting[span.slots - 1] = totals
+    # Like every other, the period under way shows its peak. This moment may not be sampled yet.
+    latest = waiting.get(span.slots - 1, totals)
+    waiting[span.slots - 1] = {name: max(latest[name], totals[name]) for name in _WAITING}
     read = [(row["slot"], row["outcome"], row["pages"]) for row in pages if row["outcome"] in _READ]
     failed = [(row["slot"], row["detail"], row["pages"]) for row in pages if row["outcome"] in _FAILING]
     queued = [(slot, name, row[name]) for slot, row in waiting.items() for name in _WAITING]
@@ -79,6 +81,7 @@ async def show_overview(request: web.Request) -> web.Response:
         totals=totals,
         workers=workers,
         idle_stages=[stage for stage in Stage if workers and has_work[stage] and stage not in running],
+        stalls=await status.stalls(db, worker_of(request).progress.stalls()),
         publishing_lags=totals["unpublished"] > MAX_USUAL_UNPUBLISHED,
         proposals=(await listings.list_proposals(db, listings.Paging(MAX_ROWS))).items,
         parked_cap=overview.MAX_COUNTED,
