@@ -12,10 +12,11 @@ from pathlib import Path
 
 from benchmarks import fault_inputs as inputs
 from benchmarks.fault_inputs import Fate, Input
+from tests.support import kafka_rights
 from tests.support.kafka_broker import KafkaBroker
 from tests.support.model_server import Hang, ModelServer
 from tests.support.news_site import PAGE_RULE, Site
-from tests.support.postgres import PrivateServer
+from tests.support.postgres import PrivateServer, failing_over
 from tests.support.product import Product, Running, wait_for
 from tests.support.topics import produce
 
@@ -119,6 +120,41 @@ class Rig:
         time.sleep(OUTAGE_SECONDS)
         self.postgres.start()
 
+    def wait_until_ready(self) -> None:
+        for worker in self.workers:
+            worker.wait_until_ready()
+
+    def fail_over(self) -> None:
+        with failing_over(self.postgres.url):
+            for worker in self.workers:
+                worker.wait_until_unready("store has stalled: the database is read-only")
+        self.wait_until_ready()
+
+    def refuse_a_topic(self) -> None:
+        """A newcomer cannot see a topic, and may not create it."""
+        with self._denied("All", "crawl.low") as topic:
+            self.add_a_worker()
+            self.workers[-1].wait_until_unready(f"bus has stalled: Kafka refused to create {topic}")
+        self.wait_until_ready()
+        self.stopped.append(self.workers.pop())
+        self.stopped[-1].stop()
+
+    def forbid_dead_letters(self) -> None:
+        """Records go on being published meanwhile."""
+        with self._denied("Write", "dlq") as topic:
+            self.send_poison()
+            for worker in self.workers:
+                worker.wait_until_unready(f"publish has stalled: Kafka denies Write on the topic {topic}")
+            self._probe()
+            self.product.wait_for_count("outbox WHERE topic = 'normalized'", 0)
+        self.wait_until_ready()
+
+    @contextmanager
+    def _denied(self, operation: str, topic: str) -> Iterator[str]:
+        name = f"{self.product.settings['KAFKA_TOPIC_PREFIX']}.{topic}"
+        with kafka_rights.denied(self.broker.servers, operation, "topic", name):
+            yield name
+
     def send_poison(self) -> None:
         self.send(inputs.poison(next(self._numbers)))
 
@@ -173,17 +209,19 @@ class Rig:
 def open_rig(folder: Path, chance: random.Random) -> Iterator[Rig]:
     """With two workers running."""
     with ExitStack() as stack:
-        broker = stack.enter_context(KafkaBroker(folder / "kafka"))
+        broker = stack.enter_context(KafkaBroker(folder / "kafka", settings=kafka_rights.AUTHORIZER))
         postgres = stack.enter_context(PrivateServer(folder / "postgres"))
         model = stack.enter_context(ModelServer(lambda _: _GOOD_REPLY))
         sites = [stack.enter_context(Site(host)) for host in (*inputs.RULED_SITES, *inputs.UNRULED_SITES)]
         product = stack.enter_context(Product(folder, postgres.url, **model.environment()))
         product.use_kafka(broker.servers)
+        kafka_rights.reserve_creation(broker.servers)
+        kafka_rights.grant_what_the_manual_lists(broker.servers, product.settings["KAFKA_TOPIC_PREFIX"])
         product.settings |= _SETTINGS
         product.run("migrate")
         rig = Rig(product, broker, postgres, model, sites, chance)
         rig.add_rules(*inputs.RULED_HOSTS, *inputs.RULED_SITES, _PROBED_HOST)
         rig.add_a_worker()
         rig.add_a_worker()
-        wait_for(lambda: not product.run("status", expect=None).status, "the topics")
+        rig.wait_until_ready()
         yield rig

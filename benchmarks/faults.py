@@ -2,7 +2,8 @@
 
 Two workers read raw content and crawl jobs from a real Kafka into a real PostgreSQL, while one thing after
 another is broken. The seed fixes the inputs, the progress at which each fault strikes, and the worker that it
-strikes. Exits 1 unless the books balance afterwards.
+strikes. Exits 1 unless the books balance afterwards, and unless readiness falls and comes back with a failover,
+a refused topic and an unwritable one.
 """
 
 import argparse
@@ -42,6 +43,9 @@ SHORT: tuple[Fault, ...] = (
 )
 FULL: tuple[Fault, ...] = (
     *SHORT,
+    Rig.fail_over,
+    Rig.refuse_a_topic,
+    Rig.forbid_dead_letters,
     Rig.kill_the_broker,
     Rig.suspend_the_workers,
     Rig.restart_postgresql,

@@ -4,14 +4,17 @@ groups:
   - name: issuetracker
     rules:
       - alert: IssuetrackerNoWorker
-        expr: absent(up{job="issuetracker"} == 1)
+        # Kubernetes' discovery names the job as it likes, so a worker is also known by its metrics.
+        expr: absent(up{job="issuetracker"} == 1) and on () absent(issuetracker_last_contact_timestamp_seconds)
         for: 3m
         labels: {severity: critical}
         annotations:
           summary: No worker answers.
 
       - alert: IssuetrackerWorkerDown
-        expr: up{job="issuetracker"} == 0
+        expr: |
+          up{job="issuetracker"} == 0
+          or up == 0 and on (job, instance) last_over_time(issuetracker_last_contact_timestamp_seconds[1d])
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -29,6 +32,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A worker cannot reach the {{ $labels.service }}, and waits for it."
+
+      - alert: IssuetrackerStalled
+        expr: max by (stage, reason) (issuetracker_stalled) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The stage {{ $labels.stage }} has stalled: {{ $labels.reason }}."
 
       - alert: IssuetrackerLagGrowing
         expr: |

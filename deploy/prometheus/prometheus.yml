@@ -5,7 +5,6 @@ global:
 rule_files: [alerts.yml]
 
 scrape_configs:
-  # The alerts and the dashboard expect this job name.
   - job_name: issuetracker
     # Compose's DNS gives one address for each replica.
     dns_sd_configs:

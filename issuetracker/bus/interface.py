@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from issuetracker.bus.messages import Delivery, Outgoing, Topic
+from issuetracker.bus.messages import BusRefused, Delivery, Outgoing, Topic
 
 Handler = Callable[[Delivery], Awaitable[None]]
 
@@ -34,6 +34,9 @@ class Bus(Protocol):
 
     async def lag(self) -> dict[Topic, int]:
         """How many messages of each input topic are not committed yet. Raises BusUnavailable."""
+
+    def refusals(self) -> dict[Topic, BusRefused]:
+        """The topics that `consume` is not allowed to read now."""
 
     async def ping(self) -> None:
         """Raise BusUnavailable unless the other side answers."""

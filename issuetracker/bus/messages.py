@@ -38,3 +38,7 @@ class Delivery:
 
 class BusUnavailable(Exception):
     """The broker or the queue cannot be used now; the same call may succeed later."""
+
+
+class BusRefused(BusUnavailable):
+    """The broker answers, and says no: for want of a right, say. The message names no address."""

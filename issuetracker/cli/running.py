@@ -1,5 +1,6 @@
 """What every command does first and last: settings, logs, signals, and errors as exit statuses."""
 
+import errno
 import getpass
 import os
 import sys
@@ -77,6 +78,10 @@ def execute(
         # The reader has what it wanted. Without this, the last flush at exit would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(0) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        refuse(f"cannot write: {error.strerror}. Make room, and try again")
 
 
 def with_database(work: Callable[["Settings", "Database"], Awaitable[T]]) -> T:

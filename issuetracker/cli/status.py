@@ -1,6 +1,7 @@
 """The status command."""
 
 import shlex
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -25,8 +26,12 @@ _SECTIONS = {
 
 def _show(report: dict[str, Any]) -> None:
     totals, bus, model = report["totals"], report["bus"], report["model"]
-    show(f"Database  ok, schema version {report['schema_version']}")
-    show(f"Bus       {bus['kind']}, {'UNREACHABLE: ' + bus['error'] if bus['error'] else 'ok'}")
+    states = defaultdict(lambda: "ok", {stall["stage"]: "STALLED" for stall in report["stalls"]})
+    for stall in report["stalls"]:
+        cause = f" ({stall['cause']})" if stall["cause"] else ""
+        show(f"STALLED   {stall['stage']}: {stall['message']}{cause}")
+    show(f"Database  {states['store']}, schema version {report['schema_version']}")
+    show(f"Bus       {bus['kind']}, {'UNREACHABLE: ' + bus['error'] if bus['error'] else states['bus']}")
     show(f"Workers   {len(report['workers']) or 'none; start one with `issuetracker run`'}")
     show(
         f"Backlog   {sum(bus['lag'].values())} messages, {totals['jobs']} URLs, {totals['parked']} parked pages, "
@@ -53,7 +58,7 @@ def _show(report: dict[str, Any]) -> None:
 
 
 def status(as_json: Json = False) -> None:
-    """Show health, backlog, parked pages, paused hosts and walls."""
+    """Show health, stalls, backlog, parked pages, paused hosts and walls."""
 
     async def work(settings: "Settings", db: "Database") -> dict[str, Any]:
         from issuetracker.operations import status as operation
@@ -64,4 +69,4 @@ def status(as_json: Json = False) -> None:
 
     report = with_database(work)
     (show_json if as_json else _show)(report)
-    raise typer.Exit(SOME_FAILED if report["bus"]["error"] else 0)
+    raise typer.Exit(SOME_FAILED if report["bus"]["error"] or report["stalls"] else 0)

@@ -9,12 +9,18 @@ import asyncpg
 from issuetracker.local_postgres.cluster import ClusterError, has_cluster, private_cluster
 from issuetracker.operations.errors import OperationError
 from issuetracker.settings import Settings
+from issuetracker.store.address import AddressError
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.migrate import migrate
 from issuetracker.worker.runtime.loops import note_outage, rest
 
 # Waiting does not cure these at start-up.
-_MISCONFIGURED = (asyncpg.InvalidAuthorizationSpecificationError, asyncpg.InvalidCatalogNameError)
+_MISCONFIGURED = (
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.SyntaxOrAccessError,  # An unknown option in the URL, or no right to connect.
+    asyncpg.InvalidParameterValueError,
+)
 
 
 def has_database(settings: Settings) -> bool:
@@ -35,17 +41,25 @@ def database_url(settings: Settings) -> Iterator[str]:
         raise OperationError(str(error)) from error
 
 
+def _advice(error: StorageUnavailable) -> str:
+    if isinstance(error.__cause__, asyncpg.DiskFullError | asyncpg.InternalServerError):
+        return "Check the server's log, and whether its disk is full"
+    return "Check DATABASE_URL"
+
+
 async def _connect(url: str, wait_until: asyncio.Event | None) -> Database:
     while True:
         try:
             return await Database.connect(url)
+        except AddressError as error:
+            raise OperationError(f"DATABASE_URL: {error}") from None
         except ValueError as error:
             raise OperationError(
                 f"DATABASE_URL cannot be read ({type(error).__name__}); check its spelling"
             ) from None
         except StorageUnavailable as error:
             if wait_until is None or wait_until.is_set() or isinstance(error.__cause__, _MISCONFIGURED):
-                raise OperationError(f"cannot reach the database: {error}. Check DATABASE_URL") from error
+                raise OperationError(f"cannot reach the database: {error}. {_advice(error)}") from error
             note_outage(error)
             await rest(1.0, wait_until)
 

@@ -2,16 +2,18 @@
 
 import asyncio
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.settings import Settings
-from issuetracker.store.database import Database, Row
+from issuetracker.store.database import Database, Row, StorageUnavailable
 from issuetracker.store.migrate import applied_versions
 from issuetracker.store.reports import backlog, presence
 from issuetracker.store.rules import generations, health, llm_calls
 from issuetracker.store.walls import standing
+from issuetracker.worker.runtime.progress import Stall, stall_from
 
 MAX_ROWS = 20
 MAX_BUS_SECONDS = 8.0
@@ -34,11 +36,23 @@ async def _bus_status(settings: Settings, bus: Bus) -> dict[str, Any]:
         return {"kind": kind, "lag": {}, "error": str(error) or "it does not answer"}
 
 
+async def stalls(db: Database, own: Iterable[Stall] = ()) -> list[dict[str, Any]]:
+    """What the workers have reported. They can report nothing to a database that takes no writes."""
+    found = [stall for worker in await presence.progress(db) for stall in worker["stalls"] or ()]
+    found += map(asdict, own)
+    try:
+        await presence.try_writing(db)
+    except StorageUnavailable as error:
+        found.append(asdict(stall_from("store", error)))
+    return list({(stall["stage"], stall["message"]): stall for stall in found}.values())
+
+
 async def status(settings: Settings, db: Database, bus: Bus) -> dict[str, Any]:
     return {
         "schema_version": max(await applied_versions(db)),
         "bus": await _bus_status(settings, bus),
         "workers": as_dicts(await presence.live_workers(db)),
+        "stalls": await stalls(db),
         "totals": await backlog.totals(db),
         "model": {
             "paused": await llm_calls.is_paused(db),

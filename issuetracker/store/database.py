@@ -8,10 +8,10 @@ from typing import Any, Protocol, Self
 import asyncpg
 import orjson
 
+from issuetracker.store.address import Address, read_address
 from issuetracker.store.notifications import Callback, Notifications
 
 MAX_CONNECTIONS = 10
-MAX_CONNECT_SECONDS = 10.0
 MAX_QUERY_SECONDS = 60.0
 # A worker that is suspended, or whose machine vanishes, closes no connection and would keep its locks.
 MAX_IDLE_TRANSACTION_SECONDS = 45
@@ -25,7 +25,6 @@ _OUTAGES = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.TransactionRollbackError,  # A deadlock: trying again cures it, as it does an outage.
-    asyncpg.ReadOnlySQLTransactionError,  # A standby, during a failover.
     asyncpg.IdleInTransactionSessionTimeoutError,
     asyncpg.PostgresSystemError,
     asyncpg.ObjectNotInPrerequisiteStateError,  # The database is not accepting connections.
@@ -36,6 +35,14 @@ _OUTAGES = (
 
 class StorageUnavailable(Exception):
     """The database cannot serve us now. The same call may work later."""
+
+
+class StorageReadOnly(StorageUnavailable):
+    """A standby during a failover, or a managed server that is over its quota."""
+
+
+class StorageFull(StorageUnavailable):
+    """The server's disk has no room."""
 
 
 class Queries(Protocol):
@@ -52,12 +59,21 @@ class Queries(Protocol):
 def _outages_named() -> Iterator[None]:
     try:
         yield
+    except asyncpg.ReadOnlySQLTransactionError as error:
+        raise StorageReadOnly(str(error)) from error
+    except asyncpg.DiskFullError as error:
+        raise StorageFull(str(error)) from error
     except _OUTAGES as error:
         raise StorageUnavailable(str(error) or type(error).__name__) from error
     except asyncpg.InterfaceError as error:
         if isinstance(error, ValueError):  # A bad argument or URL, which waiting will not cure.
             raise
         raise StorageUnavailable(str(error)) from error
+    except asyncpg.PostgresError as error:
+        # The server ended the session, or would not begin one. On a full disk, that is an "internal error".
+        if getattr(error, "severity_en", None) in ("FATAL", "PANIC"):
+            raise StorageUnavailable(str(error)) from error
+        raise
 
 
 def _encode_json(value: Any) -> bytes:
@@ -89,12 +105,12 @@ async def _keep_session(connection: "asyncpg.Connection[Row]") -> None:
     """The driver's reset would undo `_prepare`, and cost a round trip for each query."""
 
 
-async def _open_pool(url: str, least: int, most: int) -> "asyncpg.Pool[Row]":
+async def _open_pool(address: Address, least: int, most: int) -> "asyncpg.Pool[Row]":
     return await asyncpg.create_pool(
-        url,
+        address.dsn,
         min_size=least,
         max_size=most,
-        timeout=MAX_CONNECT_SECONDS,
+        timeout=address.timeout,
         command_timeout=MAX_QUERY_SECONDS,
         init=_prepare,
         reset=_keep_session,
@@ -106,53 +122,68 @@ class Database:
     def __init__(self, url: str, pool: "asyncpg.Pool[Row]", bulk_pool: "asyncpg.Pool[Row]") -> None:
         self.url = url
         self._pool, self._bulk_pool = pool, bulk_pool
-        self._notifications = Notifications(url, MAX_CONNECT_SECONDS)
+        self._address = read_address(url)
+        self._notifications = Notifications(self._address.dsn, self._address.timeout)
 
     @classmethod
     async def connect(cls, url: str) -> Self:
+        """Raises ValueError for a URL that cannot work."""
+        address = read_address(url)
         with _outages_named():
-            return cls(url, await _open_pool(url, 1, MAX_CONNECTIONS - 1), await _open_pool(url, 0, 1))
+            return cls(
+                url, await _open_pool(address, 1, MAX_CONNECTIONS - 1), await _open_pool(address, 0, 1)
+            )
+
+    @asynccontextmanager
+    async def _pooled(self) -> AsyncIterator[None]:
+        try:
+            with _outages_named():
+                yield
+        except StorageReadOnly:
+            # After a failover these would stay read-only for good, whereas new ones reach the new primary.
+            await self._pool.expire_connections()
+            await self._bulk_pool.expire_connections()
+            raise
 
     async def fetch(self, query: str, /, *args: Any) -> list[Row]:
-        with _outages_named():
+        async with self._pooled():
             return await self._pool.fetch(query, *args)
 
     async def fetchrow(self, query: str, /, *args: Any) -> Row | None:
-        with _outages_named():
+        async with self._pooled():
             return await self._pool.fetchrow(query, *args)
 
     async def fetchval(self, query: str, /, *args: Any) -> Any:
-        with _outages_named():
+        async with self._pooled():
             return await self._pool.fetchval(query, *args)
 
     async def execute(self, query: str, /, *args: Any) -> str:
-        with _outages_named():
+        async with self._pooled():
             return await self._pool.execute(query, *args)
 
     async def executemany(self, query: str, rows: Iterable[Sequence[Any]], /) -> None:
-        with _outages_named():
+        async with self._pooled():
             await self._pool.executemany(query, rows)
 
     @asynccontextmanager
     async def transaction(self, *, bulk: bool = False) -> AsyncIterator[Queries]:
         """`bulk` ones take turns on a connection of their own, whose statements and caches stay warm."""
-        with _outages_named():
-            async with AsyncExitStack() as held:
-                connection = None
-                if bulk:
-                    # The main pool may hold every connection that the server has to give.
-                    with suppress(asyncpg.TooManyConnectionsError):
-                        connection = await held.enter_async_context(self._bulk_pool.acquire())
-                if connection is None:
-                    connection = await held.enter_async_context(self._pool.acquire())
-                async with connection.transaction():
-                    yield connection
+        async with self._pooled(), AsyncExitStack() as held:
+            connection = None
+            if bulk:
+                # The main pool may hold every connection that the server has to give.
+                with suppress(asyncpg.TooManyConnectionsError):
+                    connection = await held.enter_async_context(self._bulk_pool.acquire())
+            if connection is None:
+                connection = await held.enter_async_context(self._pool.acquire())
+            async with connection.transaction():
+                yield connection
 
     @asynccontextmanager
     async def session_lock(self, key: int) -> AsyncIterator[bool]:
         """Whether we got the lock. It is held until the block ends or this process dies."""
         with _outages_named():
-            connection = await asyncpg.connect(self.url, timeout=MAX_CONNECT_SECONDS)
+            connection = await asyncpg.connect(self._address.dsn, timeout=self._address.timeout)
         try:
             with _outages_named():
                 locked = await connection.fetchval("SELECT pg_try_advisory_lock($1)", key)

@@ -51,17 +51,32 @@ async def add_messages(db: Queries, messages: Sequence[OutboxMessage]) -> None:
     await _insert(db, [(m.topic, m.key, None, m.message, m.fallback) for m in messages])
 
 
-async def take(db: Queries, limit: int) -> list[OutboxMessage] | None:
-    """Removes the oldest messages; they come back if the transaction fails. None: another relay is at work.
+async def waiting_topics(db: Queries, topics: Sequence[str]) -> list[str]:
+    rows = await db.fetch(
+        """SELECT name FROM unnest($1::text[]) name, LATERAL (
+               SELECT FROM outbox WHERE topic >= name AND topic <= name ORDER BY topic, id LIMIT 1) oldest""",
+        topics,
+    )
+    return [row["name"] for row in rows]
+
+
+async def take(db: Queries, topic: str, limit: int) -> list[OutboxMessage] | None:
+    """Removes a topic's oldest messages; they come back if the transaction fails. None: another relay has it.
 
     One relay at a time keeps an older version of a record from overtaking a newer one.
     """
-    if not await db.fetchval("SELECT pg_try_advisory_xact_lock($1)", _RELAY_LOCK):
+    # An older release relays all topics together, and holds the first lock alone.
+    if not await db.fetchval(
+        "SELECT pg_try_advisory_xact_lock_shared($1::bigint) AND pg_try_advisory_xact_lock($1 + hashtext($2))",
+        _RELAY_LOCK,
+        topic,
+    ):
         return None
     rows = await db.fetch(
         """WITH sized AS (
                SELECT o.id, sum(size) OVER (ORDER BY o.id) - size AS before
-               FROM (SELECT * FROM outbox ORDER BY id LIMIT $1) o, LATERAL (
+               -- With `=`, the planner may walk the primary key through another topic's backlog.
+               FROM (SELECT * FROM outbox WHERE topic >= $3 AND topic <= $3 ORDER BY topic, id LIMIT $1) o, LATERAL (
                    SELECT coalesce(octet_length(o.message),
                                    (SELECT 3 * pg_column_size(data) FROM records WHERE id = o.record_id), 0)) s (size)
            ), taken AS (
@@ -72,6 +87,7 @@ async def take(db: Queries, limit: int) -> list[OutboxMessage] | None:
            FROM taken ORDER BY id""",
         limit,
         MAX_BATCH_BYTES,
+        topic,
     )
     # A record that an operator has deleted meanwhile leaves nothing to publish.
     return [OutboxMessage(*row) for row in rows if row[2] is not None]

@@ -56,4 +56,7 @@ async def _fault(services: Services) -> str | None:
             await services.bus.ping()
     except (StorageUnavailable, BusUnavailable, TimeoutError):
         return f"the {awaited} does not answer"
-    return None
+    progress = services.worker.progress
+    if stalls := [stall for stall in progress.stalls() if stall.stage in progress.own_stages]:
+        return "; ".join(f"{stall.stage} has stalled: {stall.message}" for stall in stalls)
+    return "the worker is starting" if progress.starting else None

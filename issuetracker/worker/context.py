@@ -17,6 +17,8 @@ from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.releasing import Releasing
 from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
 from issuetracker.worker.publish.writer import Writer
+from issuetracker.worker.runtime.loops import held_up
+from issuetracker.worker.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Worker(Pipeline):
     policy: Policy
     writer: Writer
     health: HealthMonitor
+    progress: Progress
 
     @property
     def parsing(self) -> Parsing:
@@ -67,7 +70,13 @@ async def open_worker(
         policy = policy or default_policy(settings, generic=options.generic)
         writer = Writer(db, follow, partial(after_wall, policy), pipeline.metrics, pipeline.reader.is_busy)
         worker = Worker(
-            **vars(pipeline), settings=settings, db=db, policy=policy, writer=writer, health=HealthMonitor(db)
+            **vars(pipeline),
+            settings=settings,
+            db=db,
+            policy=policy,
+            writer=writer,
+            health=HealthMonitor(db),
+            progress=Progress(settings.stall_timeout, held_up),
         )
         try:
             yield worker

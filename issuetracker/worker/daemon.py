@@ -3,7 +3,7 @@
 import asyncio
 import os
 import socket
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from functools import partial
@@ -13,19 +13,22 @@ from uuid import uuid4
 import structlog
 
 from issuetracker.bus.interface import Bus
-from issuetracker.bus.messages import CRAWL_TOPICS, BusUnavailable, Topic
+from issuetracker.bus.messages import CRAWL_TOPICS, BusUnavailable, Delivery, Topic
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.extract.read import read_page
 from issuetracker.store.crawl import sources
-from issuetracker.store.reports import backlog, presence
+from issuetracker.store.reports import presence
+from issuetracker.store.settlements import Settled
 from issuetracker.worker.context import Worker
 from issuetracker.worker.crawl.fetching import FetchOptions
 from issuetracker.worker.intake import MAX_JOBS_IN_FLIGHT, MAX_PAGES_IN_FLIGHT, Intake
 from issuetracker.worker.parse.model_reading import run_model_reading
 from issuetracker.worker.publish.publishing import publish_all, run_publishing
 from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
+from issuetracker.worker.runtime.progress import FRONTIER, RELEASED
 from issuetracker.worker.runtime.upkeep import tidy
+from issuetracker.worker.watch import Watch, topic_queue
 
 REPORT_SECONDS = 5.0
 _SOURCES_AT_ONCE = 200
@@ -54,7 +57,11 @@ class Daemon:
         self._stop = worker.stop
         self._intake = Intake(worker.db, worker.rules, worker.parsing, worker.writer)
         self._id = uuid4()
-        self._bus_started = asyncio.Event()
+        self._watch = Watch(worker, bus, min(REPORT_SECONDS, worker.settings.stall_timeout / 4))
+        worker.progress.starting = True
+        worker.progress.own_stages = {"store", "bus", "publish", *stages}
+        worker.metrics.follow(worker.progress)
+        worker.writer.on_settled = self._count_moves
 
     async def run(self) -> None:
         settings, model = self._worker.settings, self._worker.model
@@ -86,7 +93,8 @@ class Daemon:
         work = [
             self._on_the_bus(),
             repeat(self._report, stop),
-            repeat(self._measure, stop, self._bus_started),
+            repeat(self._watch.measure_database, stop),
+            repeat(self._watch.measure_bus, stop),
             repeat(self._tend_rules, stop),
             repeat(self._take_back, stop),
             repeat(partial(tidy, worker.db, settings), stop),
@@ -110,19 +118,20 @@ class Daemon:
         worker, bus = self._worker, self._bus
         while not self._stop.is_set():
             try:
-                await bus.start()
+                with worker.progress.failing.attempt("bus", "start"):
+                    await bus.start()
                 break
             except BusUnavailable as error:
                 note_outage(error)
                 await rest(2.0, self._stop)
         else:
             return
-        self._bus_started.set()
+        worker.progress.starting = False
         async with asyncio.TaskGroup() as group:
-            group.create_task(run_publishing(worker.db, bus, worker.metrics, self._stop))
+            group.create_task(run_publishing(worker.db, bus, worker.metrics, worker.progress, self._stop))
             for stage in _INPUTS.keys() & set(self._stages):
                 topics, in_flight = _INPUTS[stage]
-                group.create_task(bus.consume(topics, self._intake.handle, self._stop, in_flight))
+                group.create_task(bus.consume(topics, self._handle, self._stop, in_flight))
 
     async def _warm_up(self) -> None:
         """Starts a parser now, so that the first page does not wait for one."""
@@ -142,20 +151,23 @@ class Daemon:
         return 1.5
 
     async def _report(self) -> float:
+        db, progress = self._worker.db, self._worker.progress
         name, model = f"{socket.gethostname()}:{os.getpid()}", self._worker.model.usable
-        await presence.report(self._worker.db, self._id, name, list(self._stages), model=model)
-        return REPORT_SECONDS
+        with progress.failing.attempt("store", "report"):
+            # Its own failure is over if this is written.
+            stalls = progress.stalls(but=("store", "report"))
+            await presence.report(
+                db, self._id, name, list(self._stages), model=model, moves=progress.moves, stalls=stalls
+            )
+        return self._watch.interval
 
-    async def _measure(self) -> float:
-        metrics = self._worker.metrics
-        totals = await backlog.totals(self._worker.db)
-        for key, gauge in metrics.backlog.items():
-            gauge.set(totals[key])
-        metrics.last_contact.labels("database").set_to_current_time()
-        for topic, lag in (await self._bus.lag()).items():
-            metrics.consumer_lag.labels(topic).set(lag)
-        metrics.last_contact.labels("bus").set_to_current_time()
-        return REPORT_SECONDS
+    async def _handle(self, delivery: Delivery) -> None:
+        await self._intake.handle(delivery)
+        self._worker.progress.moved(topic_queue(delivery.topic))
+
+    def _count_moves(self, results: Sequence[Settled]) -> None:
+        for result in results:
+            self._worker.progress.moved(FRONTIER if result.settlement.job else RELEASED)
 
     async def _leave(self) -> None:
         worker = self._worker

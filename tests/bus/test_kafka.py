@@ -75,9 +75,31 @@ async def test_a_topic_that_cannot_be_created_is_reported_with_the_brokers_reaso
         await KafkaBus(replace(config, replication_factor=3)).start()
 
 
+async def test_a_refused_message_size_falls_back_to_what_the_broker_allows(config):
+    # No broker takes a limit beyond 32 bits.
+    async with started_kafka(replace(config, max_message_bytes=2**31)) as bus:
+        messages = [Outgoing(Topic.FETCHED, "a", b"x" * size) for size in (9_000_000, 7_000_000)]
+        assert await bus.publish(messages) == [0]
+        assert (await bus.lag())[Topic.FETCHED] == 1
+
+
+async def test_lag_keeps_its_connections(bus, monkeypatch):
+    loop, opened = asyncio.get_running_loop(), []
+    await bus.publish(numbered(3))
+    await bus.lag()
+    connect = loop.create_connection
+    monkeypatch.setattr(loop, "create_connection", lambda *a, **k: opened.append(a) or connect(*a, **k))
+    assert [(await bus.lag())[Topic.FETCHED] for _ in range(3)] == [3, 3, 3]
+    assert opened == []
+    await bus.ping()
+    assert len(opened) == 1
+
+
 async def test_ping_and_lag_need_no_start_and_create_nothing(config):
-    await KafkaBus(config).ping()
-    assert await KafkaBus(config).lag() == dict.fromkeys(INPUT_TOPICS, 0)
+    bus = KafkaBus(config)
+    await bus.ping()
+    assert await bus.lag() == dict.fromkeys(INPUT_TOPICS, 0)
+    await bus.close()
     async with administering(config) as admin:
         assert not [name for name in await admin.list_topics() if name.startswith(config.topic_prefix)]
 

@@ -1,40 +1,15 @@
 """SASL and TLS, against a broker with a listener for each."""
 
-import ipaddress
-from datetime import UTC, datetime, timedelta
-
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from issuetracker.bus.kafka.bus import KafkaBus
 from issuetracker.bus.messages import BusUnavailable, Topic
+from tests.support.certificates import write_identity
 from tests.support.consuming import Consumer, numbered, started_kafka, unique_config, values_of
-from tests.support.kafka_broker import HOST, KafkaBroker
+from tests.support.kafka_broker import KafkaBroker
 
 LOGIN = {"sasl_username": "crawler", "sasl_password": "open-sesame"}
 MODULES = "org.apache.kafka.common.security"
-
-
-def write_identity(folder, name):
-    """A self-signed certificate, its key, and both in one file as the broker wants them."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name.from_rfc4514_string(f"CN={name}")
-    now = datetime.now(UTC)
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=1))
-        .not_valid_after(now + timedelta(days=1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(HOST))]), False)
-        .sign(key, hashes.SHA256())
-        .public_bytes(serialization.Encoding.PEM)
-    )
-    private = key.private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    for suffix, content in (("crt", certificate), ("key", private), ("pem", private + certificate)):
-        (folder / f"{name}.{suffix}").write_bytes(content)
 
 
 @pytest.fixture(scope="module")

@@ -70,6 +70,44 @@ tests:
         exp_samples:
           - {labels: '{alertname="IssuetrackerNoWorker"}', value: 1}
 
+  - name: Kubernetes names the job, and one of two workers stops answering
+    interval: 1m
+    input_series:
+      - series: up{job="kubernetes-pods", instance="a"}
+        values: 1x40
+      - series: issuetracker_last_contact_timestamp_seconds{job="kubernetes-pods", instance="a"}
+        values: 0+60x40
+      - series: up{job="kubernetes-pods", instance="b"}
+        values: 1x20 0x20
+      - series: issuetracker_last_contact_timestamp_seconds{job="kubernetes-pods", instance="b"}
+        values: 0+60x20 stale
+      - series: up{job="kubernetes-pods", instance="another-program"}
+        values: 0x40
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 15m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="IssuetrackerWorkerDown", instance="b"}', value: 1}
+
+  - name: a stage stalls, and moves again
+    interval: 1m
+    input_series:
+      - series: up{job="issuetracker", instance="a"}
+        values: 1x30
+      - series: issuetracker_stalled{stage="publish", reason="bus_refuses", instance="a"}
+        values: 0x4 1x10 0x15
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="IssuetrackerStalled", stage="publish", reason="bus_refuses"}', value: 1}
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: []
+
   - name: a crash loop
     interval: 1m
     input_series:

@@ -18,14 +18,14 @@ async def stalled(db, monkeypatch):
 
 async def take(db):
     async with db.transaction() as connection:
-        return await outbox.take(connection, 10)
+        return await outbox.take(connection, "dlq", 10)
 
 
 async def test_a_worker_that_stalls_in_a_transaction_loses_its_locks(db, stalled):
     pending = None
     with pytest.raises(StorageUnavailable):
         async with asyncio.timeout(30), stalled.transaction() as connection:
-            await outbox.take(connection, 10)
+            await outbox.take(connection, "dlq", 10)
             while (pending := await take(db)) is None:
                 await asyncio.sleep(0.1)
     assert [item.message for item in pending] == [b"{}"]
@@ -34,7 +34,7 @@ async def test_a_worker_that_stalls_in_a_transaction_loses_its_locks(db, stalled
 async def test_a_worker_that_wakes_up_meets_an_outage_and_goes_on(stalled):
     with pytest.raises(StorageUnavailable):
         async with stalled.transaction() as connection:
-            await outbox.take(connection, 10)
+            await outbox.take(connection, "dlq", 10)
             time.sleep(2)  # The loop stands still, as in a suspended process.
             await connection.execute("SELECT 1")
     assert len(await take(stalled)) == 1

@@ -38,6 +38,22 @@ def fresh_database(server_url):
         run_sql(server_url, f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
 
 
+@contextmanager
+def failing_over(url):
+    """Sessions are cut, and those that begin inside the block stay read-only after it, as on a demoted primary."""
+    name, writable = urlsplit(url).path[1:], "SET default_transaction_read_only = off"
+    run_sql(
+        url,
+        f"ALTER DATABASE {name} SET default_transaction_read_only = on",
+        f"""SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+            WHERE datname = '{name}' AND application_name LIKE 'issuetracker%'""",
+    )
+    try:
+        yield
+    finally:
+        run_sql(url, writable, f"ALTER DATABASE {name} RESET default_transaction_read_only")
+
+
 def postmaster_pid(data_dir):
     return int((data_dir / "postgres/data/postmaster.pid").read_bytes().split()[0])
 

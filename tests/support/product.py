@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from issuetracker.settings import Settings
+from tests.support.http_client import Client
 from tests.support.postgres import run_sql
 
 COMMAND = str(Path(sys.executable).with_name("issuetracker"))
@@ -76,6 +77,16 @@ class Running:
     def events(self, text):
         lines = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
         return [line for line in lines if text in line["event"]]
+
+    def wait_until_ready(self):
+        wait_for(lambda: Client(self.url).get("/readyz").status == 200, "readiness to come back")
+
+    def wait_until_unready(self, words):
+        def says_so():
+            answer = Client(self.url).get("/readyz")
+            return answer.status == 503 and words in answer.text
+
+        wait_for(says_so, f"readiness to fall with {words!r}")
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)

@@ -1,28 +1,38 @@
 """Rare questions to the cluster. Each has connections of its own, so none goes stale between them."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+import structlog
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
-from aiokafka.protocol.commit import OffsetFetchRequest
+from aiokafka.errors import (
+    InvalidConfigurationError,
+    InvalidRequestError,
+    NoError,
+    PolicyViolationError,
+    TopicAlreadyExistsError,
+    for_code,
+)
 
 from issuetracker.bus.kafka.clients import (
     answered_within,
     client_options,
     close_admin,
-    close_consumer,
     connection_options,
 )
 from issuetracker.bus.kafka.config import KafkaConfig
-from issuetracker.bus.messages import INPUT_TOPICS, BusUnavailable, Topic
+from issuetracker.bus.messages import BusRefused, BusUnavailable, Topic
 
 MAX_PING_SECONDS = 5.0
 MAX_ADMIN_SECONDS = 20.0
 BROKER_DEFAULT = -1
+MANAGED_MESSAGE_BYTES = 8 * 1024 * 1024  # The most that Confluent Cloud is reported to allow.
+
+_BAD_SETTING = (InvalidConfigurationError, InvalidRequestError, PolicyViolationError)
+
+log = structlog.get_logger(__name__)
 
 
 async def ping(config: KafkaConfig) -> None:
@@ -39,73 +49,44 @@ async def ping(config: KafkaConfig) -> None:
     raise failures[0]
 
 
-async def create_missing_topics(config: KafkaConfig) -> None:
+async def create_missing_topics(config: KafkaConfig, topics: Iterable[Topic]) -> None:
     async with _admin(config) as admin:
         # Asking first lets an account that may not create topics use those made for it.
-        missing = {config.topic_name(topic) for topic in Topic} - set(await admin.list_topics())
+        missing = {config.topic_name(topic) for topic in topics} - set(await admin.list_topics())
         if not missing:
             return
-        response = await admin.create_topics([_new_topic(config, name) for name in sorted(missing)])
-        for name, code, message in response.topic_errors:
-            if for_code(code) not in (NoError, TopicAlreadyExistsError):
-                raise BusUnavailable(f"Kafka refused to create {name}: {message or for_code(code).__name__}")
+        await _create(admin, config, sorted(missing))
         while not missing <= set(await admin.list_topics()):
             await asyncio.sleep(0.05)
 
 
-async def lag(config: KafkaConfig) -> dict[Topic, int]:
-    lags = dict.fromkeys(INPUT_TOPICS, 0)
-    async with _admin(config) as admin:
-        # Naming a topic that does not exist would make some brokers create it, with their own defaults.
-        existing = await admin.list_topics()
-        topics = {name: topic for topic in INPUT_TOPICS if (name := config.topic_name(topic)) in existing}
-        if not topics:
-            return lags
-        partitions = [
-            TopicPartition(described["topic"], partition["partition"])
-            for described in await admin.describe_topics(list(topics))
-            for partition in described["partitions"]
+async def _create(admin: AIOKafkaAdminClient, config: KafkaConfig, names: list[str]) -> None:
+    """Asks for smaller messages if it must, and at last leaves their size to the broker."""
+    wanted = config.max_batch_bytes
+    for size in dict.fromkeys((wanted, min(wanted, MANAGED_MESSAGE_BYTES), None)):
+        response = await admin.create_topics([_new_topic(config, name, size) for name in names])
+        refused = [
+            (name, for_code(code), message)
+            for name, code, message in response.topic_errors
+            if for_code(code) not in (NoError, TopicAlreadyExistsError)
         ]
-        consumer = AIOKafkaConsumer(**client_options(config), isolation_level="read_committed")
-        try:
-            await consumer.start()
-            starts = await consumer.beginning_offsets(partitions)
-            for topic in topics.values():
-                for partition, offset in (await _committed(admin, config.group_name(topic))).items():
-                    if partition in starts:
-                        starts[partition] = max(starts[partition], offset)
-            for partition, end in (await consumer.end_offsets(partitions)).items():
-                lags[topics[partition.topic]] += max(0, end - starts[partition])
-        finally:
-            await close_consumer(consumer)
-    return lags
+        if not refused:
+            if size != wanted:
+                log.warning(
+                    "Kafka allows only smaller messages; larger ones go as references",
+                    max_message_bytes=size or "the broker's default",
+                )
+            return
+        if not all(error in _BAD_SETTING for _, error, _ in refused):
+            break
+        names = [name for name, _, _ in refused]
+    name, error, message = refused[0]
+    raise BusRefused(f"Kafka refused to create {name}: {message or error.__name__}")
 
 
-async def _committed(admin: AIOKafkaAdminClient, group: str) -> dict[TopicPartition, int]:
-    """The client's own method ignores the reply's error, and so takes a loading group for an empty one."""
-    while True:
-        try:
-            response = await admin._send_request(
-                OffsetFetchRequest(group, None), await admin.find_coordinator(group)
-            )
-            if response.error_code:
-                raise for_code(response.error_code)()
-        except KafkaError as error:
-            # A new or restarted cluster takes a moment to load its groups.
-            if not error.retriable:
-                raise
-            await asyncio.sleep(0.1)
-        else:
-            return {
-                TopicPartition(topic, partition): offset
-                for topic, partitions in response.topics
-                for partition, offset, *_ in partitions
-            }
-
-
-def _new_topic(config: KafkaConfig, name: str) -> NewTopic:
+def _new_topic(config: KafkaConfig, name: str, size: int | None) -> NewTopic:
     topic = NewTopic(
-        name, config.partitions, 1, topic_configs={"max.message.bytes": str(config.max_batch_bytes)}
+        name, config.partitions, 1, topic_configs={"max.message.bytes": str(size)} if size else {}
     )
     # The constructor refuses the value that the protocol has for this.
     topic.replication_factor = config.replication_factor or BROKER_DEFAULT

@@ -1,6 +1,7 @@
 """The bus on Apache Kafka."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 
 from issuetracker.bus.in_flight import share_of
@@ -8,9 +9,10 @@ from issuetracker.bus.interface import Handler
 from issuetracker.bus.kafka import admin as kafka_admin
 from issuetracker.bus.kafka.clients import answered_within
 from issuetracker.bus.kafka.config import KafkaConfig
+from issuetracker.bus.kafka.lag import LagMeter
 from issuetracker.bus.kafka.reader import KafkaReader
 from issuetracker.bus.kafka.writer import KafkaWriter
-from issuetracker.bus.messages import BusUnavailable, Outgoing, Topic
+from issuetracker.bus.messages import BusRefused, BusUnavailable, Outgoing, Topic
 from issuetracker.bus.reading import read_until
 
 __all__ = ["KafkaBus", "KafkaConfig"]
@@ -23,50 +25,67 @@ class KafkaBus:
 
     def __init__(self, config: KafkaConfig) -> None:
         self._config = config
-        self._writer: KafkaWriter | None = None
-        self._one_start = asyncio.Lock()
+        self._lag = LagMeter(config)
+        self._readers: dict[Topic, KafkaReader] = {}
+        # One for each topic, so that giving up on one breaks off no other's messages.
+        self._writers: dict[Topic, KafkaWriter] = {}
+        self._one_start = {topic: asyncio.Lock() for topic in Topic}
+        self._started = False
 
     async def start(self) -> None:
-        await self._connected_writer()
+        if not self._started:
+            await kafka_admin.create_missing_topics(self._config, Topic)
+            self._started = True
 
     async def close(self) -> None:
-        writer, self._writer = self._writer, None
-        if writer is not None:
-            await writer.close()
+        writers, self._writers, self._started = self._writers, {}, False
+        await asyncio.gather(self._lag.close(), *(writer.close() for writer in writers.values()))
 
     async def publish(self, messages: Sequence[Outgoing]) -> list[int]:
-        writer = self._writer or await self._connected_writer()
-        try:
-            return await writer.publish(messages)
-        except BusUnavailable:
-            # Some errors end aiokafka's producer for good, so the next call makes a new one.
-            if writer is self._writer:
-                await self.close()
-            raise
+        by_topic: defaultdict[Topic, dict[int, Outgoing]] = defaultdict(dict)
+        for index, message in enumerate(messages):
+            by_topic[message.topic][index] = message
+        return sorted([index for topic, own in by_topic.items() for index in await self._publish(topic, own)])
 
     async def consume(
         self, topics: Sequence[Topic], handler: Handler, stop: asyncio.Event, max_in_flight: int
     ) -> None:
-        await read_until(
-            stop,
-            (KafkaReader(self._config, topic, handler, share_of(max_in_flight, topics)) for topic in topics),
-        )
+        slots = share_of(max_in_flight, topics)
+        readers = {topic: KafkaReader(self._config, topic, handler, slots) for topic in topics}
+        self._readers |= readers
+        await read_until(stop, readers.values())
 
     async def lag(self) -> dict[Topic, int]:
-        return await kafka_admin.lag(self._config)
+        return await self._lag.measure()
+
+    def refusals(self) -> dict[Topic, BusRefused]:
+        return {topic: reader.refusal for topic, reader in self._readers.items() if reader.refusal}
 
     async def ping(self) -> None:
         await kafka_admin.ping(self._config)
 
-    async def _connected_writer(self) -> KafkaWriter:
-        async with answered_within(self._config, MAX_START_SECONDS), self._one_start:
-            if self._writer is None:
-                await kafka_admin.create_missing_topics(self._config)
+    async def _publish(self, topic: Topic, messages: dict[int, Outgoing]) -> list[int]:
+        writer = self._writers.get(topic) or await self._connected_writer(topic)
+        try:
+            return await writer.publish(messages)
+        except BusRefused as error:
+            raise BusRefused(f"Kafka denies Write on the topic {self._config.topic_name(topic)}") from error
+        except BusUnavailable:
+            # Some errors end aiokafka's producer for good, so the next call makes a new one.
+            self._started = False
+            if writer is self._writers.get(topic):
+                await self._writers.pop(topic).close()
+            raise
+
+    async def _connected_writer(self, topic: Topic) -> KafkaWriter:
+        async with answered_within(self._config, MAX_START_SECONDS), self._one_start[topic]:
+            if topic not in self._writers:
+                await kafka_admin.create_missing_topics(self._config, [topic])
                 writer = KafkaWriter(self._config)
                 try:
                     await writer.start()
                 except BaseException:
                     await writer.close()
                     raise
-                self._writer = writer
-            return self._writer
+                self._writers[topic] = writer
+            return self._writers[topic]

@@ -7,14 +7,20 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaError, ProducerClosed
+from aiokafka.errors import (
+    GroupAuthorizationFailedError,
+    KafkaError,
+    ProducerClosed,
+    TopicAuthorizationFailedError,
+)
 from aiokafka.helpers import create_ssl_context
 
 from issuetracker.bus.kafka.config import KafkaConfig
-from issuetracker.bus.messages import BusUnavailable
+from issuetracker.bus.messages import BusRefused, BusUnavailable
 
 MAX_CLOSE_SECONDS = 2.0
 RETRY_BACKOFF_MS = 200
+DENIALS = (GroupAuthorizationFailedError, TopicAuthorizationFailedError)
 
 
 def connection_options(config: KafkaConfig) -> dict[str, Any]:
@@ -56,6 +62,8 @@ async def answered_within(config: KafkaConfig, seconds: float) -> AsyncIterator[
         raise BusUnavailable(
             f"Kafka at {config.bootstrap_servers} gave no answer in {seconds:g} s"
         ) from error
+    except DENIALS as error:
+        raise BusRefused(f"Kafka denies a right: {error}") from error
     except (KafkaError, OSError) as error:
         raise BusUnavailable(f"Kafka at {config.bootstrap_servers} cannot be used: {error}") from error
 

@@ -1,6 +1,7 @@
 """Reads one Kafka topic as a member of its group, and commits only what is finished."""
 
 import asyncio
+import time
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,14 +9,14 @@ from functools import partial
 
 import structlog
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
-from aiokafka.errors import IllegalStateError, KafkaError
+from aiokafka.errors import GroupAuthorizationFailedError, IllegalStateError, KafkaError
 
 from issuetracker.bus.in_flight import InFlight
 from issuetracker.bus.interface import Handler
-from issuetracker.bus.kafka.clients import client_options, close_consumer
+from issuetracker.bus.kafka.clients import DENIALS, client_options, close_consumer
 from issuetracker.bus.kafka.config import KafkaConfig
 from issuetracker.bus.kafka.offsets import OffsetTracker
-from issuetracker.bus.messages import Delivery, Topic
+from issuetracker.bus.messages import BusRefused, Delivery, Topic
 
 MAX_READ_AHEAD = 2000
 MAX_FETCH_BYTES = 2 * 1024 * 1024
@@ -27,6 +28,8 @@ MAX_POLL_SECONDS = 1.0
 HEARTBEAT_SECONDS = 1.0
 COMMIT_SECONDS = 0.2
 RECONNECT_SECONDS = 1.0
+# A denial comes a moment after joining, so only this long without one shows that the right is there.
+PROBATION_SECONDS = 4.0
 
 log = structlog.get_logger(__name__)
 
@@ -34,6 +37,7 @@ log = structlog.get_logger(__name__)
 class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(self, config: KafkaConfig, topic: Topic, handler: Handler, slots: int) -> None:
         self.in_flight = InFlight(handler, slots, MAX_READ_AHEAD)
+        self.refusal: BusRefused | None = None
         self._config = config
         self._topic = topic
         self._consumer: AIOKafkaConsumer | None = None
@@ -49,9 +53,15 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._take_messages(await self._join())
             except Exception as error:  # Codecs and record parsers raise errors of their own.
                 self._report("cannot read from Kafka; trying again", error)
+                self.refusal = self._refusal(error) if isinstance(error, DENIALS) else None
             await self.in_flight.give_up(MAX_HANDOVER_SECONDS)
             await self.leave()
             await asyncio.sleep(RECONNECT_SECONDS)
+
+    def _refusal(self, error: Exception) -> BusRefused:
+        if isinstance(error, GroupAuthorizationFailedError):
+            return BusRefused(f"Kafka denies Read on the group {self._config.group_name(self._topic)}")
+        return BusRefused(f"Kafka denies Read on the topic {self._config.topic_name(self._topic)}")
 
     async def keep_committing(self) -> None:
         while True:
@@ -97,7 +107,10 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
         return consumer
 
     async def _take_messages(self, consumer: AIOKafkaConsumer) -> None:
+        joined = time.monotonic()
         while True:
+            if self.refusal and time.monotonic() - joined > PROBATION_SECONDS:
+                self.refusal = None
             if not self.in_flight.room:
                 await self._pause_until_room(consumer)
             await self._poll(consumer, MAX_POLL_SECONDS)

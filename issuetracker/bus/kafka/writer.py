@@ -1,7 +1,7 @@
 """Publishes to Kafka, and finds out exactly which messages are too large."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
@@ -43,10 +43,10 @@ class KafkaWriter:
     async def close(self) -> None:
         await close_producer(self._producer)
 
-    async def publish(self, messages: Sequence[Outgoing]) -> list[int]:
+    async def publish(self, messages: Mapping[int, Outgoing]) -> list[int]:
         refused: list[int] = []
         small: dict[int, Outgoing] = {}
-        for index, message in enumerate(messages):
+        for index, message in messages.items():
             is_large = len(message.value) > min(MAX_SHARED_BATCH_BYTES, self._config.max_message_bytes)
             if is_large or len(small) == MAX_SENDS_AT_ONCE:
                 refused += await self._send_together(small)

@@ -6,7 +6,14 @@ from contextlib import contextmanager
 
 from issuetracker.bus.in_flight import share_of
 from issuetracker.bus.interface import Handler
-from issuetracker.bus.messages import INPUT_TOPICS, MAX_MESSAGE_BYTES, BusUnavailable, Outgoing, Topic
+from issuetracker.bus.messages import (
+    INPUT_TOPICS,
+    MAX_MESSAGE_BYTES,
+    BusRefused,
+    BusUnavailable,
+    Outgoing,
+    Topic,
+)
 from issuetracker.bus.postgres.reader import PostgresReader
 from issuetracker.bus.reading import read_until
 from issuetracker.domain.text import storable
@@ -52,6 +59,9 @@ class PostgresBus:
         with _outages_named():
             counts = await queue.count(self._db, INPUT_TOPICS)
         return {topic: counts[topic] for topic in INPUT_TOPICS}
+
+    def refusals(self) -> dict[Topic, BusRefused]:
+        return {}
 
     async def ping(self) -> None:
         with _outages_named():

@@ -106,14 +106,35 @@ async def seconds_until_due(db: Queries, crawl_id: int) -> float | None:
     return seconds
 
 
-async def renew_lanes(db: Queries, lanes: Sequence[Lane]) -> None:
-    await db.execute(
-        """UPDATE host_queues q SET due_at = now() + make_interval(secs => $4)
-           FROM unnest($1::bigint[], $2::text[], $3::uuid[]) held (crawl_id, host, lease)
-           WHERE (q.crawl_id, q.host, q.lease) = (held.crawl_id, held.host, held.lease)""",
+async def has_due_work(db: Queries) -> bool:
+    """Whether a host of the daemon's is due or in a worker's hands, other than for a pause or a polite delay."""
+    due: bool = await db.fetchval(
+        f"""SELECT EXISTS (SELECT FROM host_queues q
+                WHERE crawl_id = {DAEMON_CRAWL} AND (due_at <= now() OR lease IS NOT NULL) AND NOT EXISTS (
+                    SELECT FROM hosts WHERE host = q.host AND greatest(next_request_at, paused_until) > now()))"""
+    )
+    return due
+
+
+async def renew_lanes(db: Database, lanes: Sequence[Lane]) -> None:
+    """It never waits for one row while it holds another, which could deadlock with whoever adds jobs."""
+    renewed = await _renew(db, lanes, "SKIP LOCKED")
+    for lane in lanes:
+        if (lane.crawl_id, lane.host) not in renewed:
+            await _renew(db, [lane], "")
+
+
+async def _renew(db: Database, lanes: Sequence[Lane], if_locked: str) -> set[tuple[int, str]]:
+    rows = await db.fetch(
+        f"""UPDATE host_queues SET due_at = now() + make_interval(secs => $4) WHERE (crawl_id, host) IN (
+                SELECT crawl_id, host FROM host_queues q
+                JOIN unnest($1::bigint[], $2::text[], $3::uuid[]) held (crawl_id, host, lease)
+                USING (crawl_id, host, lease) FOR UPDATE OF q {if_locked})
+            RETURNING crawl_id, host""",
         *columns([(lane.crawl_id, lane.host, lane.lease) for lane in lanes]),
         LEASE_SECONDS,
     )
+    return {(row["crawl_id"], row["host"]) for row in rows}
 
 
 def _job(row: Row, validators: Mapping[str, str] | None) -> Job:

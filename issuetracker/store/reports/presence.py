@@ -8,14 +8,38 @@ from issuetracker.store.database import Queries, Row, columns
 _ALIVE = "seen_at > now() - interval '20 seconds'"
 
 
-async def report(db: Queries, worker_id: UUID, name: str, stages: Sequence[str], *, model: bool) -> None:
+async def report(
+    db: Queries,
+    worker_id: UUID,
+    name: str,
+    stages: Sequence[str],
+    *,
+    model: bool,
+    moves: Mapping[str, int] | None = None,
+    stalls: Sequence[object] = (),
+) -> None:
     await db.execute(
-        """INSERT INTO workers (id, name, stages, model) VALUES ($1, $2, $3, $4)
-           ON CONFLICT (id) DO UPDATE SET seen_at = now(), model = $4""",
+        """INSERT INTO workers (id, name, stages, model, moves, stalls) VALUES ($1, $2, $3, $4, $5, $6)
+           ON CONFLICT (id) DO UPDATE SET seen_at = now(), model = $4, moves = $5, stalls = $6""",
         worker_id,
         name,
         stages,
         model,
+        moves,
+        stalls,
+    )
+
+
+async def progress(db: Queries) -> list[Row]:
+    return await db.fetch(
+        f"SELECT name, stages, moves, stalls FROM workers WHERE {_ALIVE} ORDER BY started_at"
+    )
+
+
+async def try_writing(db: Queries) -> None:
+    """Changes nothing, and fails on a database that is read-only. An account that may only read passes."""
+    await db.execute(
+        """DO $$ BEGIN DELETE FROM workers WHERE false; EXCEPTION WHEN insufficient_privilege THEN NULL; END $$"""
     )
 
 

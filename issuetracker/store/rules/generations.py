@@ -25,6 +25,24 @@ _PENDING = """SELECT FROM parsing_rules p
                                 AND (e.host_pattern, e.target_type, e.path_pattern)
                                   = (p.host_pattern, p.target_type, p.path_pattern))"""
 
+# Takes the fields of a ClaimPolicy.
+_OPEN = f"""
+    SELECT host, target_type, wanted_at,
+           $1 AND (requested OR model_after <= now()
+                   AND NOT EXISTS ({_PENDING} AND source_name <> '{HEURISTIC_SOURCE}')) AS use_model,
+           requested OR heuristic_after <= now() AND NOT EXISTS ({_PENDING}) AS use_heuristic,
+           attempted_at
+    FROM generations g
+    WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND leased_until < now()
+      AND ($4::text[] IS NULL OR host = ANY ($4))
+      -- The type of a `crawl --schema` is not stored.
+      AND (NOT is_user_type(target_type) OR target_type IN (SELECT name FROM record_types))
+      AND NOT EXISTS ({_FETCHING_EXAMPLE})
+      AND (requested OR coalesce(withdrawn_at + make_interval(secs => $2) <= now(), true) AND (
+          wanted_at + make_interval(secs => $3) <= now() OR EXISTS (
+              SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)
+              OFFSET {ENOUGH_SAMPLES - 1})))"""
+
 
 @dataclass(frozen=True, slots=True)
 class Generation:
@@ -55,37 +73,40 @@ class ClaimPolicy:
 
 async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> list[Generation]:
     rows = await db.fetch(
-        f"""WITH open AS (
-                SELECT host, target_type, wanted_at,
-                       $2 AND (requested OR model_after <= now()
-                               AND NOT EXISTS ({_PENDING} AND source_name <> '{HEURISTIC_SOURCE}')) AS use_model,
-                       requested OR heuristic_after <= now() AND NOT EXISTS ({_PENDING}) AS use_heuristic,
-                       attempted_at
-                FROM generations g
-                WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND leased_until < now()
-                  AND ($5::text[] IS NULL OR host = ANY ($5))
-                  -- The type of a `crawl --schema` is not stored.
-                  AND (NOT is_user_type(target_type) OR target_type IN (SELECT name FROM record_types))
-                  AND NOT EXISTS ({_FETCHING_EXAMPLE})
-                  AND (requested OR coalesce(withdrawn_at + make_interval(secs => $3) <= now(), true) AND (
-                      wanted_at + make_interval(secs => $4) <= now() OR EXISTS (
-                          SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)
-                          OFFSET {ENOUGH_SAMPLES - 1})))
-            ), chosen AS (SELECT * FROM open WHERE use_model OR use_heuristic ORDER BY wanted_at LIMIT $6)
-            UPDATE generations g SET lease = $1, leased_until = now() + make_interval(secs => $7)
+        f"""WITH open AS ({_OPEN}),
+                 chosen AS (SELECT * FROM open WHERE use_model OR use_heuristic ORDER BY wanted_at LIMIT $6)
+            UPDATE generations g SET lease = $5, leased_until = now() + make_interval(secs => $7)
             FROM chosen c WHERE (g.host, g.target_type) = (c.host, c.target_type)
                 -- Checked again once the row is ours: another worker may have claimed or finished it meanwhile.
                 AND g.leased_until < now() AND g.attempted_at IS NOT DISTINCT FROM c.attempted_at
             RETURNING g.host, g.target_type, lease, requested, repair_rule_id, setbacks, use_model, use_heuristic""",
-        lease,
         policy.model_ready,
         policy.cooldown,
         policy.sample_wait,
         policy.hosts,
+        lease,
         limit,
         LEASE_SECONDS,
     )
     return [Generation(*row) for row in rows]
+
+
+async def is_neglected(db: Queries, policy: ClaimPolicy) -> bool:
+    """Whether one could be claimed, while none is under way."""
+    neglected: bool = await db.fetchval(
+        f"""SELECT EXISTS (SELECT FROM ({_OPEN}) open WHERE use_model OR use_heuristic)
+                   AND NOT EXISTS (SELECT FROM generations WHERE leased_until > now())""",
+        policy.model_ready,
+        policy.cooldown,
+        policy.sample_wait,
+        policy.hosts,
+    )
+    return neglected
+
+
+async def last_attempt(db: Queries) -> int:
+    """In seconds since the epoch."""
+    return await db.fetchval("SELECT extract(epoch FROM max(attempted_at))::bigint FROM generations") or 0
 
 
 async def seize(db: Queries, host: str, target_type: str, lease: UUID, *, use_model: bool) -> Generation:

@@ -1,7 +1,9 @@
-"""Relays the outbox to the bus."""
+"""Relays the outbox to the bus. Each topic goes by itself, so one that fails holds up and repeats no other."""
 
 import asyncio
+import math
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
@@ -11,6 +13,7 @@ from issuetracker.store import outbox
 from issuetracker.store.database import Database
 from issuetracker.worker.runtime.loops import OUTAGES, repeat
 from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.progress import Progress, Queue, stall_from
 
 MAX_BATCH = 500
 POLL_SECONDS = 1.0
@@ -18,42 +21,72 @@ POLL_SECONDS = 1.0
 log = structlog.get_logger()
 
 
-async def publish_some(db: Database, bus: Bus, metrics: Metrics) -> int | None:
+def outbox_queue(topic: str) -> Queue:
+    return Queue("publish", f"the outbox for {topic}")
+
+
+async def publish_some(db: Database, bus: Bus, metrics: Metrics, topic: Topic) -> int | None:
     """How many messages went out, or None if another worker is relaying."""
     async with db.transaction() as connection:
-        batch = await outbox.take(connection, MAX_BATCH)
+        batch = await outbox.take(connection, topic, MAX_BATCH)
         if not batch:
             return None if batch is None else 0
         with metrics.stage_seconds.labels("publish").time():
-            refused = await bus.publish(
-                [Outgoing(Topic(item.topic), item.key, item.message) for item in batch]
-            )
+            refused = await bus.publish([Outgoing(topic, item.key, item.message) for item in batch])
         smaller = [(batch[index], batch[index].smaller()) for index in refused]
-        references = [Outgoing(Topic(item.topic), item.key, value) for item, value in smaller if value]
+        references = [Outgoing(topic, item.key, value) for item, value in smaller if value]
         if lost := len(smaller) - len(references) + len(await bus.publish(references) if references else ()):
             log.error("the broker refuses even the smallest form of some messages", count=lost)
-    for item in batch:
-        metrics.published.labels(item.topic).inc()
+    metrics.published.labels(topic).inc(len(batch))
     return len(batch)
 
 
 async def publish_all(db: Database, bus: Bus, metrics: Metrics, seconds: float) -> bool:
     """Whether the outbox was emptied in time. What remains is safe there."""
+
+    async def empty(topic: Topic) -> bool:
+        with suppress(*OUTAGES):
+            while (count := await publish_some(db, bus, metrics, topic)) != 0:
+                await asyncio.sleep(0 if count else 0.05)
+            return True
+        return False
+
     with suppress(TimeoutError, *OUTAGES):
         async with asyncio.timeout(seconds):
             await bus.start()
-            while (count := await publish_some(db, bus, metrics)) != 0:
-                await asyncio.sleep(0 if count else 0.05)
-            return True
+            topics = await outbox.waiting_topics(db, list(Topic))
+            return all(await asyncio.gather(*(empty(Topic(topic)) for topic in topics)))
     return False
 
 
-async def run_publishing(db: Database, bus: Bus, metrics: Metrics, stop: asyncio.Event) -> None:
+async def run_publishing(
+    db: Database, bus: Bus, metrics: Metrics, progress: Progress, stop: asyncio.Event
+) -> None:
     wake = asyncio.Event()
     db.listen(outbox.OUTBOX_CHANNEL, lambda _: wake.set())
+    wakes = {topic: asyncio.Event() for topic in Topic}
 
-    async def step() -> float:
-        count = await publish_some(db, bus, metrics)
-        return 0.05 if count is None else 0.0 if count else POLL_SECONDS
+    async def look() -> float:
+        for topic in await outbox.waiting_topics(db, list(Topic)):
+            wakes[Topic(topic)].set()
+        return POLL_SECONDS
 
-    await repeat(step, stop, wake)
+    async def relay(topic: Topic) -> float:
+        queue = outbox_queue(topic)
+        try:
+            count = await publish_some(db, bus, metrics, topic)
+        except OUTAGES as error:
+            progress.failing.note(queue, stall_from(queue.stage, error))
+            raise
+        if count is None:  # Another worker's turn shows nothing of how ours would go.
+            return 0.05
+        progress.failing.forget(queue)
+        if not count:
+            return math.inf
+        progress.moved(queue)
+        return 0.0
+
+    async with asyncio.TaskGroup() as group:
+        group.create_task(repeat(look, stop, wake))
+        for topic in Topic:
+            group.create_task(repeat(partial(relay, topic), stop, wakes[topic]))

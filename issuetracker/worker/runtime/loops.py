@@ -10,6 +10,7 @@ import structlog
 
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.store.database import StorageUnavailable
+from issuetracker.worker.runtime.progress import Failing, stall_from
 
 T = TypeVar("T")
 
@@ -18,6 +19,8 @@ _OUTAGE_LOG_SECONDS = 30.0
 
 log = structlog.get_logger()
 _last_logged: dict[type, float] = {}
+held_up = Failing()
+"""The work that this process has in hand and cannot store."""
 
 
 def note_outage(error: Exception) -> None:
@@ -43,15 +46,19 @@ async def rest(seconds: float, *events: asyncio.Event) -> None:
 
 async def retry_on_outage(action: Callable[[], Awaitable[T]]) -> T:
     """Our own outage pauses the work. It is no fault of the page's, and spends none of its retries."""
-    wait = 0.05
-    while True:
-        try:
-            return await action()
-        except OUTAGES as error:
-            if wait > 0.1:  # A deadlock is over at the next try, and is no outage.
-                note_outage(error)
-        await asyncio.sleep(wait)
-        wait = min(wait * 2, 2.0)
+    wait, attempt = 0.05, object()
+    try:
+        while True:
+            try:
+                return await action()
+            except OUTAGES as error:
+                held_up.note(attempt, stall_from("store", error))
+                if wait > 0.1:  # A deadlock is over at the next try, and is no outage.
+                    note_outage(error)
+            await asyncio.sleep(wait)
+            wait = min(wait * 2, 2.0)
+    finally:
+        held_up.forget(attempt)
 
 
 async def repeat(

@@ -1,6 +1,7 @@
 """Prometheus metrics. No label takes a host or a URL, so none grows with the number of sites."""
 
 from collections import Counter as Tally
+from functools import partial
 from itertools import product
 
 from prometheus_client import (
@@ -16,6 +17,7 @@ from issuetracker.domain.failures import CATALOGUE
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import DEFAULT_MODELS
+from issuetracker.worker.runtime.progress import STAGES, Progress, Reason
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 _BACKLOG = {
@@ -57,9 +59,17 @@ class Metrics:
         self.last_contact = self._gauge(
             "last_contact_timestamp_seconds", "When the backlog was last read from a service.", "service"
         )
+        self._stalled = self._gauge("stalled", "1 while a stage has stalled.", "stage", "reason")
         # Pages by outcome and detail since the last report to the `activity` table.
         self.activity: Tally[tuple[str, str]] = Tally()
         self._start_series()
+
+    def follow(self, progress: Progress) -> None:
+        def is_stalled(*labels: str) -> float:
+            return any((stall.stage, stall.reason) == labels for stall in progress.stalls())
+
+        for labels in product(STAGES, Reason):
+            self._stalled.labels(*labels).set_function(partial(is_stalled, *labels))
 
     def _start_series(self) -> None:
         """A series that appears with its first event hides that event from rate() and increase()."""

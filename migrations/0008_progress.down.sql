@@ -1,0 +1,2 @@
+DROP INDEX outbox_by_topic;
+ALTER TABLE workers DROP moves, DROP stalls;
