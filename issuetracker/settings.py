@@ -107,6 +107,7 @@ class Settings(BaseSettings):
     llm_api_key: SecretStr | None = None
     llm_base_url: HttpUrl = None
     llm_max_output_tokens: Count | None = None
+    llm_max_prompt_bytes: Annotated[int, Field(ge=6000)] | None = None
     gemini_api_key: SecretStr | None = None
     openai_api_key: SecretStr | None = None
     anthropic_api_key: SecretStr | None = None

@@ -70,7 +70,7 @@ LIMITS = {
     "Hosts in the rule cache": "store.rules.resolver:MAX_CACHED_HOSTS",
     "A rule lookup": "store.rules.resolver:MAX_LOOKUP_SECONDS",
     "Sample pages for a rule": "store.pages.samples:MAX_SAMPLES",
-    "A prompt": "learn.labels.prompt:MAX_PROMPT_BYTES",
+    "A prompt": "domain.prompts:DEFAULT_PROMPT_BYTES",
     "Model calls for one template": "worker.generate.rule_generator:MAX_CALLS_A_TEMPLATE",
     "One step of learning, in CPU time": "worker.pipeline:MAX_LEARNING_SECONDS",
     "One render": "renderer.service:MAX_RENDER_SECONDS",

@@ -44,7 +44,7 @@ def propose(template: SampleSet) -> Proposal | Refusal:
 
 def prompt_for(template: SampleSet, attempts: Sequence[Attempt] = ()) -> Prompt:
     """The model sees the template's first page only, and what came of its earlier replies."""
-    return build_prompt(next(samples_of(template)), template.record_type, attempts)
+    return build_prompt(next(samples_of(template)), template.record_type, attempts, template.max_prompt_bytes)
 
 
 def is_settled(template: SampleSet, attempts: Sequence[Attempt]) -> bool:
@@ -52,7 +52,9 @@ def is_settled(template: SampleSet, attempts: Sequence[Attempt]) -> bool:
     if isinstance(attempts[-1].verdict, Refusal):
         return False
     has_reviewed = any(isinstance(attempt.verdict, Proposal) for attempt in attempts[:-1])
-    return has_reviewed or not needs_review(next(samples_of(template)), template.record_type, attempts[-1])
+    return has_reviewed or not needs_review(
+        next(samples_of(template)), template.record_type, attempts[-1], template.max_prompt_bytes
+    )
 
 
 def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
@@ -63,7 +65,8 @@ def judge_reply(template: SampleSet, reply: str) -> Proposal | Refusal:
     if selectors := selectors_in(answer, record_type):
         unseen = [page.url for page in template.pages[1:]]
         return approve(template, selectors, unseen, pointed=dict.fromkeys(selectors, Source.MODEL))
-    pointers = pointers_in(answer, outline_of(next(samples_of(template)), record_type.name), record_type)
+    outline = outline_of(next(samples_of(template)), record_type.name, template.max_prompt_bytes)
+    pointers = pointers_in(answer, outline, record_type)
     return pointers if isinstance(pointers, Refusal) else learn_from(template, pointers)
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.prompts import DEFAULT_PROMPT_BYTES, Prompt, cut
 from issuetracker.domain.records import Product, Record, Via
 from issuetracker.domain.text import storable_json
 from issuetracker.extract.document.tree import parse_document
@@ -22,11 +22,11 @@ from issuetracker.extract.values.currencies import currency_code
 from issuetracker.extract.values.images import image_address
 from issuetracker.extract.values.money import machine_price
 
-MAX_PROMPT_BYTES = 32_000
 MAX_PROMPT_IMAGES = 12
 MAX_ADDRESS_BYTES = 500
 MAX_LEAD_IN_CHARS = 2000  # Of the text before the headline.
 MAX_LINE_CHARS = 400
+PARTS = 8  # Of a prompt of a set size, the titles, the images and the lead-in take about one part each.
 
 _SYSTEM = """\
 You read one web page and report the product that it offers. The user's message is that page, as a JSON \
@@ -49,17 +49,23 @@ _SCHEMA = {
 }
 
 
-def product_prompt(page: RawPage) -> Prompt:
+def product_prompt(page: RawPage, max_bytes: int | None = None) -> Prompt:
     sources = _sources(page)
+    titles, images = list(sources.identity.titles), _images(sources)
+    if max_bytes:
+        titles = [cut(title, max_bytes // PARTS // len(titles)) for title in titles]
+        while len(orjson.dumps(images)) > max_bytes // PARTS:
+            images.pop()
     data = {
-        "url": _cut(sources.identity.addresses[0], MAX_ADDRESS_BYTES),
-        "titles": sources.identity.titles,
-        "images": _images(sources),
+        "url": cut(sources.identity.addresses[0], MAX_ADDRESS_BYTES),
+        "titles": titles,
+        "images": images,
         "text": "",
     }
-    room = MAX_PROMPT_BYTES - len(_SYSTEM.encode()) - len(orjson.dumps(_SCHEMA)) - len(orjson.dumps(data))
+    room = max_bytes or DEFAULT_PROMPT_BYTES
+    room -= len(_SYSTEM.encode()) + len(orjson.dumps(_SCHEMA)) + len(orjson.dumps(data))
     lines = []
-    for line in _lines(sources):
+    for line in _lines(sources, max_bytes):
         room -= len(orjson.dumps(line))  # Its quotes take as much as the line break will.
         if room < 0:
             break
@@ -86,10 +92,6 @@ def _sources(page: RawPage) -> Sources:
     return Sources(document, read_metadata(document))
 
 
-def _cut(text: str, size: int) -> str:
-    return text.encode()[:size].decode(errors="ignore")
-
-
 def _images(sources: Sources) -> list[str]:
     region = sources.region
     boxes = [box for box in region.layout.boxes if box.tag == "img"]
@@ -99,13 +101,16 @@ def _images(sources: Sources) -> list[str]:
     return [url for url in dict.fromkeys(addresses) if len(url) <= MAX_ADDRESS_BYTES][:MAX_PROMPT_IMAGES]
 
 
-def _lines(sources: Sources) -> list[str]:
+def _lines(sources: Sources, max_bytes: int | None) -> list[str]:
     """From a little before the headline, since a shop's menus alone can fill a prompt."""
     region = sources.region
     text = region.text
     for former in sorted((p for p in sources.shown_prices if p.is_former), key=lambda price: -price.start):
         text = f"{text[: former.start]}~~{text[former.start : former.end]}~~{text[former.end :]}"
     start = text.rfind("\n", 0, max(region.origin - MAX_LEAD_IN_CHARS, 0)) + 1
+    if max_bytes:
+        lead_in = cut(text[start : region.origin][::-1], max_bytes // PARTS)
+        start = max(start, region.origin - len(lead_in))
     return [
         line[at : at + MAX_LINE_CHARS]
         for line in text[start:].split("\n")

@@ -7,13 +7,14 @@ stand, so the end of a page is as safe as its start. What shows a value that the
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
 from lxml.html import HtmlElement
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.prompts import size_of
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT
 from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.text import BLOCK_TAGS, one_line, text_of
@@ -26,6 +27,10 @@ from issuetracker.learn.selectors.candidates import same_text_as
 
 # About 4,000 tokens, which leaves a model with an 8k context room for the instructions and its reply.
 MAX_OUTLINE_WEIGHT = 11_000
+# Of a prompt of a set size, the instructions take the first, and this share of the rest is the outline's.
+# It cannot depend on the rest of one prompt, since its numbers must hold for the next.
+INSTRUCTION_BYTES = 2_500
+OUTLINE_SHARE = 0.7
 MAX_NODES_EXAMINED = 20_000
 MAX_TEXT_CHARS = 90
 MAX_ATTRIBUTE_CHARS = 60
@@ -73,13 +78,31 @@ def weight_of(line: str) -> int:
     return 3 * len(line.encode()) - 2 * sum(map(str.isascii, line))
 
 
-def outline_of(sample: Sample, kind: str) -> Outline:
-    return sample.once(_outline, sample, kind)
+def weight_within(room: int, weight: int, text_at: Callable[[int], str]) -> int:
+    """`weight`, lowered until the outline that it allows takes at most `room` bytes."""
+    while weight > 0 and size_of(text_at(weight)) > room:
+        weight = weight * 19 // 20
+    return weight
 
 
-def _outline(sample: Sample, kind: str) -> Outline:
-    nodes = list(_nodes(sample, kind))
-    kept = _most_telling(nodes)
+def outline_of(sample: Sample, kind: str, max_prompt_bytes: int | None = None) -> Outline:
+    return sample.once(_outline, sample, kind, max_prompt_bytes)
+
+
+def _outline(sample: Sample, kind: str, max_prompt_bytes: int | None) -> Outline:
+    nodes, weight = list(_nodes(sample, kind)), MAX_OUTLINE_WEIGHT
+    if max_prompt_bytes:
+        room = int((max_prompt_bytes - INSTRUCTION_BYTES) * OUTLINE_SHARE)
+        weight = weight_within(room, weight, lambda each: _numbered(nodes, each)[0])
+    text, elements = _numbered(nodes, weight)
+    layout, further = sample.layout, count(len(elements) + 1)
+    numbers = {element: next(further) for element in layout.spans}
+    numbers |= {element: number for number, element in elements.items()}
+    return Outline(text, elements, numbers, dict(zip(layout.lines, further, strict=False)))
+
+
+def _numbered(nodes: list[_Node], max_weight: int) -> tuple[str, dict[int, HtmlElement]]:
+    kept = _most_telling(nodes, max_weight)
     # For each node: how many kept ones hold it or are it, and the number of the innermost.
     places: dict[_Node | None, tuple[int, int]] = {None: (0, 0)}
     lines = []
@@ -91,13 +114,10 @@ def _outline(sample: Sample, kind: str) -> Outline:
             places[node] = depth + 1, number
             within = f" (in {parent})" * (depth > COUNTABLE_INDENT)
             lines.append(f"{' ' * min(depth, MAX_INDENT)}[{number}] {node.line}{within}")
-    layout, further = sample.layout, count(len(elements) + 1)
-    numbers = {element: next(further) for element in layout.spans}
-    numbers |= {element: number for number, element in elements.items()}
-    return Outline("\n".join(lines), elements, numbers, dict(zip(layout.lines, further, strict=False)))
+    return "\n".join(lines), elements
 
 
-def _most_telling(nodes: list[_Node]) -> set[_Node]:
+def _most_telling(nodes: list[_Node], max_weight: int) -> set[_Node]:
     kept: set[_Node] = set()
     weight = of_site = 0
     for node in sorted(nodes, key=lambda node: -node.interest):
@@ -105,7 +125,7 @@ def _most_telling(nodes: list[_Node]) -> set[_Node]:
             of_site += node.is_of_site
             if len(kept) >= FEW_NODES or of_site > MAX_SITE_LINES:
                 break
-        if (weight := weight + weight_of(node.line) + 7 + MAX_INDENT // 2) > MAX_OUTLINE_WEIGHT:
+        if (weight := weight + weight_of(node.line) + 7 + MAX_INDENT // 2) > max_weight:
             break
         kept.add(node)
     return kept

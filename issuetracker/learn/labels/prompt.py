@@ -5,18 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from issuetracker.domain.prompts import Prompt
+from issuetracker.domain.prompts import DEFAULT_PROMPT_BYTES, Prompt, abridged, cut, size_of
 from issuetracker.domain.record_types import PAGE, PRODUCT, Field, RecordType
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.llm_reply import find_json
-from issuetracker.learn.labels.outline import as_data, outline_of
+from issuetracker.learn.labels.outline import Outline, as_data, outline_of
 from issuetracker.learn.labels.reply import EXCLUDE, asked_fields, selectors_in
 from issuetracker.learn.labels.review import Review, review_of
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Proposal, Refusal
 
-MAX_PROMPT_BYTES = 32_000
 MAX_REASONS = 4
 MAX_REASON_CHARS = 400
 MAX_DECLARED_CHARS = 200
@@ -42,12 +41,14 @@ class Attempt:
     verdict: Proposal | Refusal
 
 
-def build_prompt(sample: Sample, record_type: RecordType, attempts: Sequence[Attempt] = ()) -> Prompt:
+def build_prompt(
+    sample: Sample, record_type: RecordType, attempts: Sequence[Attempt] = (), max_bytes: int | None = None
+) -> Prompt:
     """Each prompt holds all the answers before it, so no two are the same."""
-    page = [*_declared(sample, record_type), outline_of(sample, record_type.name).text]
-    question = [*_history(sample, record_type, attempts)]
+    outline = outline_of(sample, record_type.name, max_bytes)
+    declared, history = _declared(sample, record_type), [*_history(sample, outline, record_type, attempts)]
     # Offered 0 for every key, a small model answers nothing else.
-    question.append("For each key, give the number in square brackets at the start of the element's line.")
+    question = ["For each key, give the number in square brackets at the start of the element's line."]
     fields = asked_fields(record_type)
     question += [f'"{field.name}": {field.description}{_if_none(field, record_type)}' for field in fields]
     number: dict[str, Any] = {"type": "integer"}
@@ -56,9 +57,13 @@ def build_prompt(sample: Sample, record_type: RecordType, attempts: Sequence[Att
     if record_type.name == PAGE:
         question.append(f'"{EXCLUDE}": {_EXCLUSIONS} ([] if there is none)')
         properties[EXCLUDE] = numbers
-    ending = storable("\n</page>\n\n" + "\n".join(question))
-    room = MAX_PROMPT_BYTES - len(_SYSTEM.encode()) - len(ending.encode())
-    user = storable("<page>\n" + "\n".join(page)).encode()[:room].decode(errors="ignore") + ending
+    if max_bytes:
+        spare = max_bytes - size_of("\n".join([_SYSTEM, "<page>", outline.text, "</page>", "", *question]))
+        declared = abridged(declared, spare // 3)
+        history = abridged(history, spare - size_of("\n".join(declared)) - 1)
+    ending = storable("\n</page>\n\n" + "\n".join([*history, *question]))
+    room = (max_bytes or DEFAULT_PROMPT_BYTES) - size_of(_SYSTEM) - size_of(ending)
+    user = cut(storable("\n".join(["<page>", *declared, outline.text])), room) + ending
     schema = {
         "type": "object",
         "properties": properties,
@@ -68,11 +73,17 @@ def build_prompt(sample: Sample, record_type: RecordType, attempts: Sequence[Att
     return Prompt(_SYSTEM, user, schema)
 
 
-def needs_review(sample: Sample, record_type: RecordType, attempt: Attempt) -> bool:
+def needs_review(
+    sample: Sample, record_type: RecordType, attempt: Attempt, max_bytes: int | None = None
+) -> bool:
     """Whether a second call could tell the model anything that it has not seen."""
     proposal = attempt.verdict
     assert isinstance(proposal, Proposal)
-    return bool(proposal.evidence.disputes) or _review(sample, record_type, attempt.reply, proposal).is_news
+    outline = outline_of(sample, record_type.name, max_bytes)
+    return (
+        bool(proposal.evidence.disputes)
+        or _review(sample, outline, record_type, attempt.reply, proposal).is_news
+    )
 
 
 def _declared(sample: Sample, record_type: RecordType) -> list[str]:
@@ -92,7 +103,9 @@ def _if_none(field: Field, record_type: RecordType) -> str:
     return "" if record_type.needs(field) else f" ({'[]' if field.name in _SEVERAL else 0} if there is none)"
 
 
-def _history(sample: Sample, record_type: RecordType, attempts: Sequence[Attempt]) -> Iterator[str]:
+def _history(
+    sample: Sample, outline: Outline, record_type: RecordType, attempts: Sequence[Attempt]
+) -> Iterator[str]:
     for attempt in attempts[:-1]:
         outcome = "was refused" if isinstance(attempt.verdict, Refusal) else "passed"
         yield f"An earlier answer of yours, which {outcome}: {_quoted(attempt.reply)}"
@@ -102,18 +115,20 @@ def _history(sample: Sample, record_type: RecordType, attempts: Sequence[Attempt
             yield "It was refused. The reasons quote the page, so they are data too:"
             yield from _listed(attempt.verdict.reasons)
         else:
-            yield from _outcome(sample, record_type, attempt.reply, attempt.verdict)
+            yield from _outcome(sample, outline, record_type, attempt.reply, attempt.verdict)
         yield ""
 
 
-def _outcome(sample: Sample, record_type: RecordType, reply: str, proposal: Proposal) -> Iterator[str]:
+def _outcome(
+    sample: Sample, outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
+) -> Iterator[str]:
     evidence = proposal.evidence
     yield "A rule was written from it. What follows quotes the page, so it is data too. The rule gives:"
     for field in asked_fields(record_type):
         if field.name not in ("main_content", "item_link"):
             value = evidence.samples[0].values.get(field.name, "").replace("\n", "; ")
             yield f"{field.name}: {as_data(value, MAX_DECLARED_CHARS) or '(left to the metadata)'}"
-    if lines := _review(sample, record_type, reply, proposal).lines:
+    if lines := _review(sample, outline, record_type, reply, proposal).lines:
         yield "It takes what is marked +, and drops what is marked -:"
         yield from lines
     if remarks := [*evidence.doubts, *(note for note in evidence.notes if note.startswith("left out"))]:
@@ -124,12 +139,14 @@ def _outcome(sample: Sample, record_type: RecordType, reply: str, proposal: Prop
         yield f'Add each + that is not the article\'s text to "{EXCLUDE}", and each - that is to "main_content".'
 
 
-def _review(sample: Sample, record_type: RecordType, reply: str, proposal: Proposal) -> Review:
+def _review(
+    sample: Sample, outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
+) -> Review:
     if selectors_in(
         find_json(reply) or {}, record_type
     ):  # They stand as written, so nothing was dropped for it.
         return Review()
-    return review_of(sample, record_type.name, outline_of(sample, record_type.name), proposal.selectors)
+    return review_of(sample, record_type.name, outline, proposal.selectors)
 
 
 def _listed(remarks: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ from itertools import groupby
 from lxml.html import HtmlElement
 
 from issuetracker.extract.document.text import BLOCK_TAGS
-from issuetracker.learn.labels.outline import as_data
+from issuetracker.learn.labels.outline import as_data, weight_within
 from issuetracker.learn.labels.vocabulary import is_navigation
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.selectors.by_value.json_places import page_leaves
@@ -48,13 +48,22 @@ class _Line:
     is_own: bool = False  # No other sample has all of its text.
 
 
-def outline_of(sample: Sample, others: Sequence[Sample], *, with_links: bool) -> Outline:
-    lines = [*_text_lines(sample, others, with_links), *_data_lines(sample)]
+def outline_of(
+    sample: Sample, others: Sequence[Sample], *, with_links: bool, room: int | None = None
+) -> Outline:
+    """`room` is in bytes."""
+    lines, weight = [*_text_lines(sample, others, with_links), *_data_lines(sample)], MAX_OUTLINE_WEIGHT
+    if room is not None:
+        weight = weight_within(room, weight, lambda each: _numbered(lines, each, with_links).text)
+    return _numbered(lines, weight, with_links)
+
+
+def _numbered(lines: list[_Line], max_weight: int, with_links: bool) -> Outline:
     kept, weight = set(), 0
     for line in sorted(lines, key=lambda line: -line.interest):
         text = line.opening + "".join(_spelled(1000, piece, with_links) for piece in line.pieces)
         # Outside ASCII, a small model spends about a token on each byte.
-        if (size := 3 * len(text.encode()) - 2 * sum(map(str.isascii, text))) + weight <= MAX_OUTLINE_WEIGHT:
+        if (size := 3 * len(text.encode()) - 2 * sum(map(str.isascii, text))) + weight <= max_weight:
             weight += size
             kept.add(line)
     pieces: dict[int, Piece] = {}

@@ -9,7 +9,7 @@ from issuetracker.domain.urls import public_url
 from issuetracker.extract.llm_reply import find_json
 from issuetracker.learn.labels.label import Label
 from issuetracker.learn.own_fields.outline import Outline, outline_of
-from issuetracker.learn.own_fields.prompt import AnswerReader, build_prompt, has_links
+from issuetracker.learn.own_fields.prompt import AnswerReader, build_prompt, has_links, outline_room
 from issuetracker.learn.own_fields.proposing import Proposer
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
@@ -48,7 +48,7 @@ def step(sample_set: SampleSet, base: Proposal | None, answers: Answers, has_mod
     objections: list[str] = []
     for question, reply in answers:
         sample = samples[question.page]
-        reader = AnswerReader(sample, _outline(samples, question.page, question.fields))
+        reader = AnswerReader(sample, _outline(proposer, question.page, question.fields))
         answer = find_json(reply)
         labels.setdefault(sample, {}).update(reader.labels(answer or {}, question.fields))
         objections = reader.faults
@@ -78,17 +78,25 @@ def step(sample_set: SampleSet, base: Proposal | None, answers: Answers, has_mod
     return Step(verdict, question if is_new else None, tuple(objections))
 
 
-def _outline(samples: Sequence[Sample], page: int, fields: Sequence[Field]) -> Outline:
+def _outline(proposer: Proposer, page: int, fields: Sequence[Field]) -> Outline:
+    samples, size = proposer.samples, proposer.template.max_prompt_bytes
+    room = outline_room(samples[page], proposer.template.record_type, fields, size) if size else None
     others = [sample for sample in samples[:MAX_PAGES_COMPARED] if sample is not samples[page]]
-    return outline_of(samples[page], others, with_links=has_links(fields))
+    return outline_of(samples[page], others, with_links=has_links(fields), room=room)
 
 
 def _question(
     proposer: Proposer, page: int, fields: Sequence[Field], reply: str = "", objections: Sequence[str] = ()
 ) -> Question:
-    samples, record_type = proposer.samples, proposer.template.record_type
+    template, outline = proposer.template, _outline(proposer, page, fields)
     prompt = build_prompt(
-        samples[page], _outline(samples, page, fields), record_type, fields, reply, objections
+        proposer.samples[page],
+        outline,
+        template.record_type,
+        fields,
+        reply,
+        objections,
+        template.max_prompt_bytes,
     )
     return Question(prompt, page, tuple(fields))
 

@@ -43,6 +43,7 @@ class SampleSet:
     examples: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # The `fields` of a few records of this type from other sites.
     peers: tuple[Mapping[str, Any], ...] = ()
+    max_prompt_bytes: int | None = None
 
     @property
     def target_type(self) -> str:

@@ -81,6 +81,7 @@ class Model:
         self._calls_by_host: Counter[str] = Counter()
         self._replies: dict[bytes, str] = {}
         self._reported: set[str] = set()
+        self.max_prompt_bytes = settings.llm_max_prompt_bytes
         self.tokens = 0
 
     @property
@@ -110,6 +111,10 @@ class Model:
 
     async def ask(self, prompt: Prompt, account: Account) -> str:
         """Raises CrawlError or OverBudget."""
+        if self.max_prompt_bytes and prompt.size > self.max_prompt_bytes:
+            # A server may cut it without a word, and answer what is left.
+            message = f"the shortest prompt takes {prompt.size} bytes, which is over LLM_MAX_PROMPT_BYTES"
+            raise CrawlError(Code.LLM_INVALID_RESPONSE, message)
         try:
             return storable((await self._chain.ask(prompt, account)).text)
         finally:
@@ -162,7 +167,7 @@ class Model:
         assert page is not None
         account = Account(self, "read", host_of(page.url))
         try:
-            prompt = await parsers.run(product_prompt, page)
+            prompt = await parsers.run(product_prompt, page, self.max_prompt_bytes)
             record = await self._product_of(page, prompt, account, parsers)
         except CrawlError as error:
             return replace(result, reading=Reading(PRODUCT, error=error))

@@ -1,6 +1,6 @@
 """Takes sample pages through the learner, and makes the model calls between its steps."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rule_keys import nested_specs
@@ -61,6 +61,7 @@ class RuleGenerator:
     ) -> GenerationResult:
         """The model's proposals, or if it gives none, the model-free ones."""
         result = GenerationResult(sample_set)
+        sample_set = replace(sample_set, max_prompt_bytes=self._model.max_prompt_bytes)
         try:
             templates = await self._learners.run(learner.split_templates, sample_set)
             if isinstance(templates, Refusal):
