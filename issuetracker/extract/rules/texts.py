@@ -1,8 +1,10 @@
 """The text of each of a field's matches: located, read, and then transformed by `regex` and `template`."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -10,7 +12,16 @@ from selectolax.lexbor import LexborNode
 from issuetracker.domain.record_types import Field, ValueType
 from issuetracker.domain.rules import compile_pattern
 from issuetracker.domain.text import storable
-from issuetracker.extract.document.text import node_text, one_line, plain_text, siblings_text
+from issuetracker.extract.article.stock_lines import without_stock_lines
+from issuetracker.extract.document.links import SCRIPTED, address_in, script_link
+from issuetracker.extract.document.text import (
+    composed,
+    node_text,
+    one_line,
+    plain_text,
+    siblings_text,
+    single_spaced,
+)
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.rules.locators.elements import element_matches
 from issuetracker.extract.rules.locators.json import json_matches
@@ -20,6 +31,9 @@ from issuetracker.extract.rules.specs import PLACEHOLDER, FieldRule, is_blank, p
 from issuetracker.extract.values.images import image_address
 
 _ADDRESSES = (ValueType.LINK, ValueType.URL, ValueType.IMAGE)
+_HANDLERS = ("onclick", "ondblclick", "onmousedown", "onmouseup", "onkeypress", "onkeydown")
+# An XPath does not say which attribute it read, so a handler is told by its text.
+_CODE = re.compile(r"""[\w$. ]+(?:=\s*['"]|\(['"]|\(\d+\);?$)""")
 _PROSE = (ValueType.TEXT, ValueType.BODY, ValueType.LINE)
 
 
@@ -37,9 +51,22 @@ def locate(document: Document, rule: FieldRule, scope: Match | None = None) -> I
 
 def each_match(document: Document, rule: FieldRule, scope: Match | None = None) -> Iterator[Match]:
     """Every match that has a value, read only when asked for. An address is absolute."""
+    is_found = False
+    for match in _each_value(document, rule, scope, _address):
+        is_found = True
+        yield match
+    if not is_found and rule.field.value_type is ValueType.LINK and not (rule.regex or rule.template):
+        yield from _each_value(document, rule, scope, partial(_script_address, document))
+
+
+def _each_value(
+    document: Document, rule: FieldRule, scope: Match | None, address_of: Callable[[FieldRule, Match], str]
+) -> Iterator[Match]:
     is_address = rule.field.value_type in _ADDRESSES
     for match in locate(document, rule, scope):
-        value = _address(rule, match) if is_address else _text(rule, match)
+        value = address_of(rule, match) if is_address else composed(_text(rule, match))
+        if value and rule.exclude_boilerplate and not is_address:
+            value = without_stock_lines(value, match.node)
         if value and rule.exclude_lines and not is_address:
             value = _without_lines(value, rule.exclude_lines)
         if value and (rule.regex or rule.template):
@@ -87,7 +114,7 @@ def _text(rule: FieldRule, match: Match) -> str:
 def _spelled(data: object, *, as_prose: bool) -> str:
     """An object or a list has no text."""
     if isinstance(data, str):
-        return plain_text(storable(data)) if as_prose else one_line(storable(data))
+        return plain_text(storable(data)) if as_prose else single_spaced(storable(data))
     if isinstance(data, bool):
         return str(data).lower()
     if isinstance(data, float):
@@ -105,13 +132,15 @@ def _address(rule: FieldRule, match: Match) -> str:
     """As the page writes it."""
     kind, node = rule.field.value_type, match.node
     if match.data is not None or (match.text is not None and not match.siblings):
-        return _text(rule, match)
+        text = _text(rule, match)
+        is_script = match.is_attribute and not (rule.regex or rule.template) and _CODE.match(text)
+        return "" if is_script else text
     if match.attribute and (rule.regex or rule.template):
         return _attribute(match, match.attribute).strip()
     if kind is ValueType.IMAGE or (kind is ValueType.URL and node.tag == "img"):
         return _picture(node, match.attribute)
     if match.attribute:
-        return _attribute(match, match.attribute).strip()
+        return "" if match.attribute in _HANDLERS else _attribute(match, match.attribute).strip()
     if "href" in node.attrs and not match.siblings:
         return node.attrs.sget("href").strip()
     if (link := next(match.find("a[href]"), None)) is not None:
@@ -120,6 +149,20 @@ def _address(rule: FieldRule, match: Match) -> str:
     if rule.regex or rule.template or text.startswith(("http://", "https://")):
         return text
     return _picture(node, None) if kind is ValueType.URL else ""
+
+
+def _script_address(document: Document, rule: FieldRule, match: Match) -> str:
+    """For a link that has no address of its own."""
+    if match.data is not None:
+        return ""
+    if match.text is not None and not match.siblings:
+        return address_in(document, match.text) or ""
+    if match.attribute in _HANDLERS:
+        return address_in(document, _attribute(match, match.attribute)) or ""
+    if match.attribute not in (None, "href"):
+        return ""
+    found = (script_link(document, node.attributes) for node in match.find(f"a, {SCRIPTED}"))
+    return next(filter(None, found), "")
 
 
 def _picture(node: LexborNode, attribute: str | None) -> str:
