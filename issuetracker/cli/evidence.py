@@ -60,4 +60,7 @@ def show_evidence(evidence: "Evidence") -> None:
     for label, remarks in findings.items():
         for remark in remarks:
             show(f"{label}: {_one_line(remark)}")
-    show("It passes validation." if evidence.passed else "It fails validation.")
+    if evidence.passed and evidence.field_faults:
+        show(f"It fails validation in {', '.join(evidence.field_faults)}. Its required fields pass.")
+    else:
+        show("It passes validation." if evidence.passed else "It fails validation.")

@@ -32,6 +32,24 @@ def _name(rule: Rule) -> str:
     return f"rule {rule.id} ({rule.host_pattern}{path}, {rule.target_type}, version {rule.version})"
 
 
+async def _state(db: "Database", rule: Rule) -> str:
+    from issuetracker.operations.rule_versions import is_replaced
+    from issuetracker.store.rules import rules
+
+    return "replaced" if rule.enabled and is_replaced(rule, await rules.versions_of(db, rule)) else rule.state
+
+
+async def _offer_reparse(db: "Database", rule: Rule) -> None:
+    from issuetracker.operations import outdated_records
+
+    if count := await outdated_records.count(db, rule):
+        host = "" if rule.host_pattern.startswith("*") else f" --host {rule.host_pattern}"
+        say(
+            f"Another version gave {plural(count, 'record')} of pages that rule {rule.id} covers. "
+            f"`issuetracker reparse{host} --type {rule.target_type}` reads their pages again."
+        )
+
+
 @app.command("list")
 def list_rules(
     host: Host = None,
@@ -44,7 +62,7 @@ def list_rules(
         from issuetracker.store.rules import rules
 
         found = await rules.list_rules(db, host_pattern=host, review=Review.PENDING if pending else None)
-        rows = [rule.to_row() | ({} if as_json else {"state": rule.state}) for rule in found]
+        rows = [rule.to_row() | ({} if as_json else {"state": await _state(db, rule)}) for rule in found]
         columns = (
             "id",
             "state",
@@ -75,7 +93,9 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
         if as_json:
             show_json(rule.to_row() | {"evidence": evidence, "parked_pages": waiting})
             return
-        show(f"R{_name(rule)[1:]}: {rule.state}, from {rule.source_name}\n{rule.description}".strip())
+        show(
+            f"R{_name(rule)[1:]}: {await _state(db, rule)}, from {rule.source_name}\n{rule.description}".strip()
+        )
         own = nested_specs(rule.selectors)
         specs = [(name, spec) for name, spec in rule.selectors.items() if spec is not own]
         for name, spec in (*specs, *((f"fields.{name}", spec) for name, spec in own.items())):
@@ -155,7 +175,7 @@ def test_rule(
             refuse(f"no rule in {rule} covers any of the pages")
         for evidence in reports:
             show_json(evidence.to_json()) if as_json else show_evidence(evidence)
-        return 0 if passed and all(evidence.passed for evidence in reports) else SOME_FAILED
+        return 0 if passed and all(each.passed and not each.field_faults for each in reports) else SOME_FAILED
 
     raise typer.Exit(execute(work))
 
@@ -178,7 +198,8 @@ def add(
         types = CommandTypes(settings, db)
         drafts = await read_rule_file(file, types, await types.asked(target_type), host)
         for rule in await review.add(db, drafts, actor()):
-            show(f"Added {_name(rule)}, {rule.state}")
+            show(f"Added {_name(rule)}, {await _state(db, rule)}")
+            await _offer_reparse(db, rule)
         await release_if_alone(settings, db)
 
     with_database(work)
@@ -225,14 +246,21 @@ def starters() -> None:
 
 def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.operations import review
+        from issuetracker.operations import review, rule_versions
         from issuetracker.store.rules import rules
 
         for rule_id in rule_ids:
             await rules.get(db, rule_id)  # One wrong id changes nothing.
         for rule_id in dict.fromkeys(rule_ids):
-            rule: Rule = await getattr(review, verb)(db, rule_id, actor())
+            rule = await rules.get(db, rule_id)
+            is_ending = verb != "enable" and await _state(db, rule) == "enabled"
+            successor = await rule_versions.successor(db, rule) if is_ending else None
+            rule = await getattr(review, verb)(db, rule_id, actor())
             show(f"{done} {_name(rule)}")
+            if successor and successor.id not in rule_ids:
+                say(f"Its pages are now read by {_name(successor)}.")
+            if verb == "enable":
+                await _offer_reparse(db, rule)
             if verb == "enable" and not await rules.is_current(db, rule_id, rule.host_pattern):
                 say(
                     f"A higher version is enabled too, and wins. `issuetracker rules rollback {rule_id}` goes back."
@@ -268,7 +296,7 @@ def delete(rule_ids: RuleIds) -> None:
 
 @app.command()
 def rollback(rule_id: RuleId) -> None:
-    """Go back one version of a rule. ID is any of its versions."""
+    """Go back to the version that the one in use replaced. ID is any of its versions."""
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review

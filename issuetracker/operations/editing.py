@@ -6,10 +6,11 @@ from dataclasses import replace
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.extract.rules.compiled import rule_faults
+from issuetracker.operations import rule_versions
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.trials import try_rule
 from issuetracker.store.pages import samples
-from issuetracker.store.rules import generations, rules
+from issuetracker.store.rules import rules
 from issuetracker.worker.context import Worker
 
 
@@ -31,12 +32,12 @@ async def save_version(
         base = next((rule for rule in stored if rule.id == base_id), None)
         draft = replace(
             draft,
-            version=await rules.next_version(connection, draft),
+            version=await rules.next_version_on_any_path(connection, draft),
             description=f"Edited from version {base.version}" if base else "Written in the editor",
         )
         saved = await rules.insert(connection, draft, evidence.to_json() if evidence else None)
         await samples.keep(connection, saved.id or 0, [kept.id for kept in pages])
         if base and base.review is Review.PENDING:
-            await rules.update(connection, replace(base, review=Review.REJECTED))
-            await generations.waive_cooldown(connection, base.host_pattern, base.target_type)
+            await rule_versions.withdraw_proposal(connection, base)
+        await rule_versions.withdraw_outdated(connection, saved)
         return saved

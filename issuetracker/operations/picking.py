@@ -2,20 +2,21 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml.html import HtmlElement
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import ValueType
 from issuetracker.domain.rules import Selectors
+from issuetracker.extract.document.text import text_of
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.rules.texts import field_texts
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import sample_of, samples_of
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.learn.selectors.candidates import selectors_for
-from issuetracker.learn.selectors.names import is_plain_tag, names_of
+from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of
 from issuetracker.operations.preview import element_numbers
 from issuetracker.operations.rule_places import Place
 
@@ -25,6 +26,7 @@ MAX_ANCESTORS = 4
 
 _PARTS_OF_PROSE = frozenset({"a", "b", "em", "i", "p", "strong", "u"})
 _MIN_ITEMS = 3
+_WRAPPER_COST = 4.0  # What was clicked comes before an element around it that holds the same text.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,8 @@ class Click:
     element: int  # Its number in the preview.
     place: Place
     selectors: Selectors  # The draft, which says where the rows around the field are.
-    excludes: bool = False  # It is to be left out of the field.
     exact: bool = False  # Otherwise a paragraph stands for its body, and a link for its list item.
+    piece: str = ""  # The key of the text that was clicked, where the element holds more.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,27 +59,50 @@ def suggest(sample_set: SampleSet, click: Click) -> Suggestions:
     if click.element >= len(elements):
         return Suggestions([], [], multi=False)
     element = elements[click.element]
-    element = element if click.exact or click.excludes else _meant(element, click.place)
+    element = element if click.exact else _meant(element, click.place)
     scope = _scope(document, elements, element, click)
     around = [up for up in islice(element.iterancestors(), MAX_ANCESTORS) if up.tag not in ("html", "body")]
-    wider = [(elements.index(up), _name(up)) for up in around]
+    wider = [(elements.index(up), name_of(up)) for up in around]
     documents = [sample.document for sample in samples_of(sample_set)]
     ranked = []
-    names = names_of(element) if element is scope else selectors_for(element, _apt_words(click.place), scope)
-    for name in names[:MAX_TRIED]:
+    for target, name in _names(element, scope, click.place):
         found = document.select(name.css, scope)
-        if element not in found or not _fits(document, click, name.css, element, found):
+        if target not in found or not _fits(document, click, name.css, target, found):
             continue
-        pages = sum(bool(other.nodes(name.css)) for other in documents)
-        takes_many = click.place.field.repeated and not click.excludes
-        # A bare tag would exclude every paragraph, and a lone match is no list.
-        odd = is_plain_tag(name.css) if click.excludes else (len(found) > 1) != takes_many
-        cost = name.cost + 3 * odd + 6 * (not click.excludes) * (1 - pages / len(documents))
-        ranked.append((cost, name.css, Choice(name.css, len(found), pages)))
-    choices = {css: choice for _, css, choice in sorted(ranked, key=lambda entry: entry[:2])}
+        pages = sum(_reads(other, click.place, name.css) for other in documents)
+        odd = (len(found) > 1) != click.place.field.repeated  # A lone match is no list.
+        cost = name.cost + 3 * odd + 6 * (1 - pages / len(documents))
+        ranked.append((cost, Choice(name.css, len(found), pages)))
+    best_named = max((choice.pages for _, choice in ranked if _is_named(choice.css)), default=0)
+    ranked.sort(key=lambda r: (not _is_named(r[1].css) and r[1].pages < best_named, r[0], r[1].css))
+    choices = {choice.css: choice for _, choice in ranked}
     # A user's array takes every match as it is.
     multi = click.place.is_built_in and click.place.field.repeated and not click.place.is_object
     return Suggestions(list(choices.values())[:MAX_CHOICES], wider, multi)
+
+
+def _names(element: HtmlElement, scope: HtmlElement | None, place: Place) -> list[tuple[HtmlElement, Name]]:
+    if element is scope:
+        return [(element, name) for name in names_of(element)]
+    apt = _apt_words(place)
+    names = [(element, name) for name in selectors_for(element, apt, scope)[:MAX_TRIED]]
+    if place.is_text and not place.field.repeated and (text := text_of(element)):
+        around = islice(element.iterancestors(), MAX_ANCESTORS)
+        for up in takewhile(lambda up: up is not scope and text_of(up) == text, around):
+            own = (name for name in names_of(up, apt) if _is_named(name.css))
+            names += [(up, replace(name, cost=name.cost + _WRAPPER_COST)) for name in own]
+    return names
+
+
+def _is_named(css: str) -> bool:
+    """Otherwise only its place tells the element from others."""
+    return ":nth-" not in css and not is_plain_tag(css.rpartition(" ")[2])
+
+
+def _reads(document: Document, place: Place, css: str) -> bool:
+    if not place.is_text:
+        return bool(document.nodes(css))
+    return bool(field_texts(document, place.field, css))
 
 
 def _apt_words(place: Place) -> frozenset[str]:
@@ -116,8 +141,8 @@ def _is_item(element: HtmlElement) -> bool:
 def _scope(
     document: Document, elements: list[HtmlElement], element: HtmlElement, click: Click
 ) -> HtmlElement | None:
-    """The row that the element is in, or the match that it is to be left out of."""
-    around, numbers = click.place if click.excludes else click.place.parent, element_numbers(document)
+    """The row that the element is in."""
+    around, numbers = click.place.parent, element_numbers(document)
     try:
         matches = around.matches(document, click.selectors) if around else []
     except CrawlError:
@@ -128,8 +153,6 @@ def _scope(
 
 
 def _fits(document: Document, click: Click, css: str, element: HtmlElement, found: list[HtmlElement]) -> bool:
-    if click.excludes:
-        return set(found).isdisjoint(element.iterancestors())
     if click.place.field.repeated or found[0] is element:
         return True
     # A rule passes over matches that are blank.
@@ -138,6 +161,6 @@ def _fits(document: Document, click: Click, css: str, element: HtmlElement, foun
     return not click.place.parent and " ".join(field_texts(document, field, css)).split() == own
 
 
-def _name(element: HtmlElement) -> str:
+def name_of(element: HtmlElement) -> str:
     names = [name.css for name in names_of(element) if name.css[0] in ".#"]
     return f"{element.tag!s}{names[0] if names else ''}"

@@ -1,7 +1,8 @@
 """A stored page as inert markup, with what a rule reads marked on it. These functions run in a parser process.
 
 The markup is written afresh from the tree that rules run on. Only text and plain tags pass, and none of the
-page's attributes, so there is nothing left that could run or load. Each element carries its number in the tree.
+page's attributes, so there is nothing left that could run or load. Each element carries its number in the tree,
+and text that is only a part of its element carries a key of its own.
 """
 
 import json
@@ -17,9 +18,9 @@ from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.rule_keys import nested_specs
-from issuetracker.domain.rules import Selectors
+from issuetracker.domain.rules import Selectors, compile_pattern
 from issuetracker.domain.text import printable, storable
-from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, node_text
+from issuetracker.extract.document.text import BLOCK_TAGS, UNSEEN_TAGS, is_hidden_node, node_text
 from issuetracker.extract.document.tree import Document, parse_document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.rule import read_links
@@ -28,6 +29,7 @@ from issuetracker.extract.rules.compiled import compile_leniently, compile_rule
 from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.rules.texts import locate
 from issuetracker.extract.rules.values import Page
+from issuetracker.operations.page_lines import Piece, children_of, dropped_lines, lines_of
 from issuetracker.operations.rule_places import Place, places_of
 
 MAX_PREVIEW_CHARS = 3_000_000
@@ -48,7 +50,7 @@ class Marks:
     """By the elements' numbers."""
 
     fields: dict[int, Place] = field(default_factory=dict)
-    excluded: list[int] = field(default_factory=list)
+    excluded: list[str] = field(default_factory=list)  # Or by the keys of pieces of text.
 
 
 def element_numbers(document: Document) -> dict[int, int]:
@@ -97,7 +99,8 @@ def _marks(document: Document, record_type: RecordType, selectors: Selectors) ->
 
     for found in _each_found(document, record_type, selectors):
         mark(places[found.rule.name], found.matches)
-        marks.excluded += [numbers[node.mem_id] for node in _left_out(document, found)]
+        marks.excluded += [str(numbers[node.mem_id]) for node in _left_out(document, found)]
+        marks.excluded += _unread(found, numbers) if places[found.rule.name].is_text else ()
     for place in places.values():
         if place.field.fields and not nested_specs(place.spec_in(selectors)):  # Its rows are picked first.
             with suppress(CrawlError):
@@ -114,6 +117,27 @@ def _left_out(document: Document, found: Found) -> Iterator[LexborNode]:
         excluded = set(kept[0].excluded if kept else ()) - {match.node.mem_id for match in kept}
         for match in locate(document, replace(found.rule, exclude=())):
             yield from (node for node in match.find("*") if node.mem_id in excluded)
+
+
+def _unread(found: Found, numbers: dict[int, int]) -> Iterator[str]:
+    """The text in the field's matches that is hidden, or on a line that the rule drops."""
+    rule = found.rule
+    searches = [compile_pattern(pattern).search for pattern in rule.exclude_lines]
+    for match in found.matches:
+        if match.attribute or match.data is not None or (match.text is not None and not match.siblings):
+            continue
+        for node in match.find("[hidden], [style]"):
+            if node.mem_id != match.node.mem_id and is_hidden_node(node):
+                yield str(numbers[node.mem_id])
+        if not (searches or rule.exclude_boilerplate):
+            continue
+        if rule.regex or rule.template or rule.split:  # Its value no longer shows which lines were kept.
+            lines = [
+                each for each in lines_of(match, numbers) if any(search(each.text) for search in searches)
+            ]
+        else:
+            lines = list(dropped_lines(match, numbers))
+        yield from (key for line in lines for key in line.keys)
 
 
 def _links_by_pattern(document: Document, record_type: RecordType, selectors: Selectors) -> list[LexborNode]:
@@ -135,25 +159,28 @@ def _json_markup(document: Document) -> Iterator[str]:
 
 def _markup(document: Document, marks: Marks) -> Iterator[str]:
     numbers, excluded = element_numbers(document), set(marks.excluded)
-    waiting: list[LexborNode | str] = [document.nodes("html")[0]]
+    waiting: list[tuple[LexborNode | Piece | str, bool]] = [(document.nodes("html")[0], False)]
     while waiting:
-        node = waiting.pop()
+        node, in_pre = waiting.pop()
         if isinstance(node, str):
             yield node
-        elif node.is_text_node:
-            yield escape(node.text_content or "", quote=False)
+        elif isinstance(node, Piece):
+            text, flag = escape(node.text, quote=False), " data-excluded" * (node.key in excluded)
+            is_bare = node.is_whole_element or not text.strip()
+            yield text if is_bare else f'<x-text data-piece="{node.key}"{flag}>{text}</x-text>'
         elif node.tag in ("br", "hr"):
             yield f"<{node.tag}>"
-        elif node.is_element_node and node.tag not in ("col", "colgroup"):
+        elif node.tag not in ("col", "colgroup"):
             tag, number = node.tag or "", numbers[node.mem_id]
             name = tag if tag in _KEPT_TAGS else "div" if tag in BLOCK_TAGS or tag == "html" else "x-box"
             name = "x-image" if tag == "img" else name
-            flags = " data-hidden" * _is_hidden(node) + " data-excluded" * (number in excluded)
+            flags = " data-hidden" * _is_hidden(node) + " data-excluded" * (str(number) in excluded)
             flags += _attributes(marks.fields[number]) if number in marks.fields else ""
             yield f'<{name} data-n="{number}"{flags}>{escape(_label(node)[:MAX_LABEL_CHARS])}'
-            waiting.append(f"</{name}>")
+            waiting.append((f"</{name}>", in_pre))
             if tag not in UNSEEN_TAGS or tag in _READ_INSIDE:
-                waiting += reversed(list(node.iter(include_text=True)))
+                in_pre = in_pre or tag == "pre"
+                waiting += ((child, in_pre) for child in reversed(children_of(node, numbers, in_pre=in_pre)))
 
 
 def _attributes(place: Place) -> str:
@@ -162,9 +189,7 @@ def _attributes(place: Place) -> str:
 
 def _is_hidden(node: LexborNode) -> bool:
     """Such an element is shown only while a field matches in it."""
-    style = "".join(node.attrs.sget("style").lower().split())
-    is_unseen = node.tag in UNSEEN_TAGS or node.tag in ("meta", "link", "input")
-    return is_unseen or "hidden" in node.attrs or "display:none" in style
+    return is_hidden_node(node) or node.tag in ("meta", "link", "input")
 
 
 def _label(node: LexborNode) -> str:

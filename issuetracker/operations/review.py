@@ -7,6 +7,7 @@ from typing import Any
 from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.rules import ANY_HOST, Review, Rule
 from issuetracker.extract.rules.compiled import rule_faults
+from issuetracker.operations import rule_versions
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.record_types import known_type
 from issuetracker.operations.rule_files import Draft
@@ -48,6 +49,7 @@ async def add(db: Database, drafts: Sequence[Draft], actor: str) -> list[Rule]:
             if same := await _same_rule(connection, draft):
                 raise rules.DuplicateRule(same)
             added.append(await _insert(connection, draft))
+            await rule_versions.withdraw_outdated(connection, added[-1])
         return added
 
 
@@ -79,6 +81,7 @@ async def _change(db: Database, rule_id: int, actor: str, **changes: Any) -> Rul
         rule = replace(stored, **changes)
         if rule.enabled:
             _check(rule, await record_types.load_all(connection))
+        await rule_versions.withdraw_outdated(connection, rule)
         return stored if rule == stored else await rules.update(connection, rule)
 
 
@@ -100,19 +103,21 @@ async def delete(db: Database, rule_id: int, actor: str) -> Rule:
         return await rules.delete(connection, rule_id)
 
 
-async def roll_back(db: Database, rule_id: int, actor: str) -> tuple[Rule, Rule]:
-    """Disables the version in use of this rule, and enables the approved one before it. Returns both."""
+async def roll_back(db: Database, rule_id: int, actor: str, to_id: int | None = None) -> tuple[Rule, Rule]:
+    """Disables the version in use of this rule, so that the one it replaced reads again. Returns both."""
     async with rules.acting_as(db, actor) as connection:
         versions = await rules.versions_of(connection, await rules.get(connection, rule_id, lock=True))
-        current = next((rule for rule in versions if rule.enabled), None)
-        earlier = [
-            r for r in versions if current and r.version < current.version and r.review is Review.APPROVED
-        ]
-        if not current or not earlier:
-            raise OperationError(f"rule {rule_id} has no earlier version to go back to; disable it instead")
-        previous = next((rule for rule in earlier if rule.enabled), earlier[0])
-        if not previous.enabled:
-            previous = await rules.update(connection, replace(previous, enabled=True))
+        if not (step := rule_versions.step_back(versions)):
+            disabled = next((rule for rule in versions if rule.state == "disabled"), None)
+            way = (
+                f". Version {disabled.version} was disabled; if it is sound, enable rule {disabled.id} first"
+                if disabled
+                else "; disable it instead"
+            )
+            raise OperationError(f"rule {rule_id} has no earlier version to go back to{way}")
+        current, previous = step
+        if to_id not in (None, previous.id):
+            raise OperationError(f"going back now leads to version {previous.version}; look again")
         return await rules.update(connection, replace(current, enabled=False)), previous
 
 

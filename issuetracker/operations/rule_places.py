@@ -9,7 +9,7 @@ from issuetracker.domain.rule_keys import with_rule_fields
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.rules.matches import Match
-from issuetracker.extract.rules.specs import is_blank, parse_field
+from issuetracker.extract.rules.specs import FieldRule, is_blank, parse_field
 from issuetracker.extract.rules.texts import locate
 
 _TONES = 8  # As many as colours.css has.
@@ -32,6 +32,14 @@ class Place:
         return self.field.value_type is ValueType.OBJECT
 
     @property
+    def is_address(self) -> bool:
+        return self.field.value_type in (ValueType.IMAGE, ValueType.LINK, ValueType.URL)
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.is_address or self.is_object)
+
+    @property
     def is_in_rows(self) -> bool:
         return self.parent is not None and (self.parent.field.repeated or self.parent.is_in_rows)
 
@@ -48,11 +56,18 @@ class Place:
             spec = spec.get(key) if isinstance(spec, Mapping) else None
         return spec
 
+    def rule_in(self, selectors: Selectors) -> FieldRule | None:
+        """Without its own fields. Raises CrawlError."""
+        if is_blank(spec := self.spec_in(selectors), nested=self.parent is not None):
+            return None
+        # A built-in list of values takes one match unless it has `multi`.
+        every = self.field.repeated and (self.is_object or not self.is_built_in)
+        return parse_field(replace(self.field, fields=()), spec, self.path, every=every)
+
     def matches(self, document: Document, selectors: Selectors) -> list[Match]:
         """What its locator reaches, even before its own fields are written. Raises CrawlError."""
-        if is_blank(spec := self.spec_in(selectors), nested=self.parent is not None):
+        if (rule := self.rule_in(selectors)) is None:
             return []
-        rule = parse_field(replace(self.field, fields=()), spec, self.path, every=self.field.repeated)
         scopes = self.parent.matches(document, selectors) if self.parent else (None,)
         return [match for scope in scopes for match in locate(document, rule, scope)]
 

@@ -45,3 +45,20 @@ def test_a_rule_is_tried_on_compressed_pages_whether_or_not_the_rule_in_use_read
     rule_id = product.add_rule(site.host, both, enabled=False, version=2)
     shown = product.run("rules", "test", rule_id, site.url("/old"), site.url("/new")).stdout
     assert title(1) in shown and title(2) in shown
+
+
+def test_a_fault_in_an_optional_field_fails_the_test(product):
+    rule = product.write("rule.json", PAGE_RULE | {"author": {"css": ".nobody"}})
+    page = product.write("page.html", article(1))
+    shown = product.run("rules", "test", rule, page, "--url", "https://a.example/news/1", expect=1).stdout
+    assert "Fault: author" in shown and "It fails validation in author." in shown and "It passes" not in shown
+
+
+def test_a_replaced_version_is_listed_as_such_and_is_named_when_it_takes_over(product):
+    product.add_rule("a.example", PAGE_RULE)
+    second = product.add_rule("a.example", PAGE_RULE | {"title": {"css": "h1"}})
+    assert [line.split()[1] for line in product.run("rules", "list").stdout.splitlines()[-2:]] == [
+        "replaced",
+        "enabled",
+    ]
+    assert "now read by rule 1 (a.example, page, version 1)" in product.run("rules", "disable", second).stderr

@@ -55,6 +55,39 @@ def test_only_what_the_rule_reads_is_marked():
     assert texts(tree, "[data-excluded]") == ["inside"]
 
 
+def test_dropped_lines_and_hidden_elements_are_marked_as_left_out():
+    html = """<h1>One</h1><div id="story">First.<br>Follow <b>us</b> today<p>Second.</p><p>Follow me</p>
+        <div style="display: none">Unseen<img src="/a.jpg"></div><p hidden="until-found">Third.</p>
+        <pre>code\nFollow on\nmore</pre><p>무단 전재 및 재배포 금지</p></div>"""
+    body = {"css": "#story", "exclude_lines": ["^Follow"], "exclude_boilerplate": True}
+    tree = drawn(html, {"title": "h1", "main_content": body, "images": "img"})
+    assert [text.strip() for text in texts(tree, "[data-excluded]")] == [
+        *("Follow", "us", "today", "Follow me", "Unseenimage", "Follow on", "무단 전재 및 재배포 금지")
+    ]
+    assert "Third." not in texts(tree, "[data-hidden]")
+
+
+@pytest.mark.parametrize("more", [{}, {"regex": "(T.*)"}])
+def test_a_dropped_line_is_marked_in_a_value_that_spans_siblings(more):
+    body = {"css": "h2", "span": 2, "exclude_lines": ["^Ad"], **more}
+    tree = drawn("<h1>One</h1>Ad outside<h2>Part</h2>Ad inside<p>Text</p>", {"main_content": body})
+    assert texts(tree, "[data-excluded]") == ["Ad inside"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ('<i>Seoul</i><i class="css-x1y2z3">Desk</i>', '<b class="css-x1y2z3">Desk</b>', ".css-x1y2z3"),
+        ('<i>Seoul</i><p class="x9f3k2q"><i>Desk</i></p>', '<p class="x9f3k2q">Desk</p>', ".x9f3k2q"),
+    ],
+)
+def test_a_name_that_reads_every_sample_comes_before_a_place_that_misses_one(first, second, expected):
+    infos = (*[first] * 7, second)
+    pages = [page(f'<i>Menu</i><div id="byline">{info}</div>', n) for n, info in enumerate(infos)]
+    best = picked(pages, PAGE_TYPE, {}, "author", "Desk")
+    assert (best.css, best.pages) == (expected, 8)
+
+
 def test_a_crossed_out_price_is_not_marked_and_links_found_by_pattern_are():
     assert texts(drawn("<del><b>$9</b></del><b>$7</b>", {"price": "b"}, PRODUCT), "[data-field]") == ["$7"]
     assert len(drawn(listing(range(4)), {"link_patterns": ["/news/[23]"]}, LIST).css("[data-field]")) == 2
@@ -64,7 +97,7 @@ def test_no_attribute_of_the_page_survives_and_a_huge_page_is_cut():
     html = '<a href=x onclick=y data-n=z>&lt;b&gt;</a><x"y a=b>1</x"y><img alt="<i>"><plaintext><script>'
     tags = re.findall("<[^>]*>", preview.draw_page(page(html), None, {}))
     assert all(
-        re.fullmatch(r'</?(a|div|x-box|x-image)( data-n="\d+")?( data-hidden)?>', tag) for tag in tags
+        re.fullmatch(r'</?(a|div|x-\w+)( data-(n|piece)="[\d.]+")?( data-hidden)?>', tag) for tag in tags
     ), tags
     assert len(preview.draw_page(page("<p>" + "word " * 1_000_000), None, {})) < preview.MAX_PREVIEW_CHARS
 

@@ -90,6 +90,11 @@ def is_hidden(element: "HtmlElement") -> bool:
     return element.tag in UNSEEN_TAGS or _hides(element.get("hidden"), element.get("style"))
 
 
+def is_hidden_node(node: LexborNode) -> bool:
+    """As `is_hidden`."""
+    return node.tag in UNSEEN_TAGS or _is_hidden_by(node.attrs)
+
+
 def node_of(element: "HtmlElement") -> LexborNode:
     """The node that an element of `Document.root` is a copy of."""
     return cast("MirroredElement", element).node

@@ -183,6 +183,16 @@ async def next_version(db: Queries, rule: Rule) -> int:
     return 1 + max((other.version for other in await versions_of(db, rule)), default=0)
 
 
+async def next_version_on_any_path(db: Queries, rule: Rule) -> int:
+    """For a draft, whose path pattern may change before it is saved."""
+    version: int = await db.fetchval(
+        "SELECT coalesce(max(version), 0) + 1 FROM parsing_rules WHERE (host_pattern, target_type) = ($1, $2)",
+        rule.host_pattern,
+        rule.target_type,
+    )
+    return version
+
+
 async def is_current(db: Queries, rule_id: int, host: str) -> bool:
     """Enabled, and not replaced by a later version."""
     return bool(await db.fetchval("SELECT rule_is_current($1, $2)", rule_id, host))

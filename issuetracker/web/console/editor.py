@@ -11,7 +11,7 @@ from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, public_url
 from issuetracker.learn.samples.sample_set import SampleSet
-from issuetracker.operations import editing, picking, preview, trials
+from issuetracker.operations import editing, leaving_out, picking, preview, record_evidence, trials
 from issuetracker.operations.sites import host_pattern_of
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.pages.samples import MAX_SAMPLES
@@ -40,7 +40,7 @@ async def _editor(request: web.Request, rule: Rule) -> web.Response:
         view=view,
         inputs=inputs,
         others=others,
-        version=await rules.next_version(db_of(request), rule),
+        version=await rules.next_version_on_any_path(db_of(request), rule),
     )
 
 
@@ -85,6 +85,9 @@ async def try_draft(request: web.Request) -> web.Response:
         doubt = f"the path pattern leaves out {len(missed)} of the {len(pages)} samples"
         evidence = replace(evidence, doubts=(*evidence.doubts, doubt))
     with within_deadline():
+        evidence = await record_evidence.with_records(
+            pipeline, evidence, draft, record_type, [kept.page for kept in pages]
+        )
         marks, values = await pipeline.parsers.run(preview.try_on_page, shown, record_type, draft.selectors)
     samples = [(kept.id, public_url(kept.page.url)) for kept in pages]
     view = RuleView.of(draft, record_type)
@@ -111,11 +114,16 @@ async def suggest_selectors(request: web.Request) -> web.Response:
     form = await params.form(request)
     (draft, record_type), pages = await _draft(request, form), await _pages(request, form)
     place = rule_form.place_at(record_type, draft.selectors, rule_form.keys_of(params.text(form, "field")))
-    element, excludes, exact = params.number(form, "element") or 0, form.get("excludes"), form.get("exact")
-    click = picking.Click(_shown(form, pages), element, place, draft.selectors, bool(excludes), bool(exact))
+    element, piece = params.number(form, "element") or 0, params.text(form, "piece")
+    click = picking.Click(
+        _shown(form, pages), element, place, draft.selectors, bool(form.get("exact")), piece
+    )
     sample_set = SampleSet(host_of(pages[0].page.url), record_type, tuple(kept.page for kept in pages))
     with within_deadline():
-        return json_reply(await worker_of(request).learners.run(picking.suggest, sample_set, click))
+        learners = worker_of(request).learners
+        if form.get("excludes"):
+            return json_reply(await learners.run(leaving_out.suggest, sample_set, click))
+        return json_reply(await learners.run(picking.suggest, sample_set, click))
 
 
 @routes.post("/editor/save")

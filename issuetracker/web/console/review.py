@@ -4,10 +4,18 @@ from dataclasses import replace
 
 from aiohttp import web
 
-from issuetracker.domain.rules import Review, Rule, choose_rules
-from issuetracker.domain.urls import host_of, public_url
+from issuetracker.domain.rules import Review, Rule
+from issuetracker.domain.urls import public_url
 from issuetracker.learn.validate.evidence import Evidence
-from issuetracker.operations import listings, preview, review, trials
+from issuetracker.operations import (
+    listings,
+    outdated_records,
+    preview,
+    record_evidence,
+    review,
+    rule_versions,
+    trials,
+)
 from issuetracker.store.database import Database
 from issuetracker.store.pages import parked, raw_pages
 from issuetracker.store.pages import samples as kept_samples
@@ -17,7 +25,7 @@ from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
 from issuetracker.web.console.rule_view import rule_view
-from issuetracker.web.console.wording import MAX_EXACT_COUNT, roughly
+from issuetracker.web.console.wording import MAX_EXACT_COUNT, plural, roughly
 from issuetracker.web.params import ID, path_id
 from issuetracker.web.replies import RequestError, json_reply, missing, refusal_for
 from issuetracker.web.services import db_of, type_named, worker_of
@@ -54,13 +62,11 @@ async def releasable(db: Database, rule: Rule) -> int:
     return await parked.count_covered(db, rule, MAX_EXACT_COUNT)
 
 
-async def _rule_in_use(db: Database, rule: Rule, urls: list[str]) -> Rule | None:
-    """The one that reads these pages today. Failing that, this rule's enabled version."""
-    if urls:
-        in_use = choose_rules((await rules.find_active(db, host_of(urls[0]))).rules, urls[0])
-        if rule.target_type in in_use:
-            return in_use[rule.target_type]
-    return next((other for other in await rules.versions_of(db, rule) if other.enabled), None)
+async def _stored_evidence(db: Database, rule: Rule, *, has_samples: bool) -> Evidence | None:
+    """Only a proposal keeps it. Any other rule's may be of other selectors or older pages."""
+    is_as_proposed = rule.review is Review.PENDING and rule.updated_at == rule.created_at
+    stored = await rules.evidence_of(db, rule.id or 0) if is_as_proposed or not has_samples else None
+    return Evidence.from_json(stored) if stored else None
 
 
 def _following(queue: list[int], rule_id: int) -> int | None:
@@ -76,10 +82,23 @@ async def _onward(db: Database, rule_id: int) -> str:
 
 async def enabled_notice(db: Database, rule: Rule, waiting: int) -> str:
     name = f"Enabled version {rule.version} for {rule.host_pattern}"
-    winner = await _rule_in_use(db, rule, [url for _, url in await sample_pages(db, rule)])
+    winner = await rule_versions.in_use(db, rule, [url for _, url in await sample_pages(db, rule)])
     if winner and winner.id != rule.id:
         return f"{name}, but rule {winner.id} (version {winner.version}) outranks it until you disable that."
     return f"{name}, releasing {roughly(waiting, 'parked page')}."
+
+
+async def _disable(db: Database, rule: Rule, actor: str) -> web.Response:
+    was_in_use = not rule_versions.is_replaced(rule, await rules.versions_of(db, rule)) and rule.enabled
+    successor = await rule_versions.successor(db, rule) if was_in_use else None
+    await review.disable(db, rule.id or 0, actor)
+    notice = f"Disabled version {rule.version} for {rule.host_pattern}."
+    if successor:
+        notice += f" Version {successor.version} for {successor.host_pattern} now reads its pages."
+        return redirect(f"/rules/{successor.id}", notice, rule.id)
+    return redirect(
+        f"/rules/{rule.id}", f"{notice} Its records stay{', and new pages are parked' * was_in_use}."
+    )
 
 
 @routes.get("/review")
@@ -93,12 +112,10 @@ async def show_rule(request: web.Request) -> web.Response:
     db, rule_id = db_of(request), path_id(request)
     rule, queue = await rules.get(db, rule_id), await overview.proposal_ids(db)
     samples = await sample_pages(db, rule)
-    # Any other rule is tried afresh, as the stored evidence may be of other selectors or older pages.
-    is_as_proposed = rule.review is Review.PENDING and rule.updated_at == rule.created_at
-    stored = await rules.evidence_of(db, rule_id) if is_as_proposed or not samples else None
-    evidence = Evidence.from_json(stored) if stored else None
+    evidence = await _stored_evidence(db, rule, has_samples=bool(samples))
     versions = await rules.versions_of(db, rule)
-    in_use = await _rule_in_use(db, rule, [url for _, url in samples])
+    in_use = await rule_versions.in_use(db, rule, [url for _, url in samples])
+    is_replaced, step = rule_versions.is_replaced(rule, versions), rule_versions.step_back(versions)
     return await page(
         request,
         "review.html",
@@ -107,8 +124,10 @@ async def show_rule(request: web.Request) -> web.Response:
         evidence=evidence,
         samples=samples,
         in_use=None if in_use and in_use.id == rule_id else in_use,
-        can_go_back=rule == next((other for other in versions if other.enabled), None)
-        and any(other.version < rule.version and other.review is Review.APPROVED for other in versions),
+        is_replaced=is_replaced,
+        previous=step[1] if step and step[0].id == rule_id else None,
+        successor=await rule_versions.successor(db, rule) if rule.enabled and not is_replaced else None,
+        outdated=await outdated_records.count(db, rule),
         releases=await releasable(db, rule),
         queue=queue,
         following=_following(queue, rule_id),
@@ -126,9 +145,23 @@ async def try_stored_rule(request: web.Request) -> web.Response:
     samples = await _with_urls(db, ids) or await sample_pages(db, rule)
     pages = [kept.page for kept in await raw_pages.load(db, [page_id for page_id, _ in samples])]
     view = await rule_view(request, rule)
-    evidence = await trials.try_rule(worker_of(request), db, rule, view.record_type, pages)
+    worker, evidence = worker_of(request), await _stored_evidence(db, rule, has_samples=True)
+    evidence = evidence or await trials.try_rule(worker, db, rule, view.record_type, pages)
+    with within_deadline():
+        evidence = await record_evidence.with_records(worker, evidence, rule, view.record_type, pages)
     html = render("evidence.html", rule=rule, view=view, evidence=evidence, samples=samples)
     return json_reply({"html": html})
+
+
+@routes.post(f"/rules/{ID}/reparse")
+async def read_records_again(request: web.Request) -> web.Response:
+    db, limit = db_of(request), worker_of(request).settings.parked_host_limit
+    rule = await rules.get(db, path_id(request))
+    count = await outdated_records.read_again(db, rule, limit)
+    notice = f"Reading {plural(count, 'record')} again. Those that change are published again."
+    if await outdated_records.count(db, rule):
+        notice += " PARKED_HOST_LIMIT lets no more wait at once, so ask again for the rest."
+    return redirect(f"/rules/{rule.id}", notice)
 
 
 @routes.post(f"/rules/{ID}/{{verb:enable|disable|reject|rollback|regenerate}}")
@@ -139,25 +172,28 @@ async def give_verdict(request: web.Request) -> web.Response:
         raise RequestError(
             409, "CHANGED", f"rule {rule_id} changed while you were looking, and is {rule.state}; look again"
         )
-    name = f"version {rule.version} for {rule.host_pattern}"
+    name, was_pending = f"version {rule.version} for {rule.host_pattern}", rule.review is Review.PENDING
     match verb := request.match_info["verb"]:
         case "enable":
             waiting = await releasable(db, rule)
-            notice = await enabled_notice(db, await review.enable(db, rule_id, actor), waiting)
+            notice = await enabled_notice(db, rule := await review.enable(db, rule_id, actor), waiting)
+            if await outdated_records.count(db, rule):  # The offer to read them again is on its screen.
+                return redirect(f"/rules/{rule_id}", notice)
         case "disable":
-            await review.disable(db, rule_id, actor)
-            notice = f"Disabled {name}. Its records stay."
+            return await _disable(db, rule, actor)
         case "reject":
             await review.reject(db, rule_id, actor)
             notice = f"Rejected {name}. Its pages stay parked."
         case "rollback":
-            withdrawn, restored = await review.roll_back(db, rule_id, actor)
+            withdrawn, restored = await review.roll_back(
+                db, rule_id, actor, params.number(request.query, "to")
+            )
             notice = f"Disabled version {withdrawn.version}. Version {restored.version} is in use again."
             return redirect(f"/rules/{restored.id}", notice)
         case _:
             await review.regenerate(db, rule.host_pattern, rule.target_type)
             notice = f"Asked for a new proposal for {rule.host_pattern}."
-    if rule.review is Review.PENDING:
+    if was_pending:
         return redirect(await _onward(db, rule_id), notice, None if verb == "regenerate" else rule_id)
     return redirect(f"/rules/{rule_id}", notice)
 

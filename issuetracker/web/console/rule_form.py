@@ -21,10 +21,11 @@ from issuetracker.web import params
 from issuetracker.web.replies import invalid
 
 _PATTERNS = ("regex", "template")  # A space at either end of one counts.
-_PARTS = (*LOCATOR_KEYS, "attribute", "multi", "exclude", *_PATTERNS)
+_LISTS = ("exclude", "exclude_lines")  # One entry a line.
+_PARTS = (*LOCATOR_KEYS, "attribute", "multi", *_LISTS, *_PATTERNS)
 
 Keys = tuple[str, ...]
-Inputs = dict[str, str]  # By part. `exclude` has one selector a line.
+Inputs = dict[str, str]  # By part.
 
 
 def form_id(place: Place) -> str:
@@ -47,7 +48,9 @@ def _as_input(part: str, value: object) -> str | None:
     """None for a value that its input would not give back whole."""
     if part == "multi":
         return "yes" * value if isinstance(value, bool) else None
-    lines: list[Any] = value if part == "exclude" and isinstance(value, list) else [value]
+    lines: list[Any] = value if part in _LISTS and isinstance(value, list) else [value]
+    if part == "exclude_lines" and any(str(line).isspace() for line in lines):
+        return None
     return "\n".join(lines) if all(map(_is_one_line, lines)) else None
 
 
@@ -91,15 +94,24 @@ def _read_inputs(form: params.Values) -> dict[Keys, dict[str, Any]]:
     for name in form:
         given_id, _, part = name.rpartition(".")
         if given_id and part in _PARTS and (text := params.text(form, name)):
-            lines = [line.strip() for line in text.splitlines() if line.strip()]
-            value = {"multi": True, "exclude": lines}.get(part, form[name] if part in _PATTERNS else text)
+            lines = [line for line in form[name].splitlines() if line.strip()]
+            special = {"multi": True, "exclude": [line.strip() for line in lines], "exclude_lines": lines}
+            value = special.get(part, form[name] if part in _PATTERNS else text)
             specs.setdefault(keys_of(given_id), {})[part] = value
     return specs
 
 
 def _merged(spec: object, keys: Keys, given: Mapping[str, Any]) -> dict[str, Any]:
     base = spec if isinstance(spec, Mapping) else {"css": spec} if isinstance(spec, str) else {}
-    return {**base, **({keys[0]: _merged(base.get(keys[0]), keys[1:], given)} if keys else given)}
+    if keys:
+        return {**base, keys[0]: _merged(base.get(keys[0]), keys[1:], given)}
+    # Entries that no input can hold are among the other keys, and an input adds to them.
+    both = {
+        part: base[part] + given[part]
+        for part in _LISTS
+        if part in given and isinstance(base.get(part), list)
+    }
+    return {**base, **given, **both}
 
 
 def place_at(record_type: RecordType, selectors: Selectors, keys: Keys) -> Place:

@@ -114,7 +114,7 @@ async def try_lesson(request: web.Request) -> web.Response:
     with within_deadline():
         marks, _ = await worker.parsers.run(preview.try_on_page, shown.page, record_type, rule.selectors)
     marked = [(n, {"field": at.path, "tone": at.tone, "role": at.role}) for n, at in marks.fields.items()]
-    return json_reply({"html": html, "marks": marked})
+    return json_reply({"html": html, "marks": marked, "excluded": marks.excluded})
 
 
 @routes.post("/teach/save")

@@ -65,42 +65,91 @@ function startPicking(button) {
   if (button) document.querySelector(".viewer").scrollIntoView({ block: "nearest" });
 }
 
-// `kept` is the exclusions from before the click, so that a second choice replaces the first.
-async function pick(field, element, { excludes, exact, kept }) {
-  const input = (name) => form.elements[`${field}.${name}`];
-  const box = sectionOf(field).querySelector(".choices");
+const element = (tag, properties, ...children) => {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+};
+const label = (text) => element("small", {}, text);
+const button = (text, title, onclick) => element("button", { type: "button", title, onclick }, text);
+
+// Asks about a click, and offers the choices and the elements around it. `again` is called with one of those.
+async function offer(field, click, choiceButton, again) {
   let found;
   try {
-    const click = { field, element, excludes: excludes ? "yes" : "", exact: exact ? "yes" : "" };
-    found = await (await ask("/editor/pick", draft(click))).json();
+    found = await (await ask("/editor/pick", draft({ field, ...click }))).json();
   } catch (error) {
-    return complain(error);
+    complain(error);
+    return [];
   }
-  const take = (css) => {
-    if (excludes) {
-      input("exclude").value = `${kept}\n${css}`.trim();
-    } else {
-      input("css").value = css;
-      for (const name of ["xpath", "label", "json", "attribute"]) input(name).value = "";
-      input("multi").checked = found.multi;
-    }
-    changed();
-  };
-  const label = (text) => Object.assign(document.createElement("small"), { textContent: text });
-  const button = (text, title, onclick) =>
-    Object.assign(document.createElement("button"), { type: "button", textContent: text, title, onclick });
+  const box = sectionOf(field).querySelector(".choices");
   box.replaceChildren(
-    label(found.choices.length ? "Choices" : "No selector reaches only that."),
-    ...found.choices.map(({ css, matches, pages }) =>
-      button(css, `Matches here: ${matches}. Samples that have it: ${pages}.`, () => take(css)),
-    ),
+    label(found.choices.length ? "Choices" : (found.problem ?? "No selector reaches only that.")),
+    ...found.choices.map(choiceButton),
     ...(found.wider.length ? [label("Wider")] : []),
-    ...found.wider.map(([number, name]) =>
-      button(name, "Pick this element around it", () => pick(field, number, { excludes, exact: true, kept })),
-    ),
+    ...found.wider.map(([number, name]) => button(name, "Take this element around it", () => again(number))),
   );
   box.hidden = false;
-  if (found.choices.length) take(found.choices[0].css);
+  return Object.assign(found.choices, { multi: found.multi });
+}
+
+async function pick(field, click) {
+  const input = (name) => form.elements[`${field}.${name}`];
+  const take = (css) => {
+    input("css").value = css;
+    for (const name of ["xpath", "label", "json", "attribute"]) input(name).value = "";
+    input("multi").checked = choices.multi;
+    changed();
+  };
+  const choices = await offer(
+    field,
+    click,
+    ({ css, matches, pages }) => button(css, `Matches here: ${matches}. Samples that have it: ${pages}.`, () => take(css)),
+    (number) => pick(field, { element: number, exact: "yes" }),
+  );
+  if (choices.length) take(choices[0].css);
+}
+
+function showLosses(box, { takes_more, losses }) {
+  const rows = losses.map(({ count, texts }, index) => {
+    const lines = texts.map((text) => element("p", { className: "line", title: text }, element("del", {}, text)));
+    if (count > texts.length) lines.push(label(`and ${count - texts.length} more`));
+    const number = element("span", { className: "sample" }, index + 1);
+    const row = element("li", {}, number, element("div", { dir: "auto" }, ...(count ? lines : [label("nothing")])));
+    row.dataset.of = form.querySelectorAll("[name=sample]")[index].value;
+    return row;
+  });
+  const heading = takes_more ? "This leaves out more than you clicked:" : "This leaves out, on each sample:";
+  box.className = `losses callout ${takes_more ? "warn" : ""}`;
+  box.replaceChildren(element("b", {}, heading), element("ol", { className: "values" }, ...rows));
+  box.hidden = false;
+  markShownValues();
+}
+
+// `kept` is the exclusions from before the click, so that a second choice replaces the first.
+async function leaveOut(field, click, kept) {
+  const box = sectionOf(field).querySelector(".losses");
+  const write = (choice) => {
+    for (const [key, before] of Object.entries(kept)) {
+      const input = form.elements[`${field}.${key}`];
+      input.value = [before, ...(key === choice?.key ? choice.entries : [])].filter(Boolean).join("\n");
+      input.rows = input.value.split("\n").length;
+    }
+    if (choice) showLosses(box, choice);
+    else box.hidden = true;
+    changed();
+  };
+  write(null);
+  const choices = await offer(
+    field,
+    { ...click, excludes: "yes" },
+    (choice) => {
+      const name = choice.key === "exclude" ? choice.entries[0] : `lines like ${choice.entries[0].slice(0, 30)}`;
+      return button(`${name}${choice.takes_more ? " (takes more)" : ""}`, choice.entries.join("\n"), () => write(choice));
+    },
+    (number) => leaveOut(field, { element: number }, kept),
+  );
+  if (choices.length && !choices[0].takes_more) write(choices[0]);
 }
 
 async function addField(inside) {
@@ -119,7 +168,11 @@ function cancelOnEscape(event) {
   if (event.key === "Escape") startPicking(null);
 }
 
-form.addEventListener("input", changed);
+form.addEventListener("input", ({ target }) => {
+  // What a choice left out is no longer known once its field is typed in.
+  target.closest("[data-id]")?.querySelector(".losses").setAttribute("hidden", "");
+  changed();
+});
 form.addEventListener("click", ({ target }) => target.matches("[data-pick]") && startPicking(target === picker ? null : target));
 form.addEventListener("click", ({ target }) => target.matches("[data-add]") && addField(target.dataset.add));
 form.addEventListener("keydown", (event) => {
@@ -147,11 +200,12 @@ onPreview((page) => {
   startPicking(picker);
   page.addEventListener("keydown", cancelOnEscape);
   page.addEventListener("click", ({ target }) => {
-    const element = target.closest("[data-n]");
-    if (!picker || !element) return;
+    const number = target.closest("[data-n]")?.dataset.n;
+    if (!picker || !number) return;
     const field = picker.closest(".field").dataset.id;
-    const kept = form.elements[`${field}.exclude`].value.trim();
-    pick(field, element.dataset.n, { excludes: Boolean(picker.dataset.pick), exact: false, kept });
+    const kept = Object.fromEntries(["exclude", "exclude_lines"].map((key) => [key, form.elements[`${field}.${key}`].value]));
+    if (picker.dataset.pick) leaveOut(field, { element: number, piece: target.dataset.piece ?? "" }, kept);
+    else pick(field, { element: number });
     startPicking(null);
   });
   tryDraft();

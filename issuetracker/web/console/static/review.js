@@ -1,4 +1,4 @@
-// Fills in the values of a rule that has no stored evidence.
+// Fills in the records that the rule gives on its samples.
 import { ask, problem } from "./console.js";
 import { markShownValues } from "./viewer.js";
 

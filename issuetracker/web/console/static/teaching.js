@@ -32,11 +32,11 @@ async function tryLesson() {
     outdated = false;
     const sample = shownSample();
     try {
-      const { html, marks } = await (await ask("/teach/trial", lesson())).json();
+      const { html, marks, excluded } = await (await ask("/teach/trial", lesson())).json();
       if (outdated || sample !== shownSample()) continue;
       evidence.replaceChildren(...new DOMParser().parseFromString(html, "text/html").body.children);
       markShownValues();
-      markPreview(new Map(marks));
+      markPreview(new Map(marks), excluded);
     } catch (error) {
       evidence.replaceChildren(problem(error));
     }

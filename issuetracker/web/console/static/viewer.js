@@ -26,8 +26,9 @@ export function markPreview(marks, excluded = []) {
       if (marks.get(number)) element.dataset[key] = marks.get(number)[key];
       else delete element.dataset[key];
     }
-    element.toggleAttribute("data-excluded", leftOut.has(number));
+    element.toggleAttribute("data-excluded", leftOut.has(element.dataset.n));
   }
+  for (const text of previewed().querySelectorAll("[data-piece]")) text.toggleAttribute("data-excluded", leftOut.has(text.dataset.piece));
 }
 
 function reveal(selector) {
