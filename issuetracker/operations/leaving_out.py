@@ -176,7 +176,9 @@ def _judged(
         return bool(is_gone and (left or rule.field.repeated))
 
     choices: dict[object, Exclusion] = {}
-    for candidate in islice(filter(works, candidates), MAX_COMPARED):
+    names = (each for each in candidates if each.key == "exclude" and works(each))
+    lines = (each for each in candidates if each.key == "exclude_lines" and works(each))
+    for candidate in sorted([*islice(names, MAX_COMPARED), *lines]):
         left = [after(candidate, page) for page in range(len(documents))]
         gone = [_gone(old, new) for old, new in zip(before, left, strict=True)]
         lost_here = set(before[click.page]) - set(left[click.page])

@@ -9,6 +9,7 @@ from issuetracker.operations.picking import Click
 from issuetracker.operations.rule_places import places_of
 
 SIGN_OFF = "Thanks (again)."
+MUCH_NAMED = '<p class="text copy prose plain story body lead part note main read item">{}</p>'
 
 
 def story(number, ending, paragraph="<p>{}</p>"):
@@ -38,6 +39,7 @@ def lost(choice):
         ("<p>{}</p>", "<p>{}</p>", {"css": "#story p", "multi": True}),
         ('<p class="text">{}</p>', '<p class="text">{}</p>', "#story"),
         ("<p><strong>{}</strong></p>", "<p>{}</p>", "#story"),
+        (MUCH_NAMED, MUCH_NAMED, "#story"),
         ("{}", "{}<br>", "#story"),
         ("<pre>code\n{}</pre>", "<p>{}</p>", "#story"),
     ],
