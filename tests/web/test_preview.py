@@ -77,7 +77,7 @@ def test_a_dropped_line_is_marked_in_a_value_that_spans_siblings(more):
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [
-        ('<i class="css-x1y2z3">Desk</i>', '<b class="css-x1y2z3">Desk</b>', ".css-x1y2z3"),
+        ('By <i class="css-x1y2z3">Desk</i>', '<b class="css-x1y2z3">Desk</b>', ".css-x1y2z3"),
         ('<i>Seoul</i><p class="x9f3k2q"><i>Desk</i></p>', '<p class="x9f3k2q">Desk</p>', ".x9f3k2q"),
     ],
 )
