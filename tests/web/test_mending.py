@@ -96,6 +96,11 @@ def test_a_narrower_version_takes_over_only_its_own_records_and_disabling_it_nam
     assert "now%20reads%20its%20pages" in disabled.headers["Set-Cookie"]
     assert "so it reads nothing" in client.submit(f"{saved}/reparse").text
 
+    redesigned = client.get(
+        f"/rules/{add(client, selectors={'title': 'h2.tit', 'main_content': '.txt'})}"
+    ).text
+    assert "fails on the 3 stored pages" in redesigned and "/reparse" not in redesigned
+
 
 async def test_going_back_passes_over_a_disabled_version_and_keeps_to_the_target_that_was_shown(db):
     first, broken, third = [await rules.insert(db, replace(RULE, version=n)) for n in (1, 2, 3)]

@@ -29,7 +29,7 @@ async def count_candidates(db: Queries, rule: Rule) -> int:
 async def candidates(db: Queries, rule: Rule, after: str, limit: int) -> list[Row]:
     """By id, of the rule's hosts and type, whose pages are still stored. The caller matches their URLs."""
     return await db.fetch(
-        f"""SELECT r.id, r.host, (SELECT url FROM raw_pages WHERE id = r.page_id) AS url
+        f"""SELECT r.id, r.host, r.page_id, (SELECT url FROM raw_pages WHERE id = r.page_id) AS url
             {_candidates(rule)} AND r.id > $5 ORDER BY r.id LIMIT $6""",
         *_arguments(rule),
         after,

@@ -127,7 +127,7 @@ async def show_rule(request: web.Request) -> web.Response:
         is_replaced=is_replaced,
         previous=step[1] if step and step[0].id == rule_id else None,
         successor=await rule_versions.successor(db, rule) if rule.enabled and not is_replaced else None,
-        outdated=await outdated_records.count(db, rule),
+        outdated=await outdated_records.offer(worker_of(request), rule),
         releases=await releasable(db, rule),
         queue=queue,
         following=_following(queue, rule_id),
@@ -177,7 +177,8 @@ async def give_verdict(request: web.Request) -> web.Response:
         case "enable":
             waiting = await releasable(db, rule)
             notice = await enabled_notice(db, rule := await review.enable(db, rule_id, actor), waiting)
-            if await outdated_records.count(db, rule):  # The offer to read them again is on its screen.
+            offer = await outdated_records.offer(worker_of(request), rule)
+            if offer and offer.is_useful:  # It is made on the rule's own screen.
                 return redirect(f"/rules/{rule_id}", notice)
         case "disable":
             return await _disable(db, rule, actor)
