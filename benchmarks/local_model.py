@@ -6,7 +6,7 @@ Opt-in, and slow on a CPU. Serve a model, and name the server in LLM_BASE_URL:
     ./llama/bin/llama-server -m MODEL.gguf -c 8192 -np 1 --port 8081
     LLM_BASE_URL=http://127.0.0.1:8081/v1 python -m benchmarks.local_model --corpus DIR
 
-MODEL.gguf is, for instance, HuggingFaceTB/SmolLM2-1.7B-Instruct after llama.cpp's convert_hf_to_gguf.py.
+MODEL.gguf is, for instance, HuggingFaceTB/SmolLM3-3B after llama.cpp's convert_hf_to_gguf.py.
 
 Each site of the `sites` set (see benchmarks.accuracy) is learned from three pages, of which the model sees
 one. The model-free proposer is off. Every reply is printed with its verdict, and each rule that passes is
