@@ -65,10 +65,20 @@ def test_a_full_disk_shows_although_the_workers_own_row_still_fits(product):
 def test_work_that_does_not_move_for_no_known_cause_is_a_stall(product):
     worker = product.daemon(STALL_TIMEOUT="2s")
     product.sql(
-        "INSERT INTO queue_messages (topic, value, leased_until) VALUES ('fetched', '{}', 'infinity')"
+        "INSERT INTO queue_messages (topic, value, leased_until) VALUES ('fetched', '{}', 'infinity')",
+        "INSERT INTO host_queues VALUES (0, 'a.example', 1, now() + interval '1 hour', gen_random_uuid())",
+        "CREATE FUNCTION no_claim() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$",
+        "CREATE TRIGGER no_claim BEFORE UPDATE ON generations FOR EACH ROW EXECUTE FUNCTION no_claim()",
+        "INSERT INTO generations (host, target_type, requested) VALUES ('a.example', 'page', true)",
     )
     assert_all_say(product, worker, "parse", "no_progress", "work waits in the topic fetched")
-    product.sql("UPDATE queue_messages SET leased_until = now()")
+    worker.wait_until_unready("fetch has stalled: work waits in the frontier")
+    worker.wait_until_unready("generate has stalled: work waits in the hosts that need a rule")
+    product.sql(
+        "UPDATE queue_messages SET leased_until = now()",
+        "UPDATE host_queues SET due_at = now()",
+        "DROP FUNCTION no_claim CASCADE",
+    )
     assert_recovers(worker)
 
 

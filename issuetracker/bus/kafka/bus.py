@@ -30,15 +30,12 @@ class KafkaBus:
         # One for each topic, so that giving up on one breaks off no other's messages.
         self._writers: dict[Topic, KafkaWriter] = {}
         self._one_start = {topic: asyncio.Lock() for topic in Topic}
-        self._started = False
 
     async def start(self) -> None:
-        if not self._started:
-            await kafka_admin.create_missing_topics(self._config, Topic)
-            self._started = True
+        await kafka_admin.create_missing_topics(self._config, Topic)
 
     async def close(self) -> None:
-        writers, self._writers, self._started = self._writers, {}, False
+        writers, self._writers = self._writers, {}
         await asyncio.gather(self._lag.close(), *(writer.close() for writer in writers.values()))
 
     async def publish(self, messages: Sequence[Outgoing]) -> list[int]:
@@ -72,7 +69,6 @@ class KafkaBus:
             raise BusRefused(f"Kafka denies Write on the topic {self._config.topic_name(topic)}") from error
         except BusUnavailable:
             # Some errors end aiokafka's producer for good, so the next call makes a new one.
-            self._started = False
             if writer is self._writers.get(topic):
                 await self._writers.pop(topic).close()
             raise

@@ -53,7 +53,6 @@ async def publish_all(db: Database, bus: Bus, metrics: Metrics, seconds: float) 
 
     with suppress(TimeoutError, *OUTAGES):
         async with asyncio.timeout(seconds):
-            await bus.start()
             topics = await outbox.waiting_topics(db, list(Topic))
             return all(await asyncio.gather(*(empty(Topic(topic)) for topic in topics)))
     return False
