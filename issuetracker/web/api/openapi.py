@@ -41,7 +41,7 @@ _VERDICTS = {
     "enable": "Enable a rule. Its parked pages are read.",
     "disable": "Disable a rule. Its records stay.",
     "reject": "Reject a proposal.",
-    "rollback": "Go back one version. Answers with the version that is now in use.",
+    "rollback": "Go back to the version that the one in use replaced, and answer with it.",
 }
 
 
