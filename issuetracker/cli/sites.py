@@ -38,6 +38,9 @@ def set_site(
         bool | None, typer.Option("--legacy-tls/--no-legacy-tls", help="Accept old TLS.")
     ] = None,
     render: Annotated[RenderMode | None, typer.Option(help="Whether pages go to the browser.")] = None,
+    inherit: Annotated[
+        bool | None, typer.Option("--inherit/--no-inherit", help="Take what is not set from its wildcard.")
+    ] = None,
     unset: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Remove a setting, such as headers.")
     ] = None,
@@ -51,10 +54,11 @@ def set_site(
         "time_zone": time_zone,
         "legacy_tls": legacy_tls,
         "render": render,
+        "inherit": inherit,
     }
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.operations.sites import change_site, without_secrets
+        from issuetracker.operations.sites import change_site, describe_site, host_pattern_of, without_secrets
 
         given = {name: value for name, value in changes.items() if value is not None}
         show_json(
@@ -62,6 +66,10 @@ def set_site(
                 await change_site(db, host, given, [name.replace("-", "_") for name in unset or ()])
             )
         )
+        site = await describe_site(db, host_pattern_of(host))
+        if site.wildcards and not site.inherits and "inherit" not in site.settings:
+            wider = " and ".join(site.wildcards)
+            typer.echo(f"These replace all settings of {wider}. Add --inherit to keep the rest.", err=True)
 
     with_database(work)
 

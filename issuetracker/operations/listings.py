@@ -13,7 +13,7 @@ from issuetracker.domain.rules import Review
 from issuetracker.domain.urls import url_id
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.sites import source_row
-from issuetracker.store.crawl import sources
+from issuetracker.store.crawl import retries, sources
 from issuetracker.store.database import Database, Row
 from issuetracker.store.pages import failures
 from issuetracker.store.pages.failures import FailureFilter
@@ -109,8 +109,10 @@ async def list_failures(db: Database, selection: FailureFilter, paging: Paging) 
     return _listing([_without_logins(row) for row in rows], paging, _by_time("failed_at"))
 
 
-async def list_jobs(db: Database, host: str | None, paging: Paging) -> Listing:
-    rows = await backlog.waiting_jobs(db, host, paging.cursor, paging.wanted)
+async def list_jobs(db: Database, host: str | None, paging: Paging, *, retrying: bool = False) -> Listing:
+    rows = await (retries.waiting if retrying else backlog.waiting_jobs)(
+        db, host, paging.cursor, paging.wanted
+    )
     jobs = [_without_logins(row) | {"priority": Priority(row["priority"]).name.lower()} for row in rows]
     return _listing(jobs, paging, _by_id)
 

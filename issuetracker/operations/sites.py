@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import normalize_host_pattern
-from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.sites import PAIRED_SETTINGS, SiteSettings, in_effect, laid_over
 from issuetracker.domain.urls import checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.record_types import known_type
 from issuetracker.settings import Settings
-from issuetracker.store.crawl import site_settings, sources
+from issuetracker.store.crawl import leftovers, site_settings, sources
 from issuetracker.store.database import Database, Row
 from issuetracker.store.rules import record_types
 
 MAX_SOURCE_ID_DIGITS = 18
-SETTING_NAMES = ("delay", "headers", "cookies", "proxy", "time_zone", "legacy_tls", "render")
+SETTING_NAMES = ("delay", "headers", "cookies", "proxy", "time_zone", "legacy_tls", "render", "inherit")
+HIDDEN = "***"
 
 
 def host_pattern_of(text: str) -> str:
@@ -27,36 +29,73 @@ def host_pattern_of(text: str) -> str:
         raise OperationError(error.message) from None
 
 
+def _without_login(proxy: object) -> str:
+    return re.sub(r"(?s)^(\w+://)?.*@", rf"\1{HIDDEN}@", str(proxy))
+
+
 def without_secrets(stored: Mapping[str, Any]) -> dict[str, Any]:
     """Headers and cookies often hold a login, so only their names are shown."""
     shown = dict(stored)
-    for name in ("headers", "cookies"):
-        if isinstance(shown.get(name), dict):
-            shown[name] = dict.fromkeys(shown[name], "***")
-    if "proxy" in shown:
-        shown["proxy"] = re.sub(r"(?<=://).*@", "***@", str(shown["proxy"]))
+    for name in PAIRED_SETTINGS:
+        if name in shown:
+            shown[name] = dict.fromkeys(shown[name], HIDDEN) if isinstance(shown[name], dict) else {}
+    if shown.get("proxy") is not None:
+        shown["proxy"] = _without_login(shown["proxy"])
     return shown
 
 
+def _without_masks(changes: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that are sent back as they were shown keep their secrets."""
+    real = dict(changes)
+    for name in PAIRED_SETTINGS:
+        if isinstance(real.get(name), dict):
+            real[name] = {key: value for key, value in real[name].items() if value != HIDDEN}
+    if f"//{HIDDEN}@" in str(real.get("proxy")) and real.pop("proxy") != _without_login(stored.get("proxy")):
+        raise OperationError("a changed proxy needs its login again")
+    return real
+
+
 async def change_site(
-    db: Database, host: str, changes: Mapping[str, Any], unset: Sequence[str] = ()
+    db: Database, host: str, changes: Mapping[str, Any], unset: Sequence[str] = (), *, inherit: bool = False
 ) -> dict[str, Any]:
-    """Headers and cookies are added to those that are there. Returns the site's settings as stored."""
+    """Lays the changes over the site's settings, and returns those as stored. `inherit` is for a new row."""
     pattern = host_pattern_of(host)
     if unknown := [name for name in (*changes, *unset) if name not in SETTING_NAMES]:
-        raise OperationError(f"{unknown[0]!r} is not a site setting; they are {', '.join(SETTING_NAMES)}")
-    stored = {
-        name: value for name, value in (await site_settings.load(db, pattern)).items() if name not in unset
-    }
-    for name, value in changes.items():
-        merges = isinstance(value, dict) and isinstance(stored.get(name), dict)
-        stored[name] = stored[name] | value if merges else value
+        raise OperationError(
+            f"{unknown[0][:50]!r} is not a site setting; they are {', '.join(SETTING_NAMES)}"
+        )
+    covering = await site_settings.load_covering(db, pattern)
+    own = laid_over(covering.get(pattern, {"inherit": True} if inherit else {}), dict.fromkeys(unset))
+    stored = laid_over(own, _without_masks(changes, own))
     try:
         SiteSettings.from_json(stored)
     except ValueError as error:
         raise OperationError(str(error)) from None
-    await (site_settings.save(db, pattern, stored) if stored else site_settings.remove(db, pattern))
+    if stored in ({}, {"inherit": True}):
+        await site_settings.remove(db, pattern)
+        return {}
+    await site_settings.save(db, pattern, stored)
     return stored
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """With no secrets."""
+
+    host_pattern: str
+    settings: dict[str, Any]  # Its own.
+    in_effect: dict[str, Any]
+    wildcards: list[str]  # Those above it that have settings.
+    inherits: bool
+
+
+async def describe_site(db: Database, pattern: str) -> Site:
+    covering = await site_settings.load_covering(db, pattern)
+    own, effective = covering.get(pattern), in_effect(covering, pattern)
+    effective.pop("inherit", None)
+    wildcards = [other for other in covering if other != pattern]
+    inherits = own is None or bool(own.get("inherit"))
+    return Site(pattern, without_secrets(own or {}), without_secrets(effective), wildcards, inherits)
 
 
 def source_row(row: Row) -> dict[str, Any]:
@@ -88,7 +127,7 @@ async def remove_source(db: Database, name: str) -> None:
     """By URL or by id."""
     is_id = name.isascii() and name.isdigit() and len(name) <= MAX_SOURCE_ID_DIGITS
     try:
-        removed = await sources.remove(db, int(name) if is_id else checked_url(name))
+        removed = await leftovers.remove_source(db, int(name) if is_id else checked_url(name))
     except CrawlError as error:
         raise OperationError(error.message) from None
     if not removed:

@@ -1,5 +1,6 @@
 """Writes a batch of settlements in one transaction. Writing a batch twice does no harm."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,8 @@ from issuetracker.store.records.former_ids import under_former_ids
 from issuetracker.store.rules import examples, generations
 from issuetracker.store.walls import marks, standing
 from issuetracker.store.walls.screening import HoldBack, screen
+
+_LINKS_TO_TELL_HOST = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,6 +156,16 @@ async def _follow(
     return new_links, (), discovered.left_out or (discovered.left_out_if_new if new_links else None)
 
 
+def _hosts_reached(settlement: Settlement) -> list[str] | None:
+    """The page's own, after redirects, and the one that most of its links are on."""
+    if settlement.kept is None:
+        return None
+    linked = Counter(host_of(item.url) for item in settlement.discovered.items[:_LINKS_TO_TELL_HOST])
+    return list(
+        dict.fromkeys([host_of(settlement.kept.page.url), *(host for host, _ in linked.most_common(1))])
+    )
+
+
 async def _report_to_source(db: Queries, result: Settled) -> None:
     settlement, new_links = result.settlement, result.jobs_added
     job, source_id = settlement.job, settlement.source_id
@@ -161,7 +174,9 @@ async def _report_to_source(db: Queries, result: Settled) -> None:
     elif source_id:
         error = None if settlement.discovered.items or not settlement.error else str(settlement.error)
         edited = result.changed and result.record is not None and result.record.target_type != LIST
-        await sources.note_visit(db, source_id, new_links, error, news=edited or new_links > 0)
+        await sources.note_visit(
+            db, source_id, new_links, error, _hosts_reached(settlement), news=edited or new_links > 0
+        )
         if settlement.discovered.sources:
             await sources.adopt(db, source_id, settlement.discovered.sources)
     elif job and job.source_id and new_links:

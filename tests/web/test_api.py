@@ -88,6 +88,7 @@ def test_every_operation_does_what_the_document_says(product, site):
     use_records(api)
     use_jobs_and_failures(api, product, site)
     use_sources(api, site)
+    use_sites(api)
     assert api.get("/api/status").json["totals"]["records"] >= 5
     use_types(api, site)
     use_examples(api, site)
@@ -146,6 +147,44 @@ def use_jobs_and_failures(api, product, site):
         api.post("/api/jobs", {"url": f"https://slow.example/{n}", "priority": "low"})
     product.wait_for_count("jobs WHERE host = 'slow.example'", 3)
     assert [job["priority"] for job in api.walk("/api/jobs?host=slow.example")] == ["low"] * 3
+
+    product.sql(  # It stays paused, since the name must not be looked up.
+        "UPDATE jobs SET attempts = 1, last_error = 'UPSTREAM_ERROR: 503' WHERE url = 'https://slow.example/1'"
+    )
+    assert [job["url"] for job in api.walk("/api/jobs?retrying=true")] == ["https://slow.example/1"]
+    assert api.post("/api/jobs/retry", {"host": site.host}).json == {"retried": 0}
+    assert api.post("/api/jobs/retry", {}).status == api.post("/api/failures/dismiss", {}).status == 422
+    assert api.post("/api/failures/dismiss", {"ids": ids[1:]}).json == {"dismissed": 2}
+
+
+def use_sites(api):
+    def change(host, **changes):
+        return api.ask("PATCH", f"/api/sites/{host}", changes)
+
+    secrets = {"cookies": {"a": "hush"}, "headers": {"X-Key": "hush"}, "proxy": "http://me:hush@127.0.0.1:1"}
+    hidden = {"cookies": {"a": "***"}, "headers": {"X-Key": "***"}, "proxy": "http://***@127.0.0.1:1"}
+    assert change("*.s.example", **secrets).json["in_effect"] == hidden
+    assert change("www.s.example", delay=2).json["in_effect"] == hidden | {"delay": 2}
+    assert change("www.s.example", inherit=False).json["in_effect"] == {"delay": 2}
+    for wrong in (
+        {"headers": {"X-Key: hush": ""}},
+        {"cookies": {"a": "hush\n"}},
+        {"cookies": "a=hush"},
+        {"proxy": "socks5://me:hush@127.0.0.1:1"},
+        {"proxy": "http://***@127.0.0.1:2"},
+        {"cookie": {"a": "hush"}},
+        {"inherit": "yes"},
+    ):
+        refused = change("*.s.example", **wrong)
+        assert refused.status == 422 and "hush" not in refused.text, wrong
+    assert {row["host_pattern"]: row["settings"] for row in api.get("/api/sites").json["items"]} == {
+        "*.s.example": hidden | {"inherit": True},
+        "www.s.example": {"delay": 2, "inherit": False},
+    }
+    assert api.ask("DELETE", "/api/sites/www.s.example").json["in_effect"] == hidden
+    assert api.ask("DELETE", "/api/sites/www.s.example").status == 404
+    change("*.s.example", headers={"x-key": None}, proxy=None)
+    assert api.get("/api/sites/www.s.example").json["in_effect"] == {"cookies": {"a": "***"}}
 
 
 def use_examples(api, site):

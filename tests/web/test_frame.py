@@ -39,7 +39,7 @@ async def test_a_phone_shows_every_tab_and_no_screen_scrolls_sideways(product, t
     await tab.set_viewport_size({"width": 390, "height": 800})
     await tab.goto(url)
     await sign_in(tab)
-    for path in ("/", "/hosts", f"/hosts/{site.host}", "/records", "/failures"):
+    for path in ("/", "/hosts", f"/hosts/{site.host}", "/records", "/failures", "/failures/waiting"):
         assert (await tab.goto(url + path)).status == 200
         controls = await tab.locator("header.top :is(nav a, button)").all()
         assert len(controls) == 7

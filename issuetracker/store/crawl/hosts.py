@@ -1,14 +1,16 @@
 """What all workers know of a host: its last request, its pause, its robots.txt and its need for a browser."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from issuetracker.store.database import Database
+from issuetracker.store.database import Database, Queries
 
 # A request marks its host busy for this long, so a worker that dies in mid-request blocks nobody for longer.
 MAX_BUSY_SECONDS = 55.0
 MAX_ROBOTS_AGE_SECONDS = 6 * 3600.0
 _BUSY_POLL_SECONDS = 0.1
+_ROBOTS_ADDRESS = re.compile(r"(https?://[^/\s]+)/robots\.txt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,12 @@ class HostState:
     last_error: str | None = None
     render_streak: int = 0
     plain_tried_ago: float = 0.0
+
+
+async def forget_robots(db: Queries, refusals: Sequence[str]) -> None:
+    """Drops each robots.txt that these messages name. After a redirect, it is another host's than the URL's."""
+    if origins := [origin for refusal in refusals for origin in _ROBOTS_ADDRESS.findall(refusal)]:
+        await db.execute("DELETE FROM robots WHERE origin = ANY ($1)", origins)
 
 
 class SharedHosts:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from issuetracker.domain.rules import host_patterns
 from issuetracker.store.database import Queries, rows_changed
 
 SITES_CHANNEL = "issuetracker_sites"
@@ -15,8 +16,13 @@ async def load_all(db: Queries) -> dict[str, dict[str, Any]]:
     }
 
 
-async def load(db: Queries, host_pattern: str) -> dict[str, Any]:
-    return await db.fetchval("SELECT settings FROM site_settings WHERE host_pattern = $1", host_pattern) or {}
+async def load_covering(db: Queries, host_pattern: str) -> dict[str, dict[str, Any]]:
+    """Its own row, and those of the wildcards above it."""
+    rows = await db.fetch(
+        "SELECT host_pattern, settings FROM site_settings WHERE host_pattern = ANY ($1) ORDER BY 1",
+        host_patterns(host_pattern),
+    )
+    return {row[0]: row[1] for row in rows}
 
 
 async def save(db: Queries, host_pattern: str, settings: Mapping[str, Any]) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.urls import host_of, url_id
-from issuetracker.store.crawl import frontier
-from issuetracker.store.database import Database, Queries, Row, rows_changed
+from issuetracker.store.crawl import frontier, hosts
+from issuetracker.store.database import Database, Queries, Row
 
 _COLUMNS = """id, url, host, target_type, parent_id, revisit_every, shortest, longest, next_visit_at, visited_at,
-              links_found, last_error, created_at"""
+              links_found, last_error, leads_to, created_at"""
 
 
 async def add(db: Queries, url: str, shortest: float, longest: float, target_type: str | None = None) -> Row:
@@ -51,19 +51,37 @@ async def adopt(db: Queries, parent_id: int, urls: Sequence[str]) -> None:
     )
 
 
-async def remove(db: Queries, source: int | str) -> bool:
-    """By id or by URL. Visits that wait are dropped; the articles already found are still fetched."""
+async def remove(db: Queries, source: int | str) -> list[Row]:
+    """By id or URL, with those it announced. Waiting visits are dropped; articles already found are still fetched."""
     column, key = ("id", source) if isinstance(source, int) else ("url_id", url_id(source))
     if isinstance(source, str):  # An earlier release may have given its URL another id.
         key = await db.fetchval("SELECT url_id FROM sources WHERE url = $1", source) or key
-    status = await db.execute(
+    return await db.fetch(
         f"""WITH family AS (SELECT id FROM sources WHERE {column} = $1
                             UNION SELECT c.id FROM sources c JOIN sources p ON p.id = c.parent_id WHERE p.{column} = $1),
             visits AS (DELETE FROM jobs WHERE crawl_id = 0 AND role <> 'item' AND source_id IN (SELECT id FROM family))
-            DELETE FROM sources WHERE {column} = $1""",
+            DELETE FROM sources WHERE id IN (SELECT id FROM family) RETURNING url_id, url, host, leads_to""",
         key,
     )
-    return rows_changed(status) > 0
+
+
+async def leading_to(db: Queries, host: str, limit: int) -> list[str]:
+    """The other hosts whose sources bring this one's pages."""
+    rows = await db.fetch(
+        "SELECT DISTINCT host FROM sources WHERE $1 = ANY (leads_to) ORDER BY 1 LIMIT $2", host, limit
+    )
+    return [row[0] for row in rows]
+
+
+async def visit_now(db: Queries, source_id: int) -> bool:
+    """Under today's robots.txt. A visit that waits for a retry is hurried."""
+    row = await db.fetchrow(
+        "UPDATE sources SET next_visit_at = now() WHERE id = $1 RETURNING url_id, last_error", source_id
+    )
+    if row:
+        await hosts.forget_robots(db, [row["last_error"] or ""])
+        await frontier.wake(db, [row["url_id"]])
+    return row is not None
 
 
 async def list_sources(
@@ -93,18 +111,28 @@ async def schedule_due(db: Database, limit: int) -> int:
     return len(rows)
 
 
-async def note_visit(db: Queries, source_id: int, new_links: int, error: str | None, *, news: bool) -> None:
-    """News halves the interval, and none lengthens it by half."""
+async def note_visit(
+    db: Queries,
+    source_id: int,
+    new_links: int,
+    error: str | None,
+    leads_to: Sequence[str] | None,
+    *,
+    news: bool,
+) -> None:
+    """News halves the interval, and none lengthens it by half. A visit that got no page has no `leads_to`."""
     await db.execute(
         """UPDATE sources SET (revisit_every, next_visit_at) = (
                    SELECT every, now() + make_interval(secs => every) FROM (SELECT greatest(shortest, least(longest,
                        revisit_every * CASE WHEN $4 THEN 0.5 ELSE 1.5 END))) adapted (every)),
-               visited_at = now(), links_found = links_found + $2, last_error = $3
+               visited_at = now(), links_found = links_found + $2, last_error = $3,
+               leads_to = coalesce(array_remove($5::text[], host), leads_to)
            WHERE id = $1""",
         source_id,
         new_links,
         error,
         news,
+        leads_to,
     )
 
 

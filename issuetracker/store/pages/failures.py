@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from issuetracker.domain.failures import Code
+from issuetracker.domain.jobs import DAEMON_CRAWL
 from issuetracker.domain.settlements import DeadLetter
 from issuetracker.store import outbox
-from issuetracker.store.crawl import frontier
+from issuetracker.store.crawl import frontier, hosts
 from issuetracker.store.database import Queries, Row, columns
 
 _LEASE_SECONDS = 45.0
@@ -90,7 +91,13 @@ async def newest(
 
 
 async def retry(db: Queries, selection: FailureFilter) -> int:
-    """Hands the original messages back to the bus, through the outbox."""
+    """Hands the original messages back to the bus, through the outbox. A source is visited as a source."""
+    refusals = await db.fetch(
+        f"SELECT DISTINCT message FROM failures WHERE {_SELECTED} AND code = $5",
+        *selection.arguments(),
+        Code.ROBOTS_DISALLOWED,
+    )
+    await hosts.forget_robots(db, [row["message"] for row in refusals])
     # These still wait in the frontier, where a message for the same URL would change nothing.
     held = await db.fetch(
         f"SELECT id FROM failures WHERE {_SELECTED} AND code = $5", *selection.arguments(), Code.WALL
@@ -100,10 +107,28 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
         f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING *), held AS (
                 UPDATE raw_pages SET state = 'awaiting', stored_at = now()
                 WHERE id IN (SELECT page_id FROM taken WHERE topic = 'fetched')
+            ), visited AS (
+                -- A message with metadata is a producer's, and a visit would lose that.
+                UPDATE sources SET next_visit_at = now() WHERE url_id IN (
+                    SELECT id FROM taken WHERE topic <> 'fetched' AND position('"metadata":' IN original) = 0)
+                RETURNING url_id
             ), queued AS (
-                INSERT INTO outbox (topic, key, message) SELECT topic, coalesce(host, ''), original FROM taken)
+                INSERT INTO outbox (topic, key, message) SELECT topic, coalesce(host, ''), original FROM taken
+                WHERE id NOT IN (SELECT url_id FROM visited))
             SELECT count(*), pg_notify('{outbox.OUTBOX_CHANNEL}', '') FROM taken""",
         *selection.arguments(),
+    )
+    return count
+
+
+async def dismiss(db: Queries, selection: FailureFilter) -> int:
+    """A page behind a wall still has its job, which would bring the failure back."""
+    count: int = await db.fetchval(
+        f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING id, code), held AS (
+                DELETE FROM jobs WHERE crawl_id = {DAEMON_CRAWL} AND url_id IN (SELECT id FROM taken WHERE code = $5))
+            SELECT count(*) FROM taken""",
+        *selection.arguments(),
+        Code.WALL,
     )
     return count
 

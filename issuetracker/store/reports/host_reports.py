@@ -1,6 +1,7 @@
 """What is known of each host, for the console."""
 
 from issuetracker.store.database import Queries, Row
+from issuetracker.store.reports.failing import FAILING_HOSTS, FAILING_SOURCE
 
 MAX_COUNTED = 1000  # Of one host's parked pages or failures, in the list of hosts.
 
@@ -34,6 +35,11 @@ async def list_hosts(db: Queries, after: str, containing: str, limit: int) -> li
                    (SELECT count(*) FROM parsing_rules WHERE enabled AND host_pattern = name) AS rules,
                    (SELECT min(id) FROM parsing_rules WHERE review = 'pending' AND host_pattern = name) AS proposal_id,
                    EXISTS (SELECT FROM hosts WHERE host = name AND paused_until > now()) AS paused,
+                   (SELECT count(*) FROM sources s WHERE host = name AND {FAILING_SOURCE}) AS failing_sources,
+                   name IN (SELECT host FROM ({FAILING_HOSTS}) failing) AS failing,
+                   EXISTS (SELECT FROM failures WHERE code = 'WALL' AND host = name) AS walled,
+                   EXISTS (SELECT FROM jobs WHERE crawl_id = 0 AND last_error IS NOT NULL AND host = name) AS retrying,
+                   (SELECT min(leads_to[1]) FROM sources WHERE host = name) AS leads_to,
                    EXISTS (SELECT FROM rule_health WHERE alarm IS NOT NULL AND host = name
                            AND rule_is_current(rule_id, host)) AS drifting
             FROM ({" UNION ".join(_hosts_in(*place) for place in _NAMED_IN)}

@@ -9,7 +9,7 @@ from issuetracker.operations import listings, sites
 from issuetracker.operations.inputs import BadInput
 from issuetracker.operations.status import status
 from issuetracker.operations.submit import submit
-from issuetracker.store.crawl import sources
+from issuetracker.store.crawl import leftovers, retries
 from issuetracker.store.database import Database
 from issuetracker.store.pages import failures
 from issuetracker.store.pages.failures import FailureFilter
@@ -46,7 +46,7 @@ async def add_source(request: web.Request) -> web.Response:
 
 @routes.delete(f"/api/sources/{ID}")
 async def remove_source(request: web.Request) -> web.Response:
-    if not await sources.remove(db_of(request), path_id(request)):
+    if not await leftovers.remove_source(db_of(request), path_id(request)):
         raise missing(f"source {path_id(request)}")
     return json_reply({"id": path_id(request)})
 
@@ -54,7 +54,10 @@ async def remove_source(request: web.Request) -> web.Response:
 @routes.get("/api/jobs")
 async def list_jobs(request: web.Request) -> web.Response:
     query = request.query
-    return json_reply(await listings.list_jobs(db_of(request), params.host(query), params.paging(query)))
+    if (retrying := params.text(query, "retrying")) not in ("", "true", "false"):
+        raise invalid("`retrying` must be true or false")
+    host, paging = params.host(query), params.paging(query)
+    return json_reply(await listings.list_jobs(db_of(request), host, paging, retrying=retrying == "true"))
 
 
 @routes.post("/api/jobs")
@@ -99,16 +102,34 @@ async def list_failures(request: web.Request) -> web.Response:
     )
 
 
-@routes.post("/api/failures/retry")
-async def retry_failures(request: web.Request) -> web.Response:
+async def _selection(
+    request: web.Request, filters: tuple[str, ...] = ("ids", "code", "host", "since")
+) -> FailureFilter:
     body = await params.json_object(request)
     ids = body.get("ids")
     if ids is not None and not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
         raise invalid("`ids` must be a list of strings")
     # A misspelt filter would widen the selection.
-    if unknown := body.keys() - {"ids", "code", "host", "since", "all"}:
-        raise invalid(f"{min(unknown)[:50]!r} is not one of ids, code, host, since, all")
+    if unknown := body.keys() - {*filters, "all"}:
+        raise invalid(f"{min(unknown)[:50]!r} is not one of {', '.join(filters)}, all")
     selection = params.failure_filter(body, ids)
     if selection == FailureFilter() and body.get("all") is not True:
-        raise invalid('choose the failures by `ids`, `code`, `host` or `since`, or send "all": true')
-    return json_reply({"retried": await failures.retry(db_of(request), selection)}, 202)
+        *others, last = (f"`{name}`" for name in filters)
+        raise invalid(f'choose the failures by {", ".join(others)} or {last}, or send "all": true')
+    return selection
+
+
+@routes.post("/api/failures/retry")
+async def retry_failures(request: web.Request) -> web.Response:
+    return json_reply({"retried": await failures.retry(db_of(request), await _selection(request))}, 202)
+
+
+@routes.post("/api/failures/dismiss")
+async def dismiss_failures(request: web.Request) -> web.Response:
+    return json_reply({"dismissed": await failures.dismiss(db_of(request), await _selection(request))})
+
+
+@routes.post("/api/jobs/retry")
+async def hurry_jobs(request: web.Request) -> web.Response:
+    chosen = await _selection(request, ("ids", "host"))
+    return json_reply({"retried": await retries.hurry(db_of(request), chosen.host, chosen.ids)}, 202)

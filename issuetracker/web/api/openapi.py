@@ -78,7 +78,7 @@ def _probes() -> Schema:
     metrics = {"200": {"description": "Success.", "content": {"text/plain": {"schema": TEXT}}}}
     probes = {
         "/healthz": _operation("healthz", "Fails while the event loop is stuck.", well),
-        "/readyz": _operation("readyz", "Fails while the database or the broker is away.", well),
+        "/readyz": _operation("readyz", "Fails while a service is away or a stage has stalled.", well),
         "/metrics": {"operationId": "metrics", "summary": "Prometheus metrics.", "responses": metrics},
     }
     return {path: {"get": operation | {"security": []}} for path, operation in probes.items()}
@@ -144,6 +144,7 @@ def _crawling() -> Schema:
     source = shape(url, {"every": every, "target_type": TARGET_TYPE})
     job = shape(url, _JOB_OPTIONS | {"priority": schemas.PRIORITY})
     selection = shape({}, {"ids": list_of(TEXT), "code": CODE, "host": TEXT, "since": SINCE, "all": FLAG})
+    waiting, retried = shape({}, {"ids": list_of(TEXT), "host": TEXT, "all": FLAG}), shape({"retried": WHOLE})
     search = described(TEXT, "Words of the title, or the record's URL.")
     return {
         "/extract": {
@@ -158,8 +159,11 @@ def _crawling() -> Schema:
             WHOLE, delete=_operation("removeSource", "Remove a source.", shape({"id": WHOLE}))
         ),
         "/api/jobs": {
-            "get": _listing("Job", "those that wait, by id"),
+            "get": _listing("Job", "those that wait, by id", retrying=FLAG),
             "post": _operation("submitJob", "Publish a crawl job.", shape({"id": TEXT}), 202, job),
+        },
+        "/api/jobs/retry": {
+            "post": _operation("retryJobs", "Try jobs that wait for a retry now.", retried, 202, waiting)
         },
         "/api/records": {
             "get": _listing("Record", "newest first", target_type=TARGET_TYPE, since=SINCE, q=search)
@@ -167,9 +171,27 @@ def _crawling() -> Schema:
         "/api/records/{id}": _by_id(TEXT, get=_operation("getRecord", "One record.", named("Record"))),
         "/api/failures": {"get": _listing("Failure", "newest first", code=CODE, since=SINCE)},
         "/api/failures/retry": {
+            "post": _operation("retryFailures", "Retry a selection.", retried, 202, selection)
+        },
+        "/api/failures/dismiss": {
             "post": _operation(
-                "retryFailures", "Retry a selection.", shape({"retried": WHOLE}), 202, selection
+                "dismissFailures", "Delete a selection.", shape({"dismissed": WHOLE}), body=selection
             )
+        },
+    }
+
+
+def _sites() -> Schema:
+    site, changes = named("SiteInEffect"), named("SiteSettings")
+    return {
+        "/api/sites": {"get": _operation("listSites", "List all sites that have settings.", page_of("Site"))},
+        "/api/sites/{host}": {
+            "parameters": [{"name": "host", "in": "path", "required": True, "schema": TEXT}],
+            "get": _operation("getSite", "A site's own settings, and those in effect.", site),
+            "patch": _operation(
+                "changeSite", "Change some settings. A null removes one.", site, body=changes
+            ),
+            "delete": _operation("removeSite", "Remove a site's own settings.", site),
         },
     }
 
@@ -180,7 +202,7 @@ def document(types: RecordTypes) -> Schema:
         "openapi": "3.1.0",
         "info": {"title": "issuetracker", "version": version("issuetracker")},
         "security": [{"token": []}, {}],
-        "paths": _crawling() | _rules() | _types() | _probes() | itself,
+        "paths": _crawling() | _sites() | _rules() | _types() | _probes() | itself,
         "components": {
             "schemas": schemas.SCHEMAS | record_schemas(types),
             "securitySchemes": {

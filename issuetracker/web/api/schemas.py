@@ -5,6 +5,7 @@ from typing import Any
 
 from issuetracker.domain.failures import Code
 from issuetracker.domain.rules import Review
+from issuetracker.domain.sites import RenderMode
 
 Schema = dict[str, Any]
 
@@ -52,7 +53,23 @@ RULE_OPTIONS |= {"source_name": TEXT, "description": TEXT}
 _RULE = {"id": WHOLE, **NEW_RULE, **RULE_OPTIONS, "review": REVIEW, "auto_enabled": FLAG}
 _RULE |= {"created_at": TIME, "updated_at": TIME}
 
+_SECRETS = described(OBJECT, "Values by name. They are shown as ***, and sending that back changes nothing.")
+_SITE_SETTINGS: dict[str, Schema] = {
+    "delay": {"anyOf": [TEXT, NUMBER]},
+    **dict.fromkeys(("headers", "cookies"), _SECRETS),
+    **dict.fromkeys(("proxy", "time_zone"), TEXT),
+    "render": one_of(RenderMode),
+    "legacy_tls": FLAG,
+    "inherit": described(FLAG, "What is not set comes from the wildcard above."),
+}
+_SITE = {"host_pattern": TEXT, "settings": named("SiteSettings")}
+
 SCHEMAS = {
+    "SiteSettings": shape({}, {name: or_null(schema) for name, schema in _SITE_SETTINGS.items()}),
+    "Site": shape(_SITE),
+    "SiteInEffect": shape(
+        _SITE | {"in_effect": named("SiteSettings"), "wildcards": list_of(TEXT), "inherits": FLAG}
+    ),
     "Error": shape({"code": TEXT, "message": TEXT}),
     "Rule": shape(_RULE),
     "AddedRule": shape(_RULE | {"warnings": list_of(TEXT)}),
@@ -65,7 +82,7 @@ SCHEMAS = {
     ),
     "Source": shape(
         {"id": WHOLE, "url": TEXT, "host": TEXT, "target_type": TARGET_TYPE}
-        | {"parent_id": or_null(WHOLE), "links_found": WHOLE}
+        | {"parent_id": or_null(WHOLE), "links_found": WHOLE, "leads_to": list_of(TEXT)}
         | dict.fromkeys(("revisit_every", "shortest", "longest"), described(NUMBER, "Seconds."))
         | {
             "next_visit_at": TIME,
@@ -84,6 +101,8 @@ SCHEMAS = {
     ),
     "Status": shape(
         {"schema_version": WHOLE, "bus": OBJECT, "totals": OBJECT, "model": OBJECT}
-        | dict.fromkeys(("workers", "parked", "paused_hosts", "walls", "alarms", "setbacks"), list_of(OBJECT))
+        | dict.fromkeys(
+            ("workers", "parked", "paused_hosts", "walls", "alarms", "setbacks", "stalls"), list_of(OBJECT)
+        )
     ),
 }

@@ -10,17 +10,19 @@ from issuetracker.learn.drift import Health
 from issuetracker.operations import listings, review, sites
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.listings import Paging
-from issuetracker.store.crawl import site_settings
+from issuetracker.store.crawl import leftovers, retries, sources
 from issuetracker.store.crawl.hosts import SharedHosts
 from issuetracker.store.pages import failures
 from issuetracker.store.pages.failures import FailureFilter
 from issuetracker.store.records.records import RecordFilter
-from issuetracker.store.reports import host_reports
+from issuetracker.store.reports import failing, host_reports
 from issuetracker.store.rules import generations, rules
 from issuetracker.web import params
+from issuetracker.web.console import site_form
 from issuetracker.web.console.pages import page, redirect
-from issuetracker.web.console.wording import host_path
+from issuetracker.web.console.wording import host_path, plural
 from issuetracker.web.params import ID
+from issuetracker.web.replies import missing
 from issuetracker.web.services import db_of, types_of, worker_of
 
 MAX_HISTORY_ROWS = 50
@@ -53,7 +55,6 @@ async def list_hosts(request: web.Request) -> web.Response:
 async def show_host(request: web.Request) -> web.Response:
     db, host = db_of(request), _host(request)
     patterns = list(dict.fromkeys(host_patterns(host)))
-    stored = {pattern: await site_settings.load(db, pattern) for pattern in patterns}
     covering = [rule for pattern in patterns for rule in await rules.list_rules(db, host_pattern=pattern)]
     return await page(
         request,
@@ -67,8 +68,10 @@ async def show_host(request: web.Request) -> web.Response:
         parked=await host_reports.parked_by_cause(db, host),
         setbacks=await generations.setbacks(db, host),
         failures=await failures.summary(db, FailureFilter(host=host)),
-        settings=sites.without_secrets(stored.pop(host)),
-        inherited={pattern: sites.without_secrets(values) for pattern, values in stored.items() if values},
+        retrying=await retries.count(db, host),
+        failing_sources=await failing.sources(db, 1, host),
+        led_from=await sources.leading_to(db, host, MAX_SOURCES),
+        site=await sites.describe_site(db, host),
         default_delay=worker_of(request).settings.crawl_delay,
         render_modes=list(RenderMode),
         types=await types_of(request),
@@ -80,10 +83,7 @@ async def show_host(request: web.Request) -> web.Response:
 @routes.post("/hosts/{host}/settings")
 async def change_settings(request: web.Request) -> web.Response:
     host, form = _host(request), await params.form(request)
-    given: dict[str, object] = {name: params.text(form, name) for name in ("delay", "time_zone", "render")}
-    given["legacy_tls"] = bool(form.get("legacy_tls"))
-    changes = {name: value for name, value in given.items() if value}
-    await sites.change_site(db_of(request), host, changes, [name for name in given if name not in changes])
+    await sites.change_site(db_of(request), host, site_form.changes_in(form), inherit=True)
     return redirect(host_path(host), "Saved. All workers use these settings now.")
 
 
@@ -91,6 +91,21 @@ async def change_settings(request: web.Request) -> web.Response:
 async def resume_host(request: web.Request) -> web.Response:
     await SharedHosts(db_of(request)).resume(_host(request))
     return redirect(host_path(_host(request)), "The host's pause has ended.")
+
+
+@routes.post("/hosts/{host}/parked/discard")
+async def discard_parked(request: web.Request) -> web.Response:
+    host, form = _host(request), await params.form(request)
+    kind, code = params.text(form, "target_type"), params.text(form, "code")
+    count = await leftovers.discard_parked(db_of(request), host, kind, code)
+    return redirect(host_path(host), f"Discarded {plural(count, 'parked page')}.")
+
+
+@routes.post("/hosts/{host}/setback/dismiss")
+async def dismiss_setback(request: web.Request) -> web.Response:
+    host, form = _host(request), await params.form(request)
+    await leftovers.dismiss_setback(db_of(request), host, params.text(form, "target_type"))
+    return redirect(host_path(host), "Dismissed. While pages are parked, a rule for them is attempted again.")
 
 
 @routes.post("/hosts/{host}/regenerate")
@@ -110,7 +125,16 @@ async def add_source(request: web.Request) -> web.Response:
     )
 
 
+@routes.post(f"/hosts/{{host}}/sources/{ID}/visit")
+async def visit_source(request: web.Request) -> web.Response:
+    if not await sources.visit_now(db_of(request), params.path_id(request)):
+        raise missing("such source")
+    return redirect(
+        host_path(_host(request)), "The source is visited now. Reload in a moment to see the result."
+    )
+
+
 @routes.post(f"/hosts/{{host}}/sources/{ID}/remove")
 async def remove_source(request: web.Request) -> web.Response:
     await sites.remove_source(db_of(request), request.match_info["id"])
-    return redirect(host_path(_host(request)), "Removed the source. Its records stay.")
+    return redirect(host_path(_host(request)), "Removed the source and its own failures. Its records stay.")

@@ -8,8 +8,9 @@ from aiohttp import web
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.operations import listings, status
+from issuetracker.store.crawl import retries
 from issuetracker.store.database import Database
-from issuetracker.store.reports import backlog, overview, presence
+from issuetracker.store.reports import backlog, failing, overview, presence
 from issuetracker.store.rules import generations, health, llm_calls
 from issuetracker.store.walls import standing
 from issuetracker.web import params
@@ -87,6 +88,9 @@ async def show_overview(request: web.Request) -> web.Response:
         parked_cap=overview.MAX_COUNTED,
         alarms=(await health.alarms(db))[:MAX_ROWS],
         paused=await backlog.paused_hosts(db, MAX_ROWS),
+        failing_sources=await failing.sources(db, MAX_ROWS),
+        failing_hosts=await failing.hosts(db, MAX_ROWS),
+        retrying=await retries.count(db),
         walls=await standing.by_host(db, MAX_ROWS),
         setbacks=await generations.setbacks(db, limit=MAX_ROWS),
         switch=await overview.pause_switch(db),

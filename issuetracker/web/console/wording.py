@@ -12,6 +12,7 @@ from issuetracker.domain.durations import format_duration
 from issuetracker.domain.record_types import Field, RecordType
 from issuetracker.domain.rule_keys import LOCATOR_KEYS, nested_specs
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors
+from issuetracker.domain.urls import path_and_query
 from issuetracker.operations.rule_places import tone_of
 from issuetracker.web.console.rule_form import form_id
 
@@ -149,6 +150,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     },
     "author": lambda source: _AUTHORS.get(source, source),
     "duration": format_duration,
+    "path_and_query": path_and_query,
     "grouped": "{:,}".format,
     "percent": "{:.0%}".format,
     "utc": lambda moment: f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC",

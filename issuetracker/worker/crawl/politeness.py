@@ -74,13 +74,16 @@ class Politeness:
         self._states: OrderedDict[str, tuple[float, HostState]] = OrderedDict()
         self._asked: set[str] = set()
         self._loading_states = asyncio.Lock()
-        self._robots: OrderedDict[str, tuple[float, Robots]] = OrderedDict()
+        self._robots: OrderedDict[str, tuple[float, tuple[int, Robots]]] = OrderedDict()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.waiting = 0  # Requests that wait for their host's turn.
 
     @asynccontextmanager
     async def turn(self, url: str) -> AsyncIterator[SiteSettings]:
         robots = await self.robots(url)
+        if not robots.allows(url):
+            # A retry drops the stored copy, and another worker may have fetched a new one since.
+            robots = await self._load_robots(origin_of(url))
         if not robots.allows(url):
             raise CrawlError(Code.ROBOTS_DISALLOWED, f"{origin_of(url)}/robots.txt does not allow this URL")
         async with self._paced(url, robots.delay or 0.0) as site:
@@ -92,15 +95,20 @@ class Politeness:
 
     async def robots(self, url: str) -> Robots:
         origin = origin_of(url)
-        if robots := self._known_robots(origin):
-            return robots
+        loaded, known = self._robots.get(origin, (0.0, None))
+        if known and time.monotonic() - loaded < _ROBOTS_SECONDS:
+            return known[1]
+        return await self._load_robots(origin)
+
+    async def _load_robots(self, origin: str) -> Robots:
         async with self._locks.setdefault(origin, asyncio.Lock()):
-            if robots := self._known_robots(origin):
-                return robots
             if (text := await self._hosts.robots(origin)) is None:
                 text = await fetch_robots(self._fetcher, origin, self._paced)
                 await self._hosts.keep_robots(origin, text)
-            return _remember(self._robots, origin, Robots(text, self._fetcher.config.user_agent))
+            _, known = self._robots.get(origin, (0.0, None))
+            if not known or known[0] != hash(text):
+                known = hash(text), Robots(text, self._fetcher.config.user_agent)
+            return _remember(self._robots, origin, known)[1]
 
     async def state(self, host: str) -> HostState:
         """One query serves every host that was asked about since the last."""
@@ -129,10 +137,6 @@ class Politeness:
         loaded, state = self._states.get(host, (0.0, None))
         is_fresh = state and not state.paused_for and time.monotonic() - loaded < _STATE_SECONDS
         return state if is_fresh else None
-
-    def _known_robots(self, origin: str) -> Robots | None:
-        loaded, robots = self._robots.get(origin, (0.0, None))
-        return robots if time.monotonic() - loaded < _ROBOTS_SECONDS else None
 
     @asynccontextmanager
     async def _paced(self, url: str, least_delay: float = 0.0) -> AsyncIterator[SiteSettings]:

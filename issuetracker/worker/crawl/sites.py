@@ -7,7 +7,7 @@ import structlog
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.rules import host_patterns, normalize_host_pattern
-from issuetracker.domain.sites import SiteSettings
+from issuetracker.domain.sites import SiteSettings, in_effect
 from issuetracker.store.crawl import site_settings
 from issuetracker.store.database import Database
 
@@ -28,7 +28,6 @@ class Sites:
             db.listen(site_settings.SITES_CHANNEL, self._expire)
 
     async def of(self, host: str) -> SiteSettings:
-        """The most specific row wins whole; rows are not merged."""
         if self._db and time.monotonic() > self._fresh_until:
             await self._reload(self._db)
         if not self._by_pattern:
@@ -48,9 +47,10 @@ class Sites:
             changes, loaded = self._changes, {}
             for pattern, stored in (await site_settings.load_all(db)).items():
                 try:
-                    loaded[normalize_host_pattern(pattern)] = SiteSettings.from_json(stored)
+                    SiteSettings.from_json(stored)
+                    loaded[normalize_host_pattern(pattern)] = stored
                 except (ValueError, CrawlError) as error:
                     log.error("a site's settings are ignored", host=pattern, cause=str(error))
-            self._by_pattern = loaded
+            self._by_pattern = {p: SiteSettings.from_json(in_effect(loaded, p)) for p in loaded}
             if changes == self._changes:
                 self._fresh_until = time.monotonic() + MAX_AGE_SECONDS
