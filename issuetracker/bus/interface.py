@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
 
-from issuetracker.bus.messages import BusRefused, Delivery, Outgoing, Topic
+from issuetracker.bus.messages import Delivery, Outgoing, Topic
 
 Handler = Callable[[Delivery], Awaitable[None]]
 
@@ -35,8 +35,8 @@ class Bus(Protocol):
     async def lag(self) -> dict[Topic, int]:
         """How many messages of each input topic are not committed yet. Raises BusUnavailable."""
 
-    def refusals(self) -> dict[Topic, BusRefused]:
-        """The topics that `consume` is not allowed to read now."""
+    def refusals(self) -> dict[Topic, Exception]:
+        """The topics that `consume` is kept from reading now, each with the error."""
 
     async def ping(self) -> None:
         """Raise BusUnavailable unless the other side answers."""

@@ -41,7 +41,7 @@ def assert_recovers(worker):
 
 
 def test_a_failover_shows_and_work_goes_on_after_it(product):
-    worker = product.daemon()
+    worker = product.daemon(STALL_TIMEOUT="8s")
     with failing_over(product.settings["DATABASE_URL"]):
         assert_all_say(product, worker, "store", "database_read_only", "the database is read-only")
     produce(product, "fetched", raw_articles("news.example", range(3)))
@@ -49,16 +49,21 @@ def test_a_failover_shows_and_work_goes_on_after_it(product):
     assert_recovers(worker)
 
 
-def test_a_full_disk_shows_although_the_workers_own_row_still_fits(product):
-    worker = product.daemon(STALL_TIMEOUT="8s")
+@pytest.mark.parametrize(
+    "write", ["UPDATE ON queue_messages", "UPDATE ON host_queues", "INSERT ON parked_pages"]
+)
+def test_a_full_disk_shows_whichever_write_meets_it(product, site, write):
+    """Rows that fit into pages already there, such as the worker's own, go on being written."""
+    worker = product.daemon(STALL_TIMEOUT="6s")
     product.sql(
         "CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$",
-        "CREATE TRIGGER no_room BEFORE INSERT ON parked_pages EXECUTE FUNCTION no_room()",
+        f"CREATE TRIGGER no_room BEFORE {write} FOR EACH ROW EXECUTE FUNCTION no_room()",
     )
-    produce(product, "fetched", raw_articles("news.example", range(3)))
-    assert_all_say(product, worker, "store", "disk_full", "the database")
+    produce(product, "crawl.normal", [{"url": site.article_urls([1])[0], "target_type": "page"}])
+    wait_for(lambda: reported(worker) == {("store", "disk_full")}, "the worker's report")
+    worker.wait_until_unready("disk is full")
     product.sql("DROP FUNCTION no_room CASCADE")
-    product.wait_for_count("parked_pages", 3)
+    product.wait_for_count("parked_pages", 1)
     assert_recovers(worker)
 
 
@@ -102,7 +107,7 @@ def test_each_missing_kafka_right_is_named_and_the_documented_ones_suffice(produ
     ):
         with kafka_rights.denied(servers, "Read", "group", f"{prefix}.fetched"):
             with kafka_rights.denied(servers, "Create", "topic", f"{prefix}."):
-                worker = product.daemon()
+                worker = product.daemon(STALL_TIMEOUT="4s")
                 worker.wait_until_unready(f"bus has stalled: Kafka refused to create {prefix}.")
             worker.wait_until_unready(f"parse has stalled: Kafka denies Read on the group {prefix}.fetched")
             produce(product, "crawl.low", [b"broken too"])

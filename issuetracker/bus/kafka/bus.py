@@ -55,7 +55,7 @@ class KafkaBus:
     async def lag(self) -> dict[Topic, int]:
         return await self._lag.measure()
 
-    def refusals(self) -> dict[Topic, BusRefused]:
+    def refusals(self) -> dict[Topic, Exception]:
         return {topic: reader.refusal for topic, reader in self._readers.items() if reader.refusal}
 
     async def ping(self) -> None:

@@ -9,7 +9,6 @@ from issuetracker.bus.interface import Handler
 from issuetracker.bus.messages import (
     INPUT_TOPICS,
     MAX_MESSAGE_BYTES,
-    BusRefused,
     BusUnavailable,
     Outgoing,
     Topic,
@@ -27,6 +26,7 @@ MAX_INSERT_ROWS = 5000
 class PostgresBus:
     def __init__(self, db: Database, max_message_bytes: int = MAX_MESSAGE_BYTES) -> None:
         self._db = db
+        self._readers: dict[Topic, PostgresReader] = {}
         self._max_message_bytes = max_message_bytes
 
     async def start(self) -> None:
@@ -50,18 +50,18 @@ class PostgresBus:
     async def consume(
         self, topics: Sequence[Topic], handler: Handler, stop: asyncio.Event, max_in_flight: int
     ) -> None:
-        await read_until(
-            stop,
-            (PostgresReader(self._db, topic, handler, share_of(max_in_flight, topics)) for topic in topics),
-        )
+        slots = share_of(max_in_flight, topics)
+        readers = {topic: PostgresReader(self._db, topic, handler, slots) for topic in topics}
+        self._readers |= readers
+        await read_until(stop, readers.values())
 
     async def lag(self) -> dict[Topic, int]:
         with _outages_named():
             counts = await queue.count(self._db, INPUT_TOPICS)
         return {topic: counts[topic] for topic in INPUT_TOPICS}
 
-    def refusals(self) -> dict[Topic, BusRefused]:
-        return {}
+    def refusals(self) -> dict[Topic, Exception]:
+        return {topic: reader.outage for topic, reader in self._readers.items() if reader.outage}
 
     async def ping(self) -> None:
         with _outages_named():

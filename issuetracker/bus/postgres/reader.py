@@ -34,7 +34,7 @@ class PostgresReader:
         self._inserted = asyncio.Event()
         self._has_leases = asyncio.Event()
         self._claiming: asyncio.Task[list[queue.Claimed]] | None = None
-        self._away = False
+        self.outage: StorageUnavailable | None = None
 
     async def read(self) -> None:
         stop_listening = self._db.listen(queue.CHANNEL, self._on_notification)
@@ -101,7 +101,7 @@ class PostgresReader:
         except StorageUnavailable as error:
             self._report_outage(error)
             return []
-        self._away = False
+        self.outage = None
         # After an outage longer than a lease, we meet messages that we are still working on.
         messages = [message for message in claimed if message.id not in self._leased]
         if messages:
@@ -116,6 +116,6 @@ class PostgresReader:
             self._leased.difference_update(ids)
 
     def _report_outage(self, error: StorageUnavailable) -> None:
-        if not self._away:
+        if not self.outage:
             log.warning("the queue is unavailable; waiting for it", topic=self._topic, error=str(error))
-        self._away = True
+        self.outage = error

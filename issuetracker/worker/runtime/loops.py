@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Collection, Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import structlog
 
 from issuetracker.bus.messages import BusUnavailable
-from issuetracker.store.database import StorageUnavailable
+from issuetracker.store.database import StorageFull, StorageReadOnly, StorageUnavailable
 from issuetracker.worker.runtime.progress import Failing, stall_from
 
 T = TypeVar("T")
@@ -20,7 +20,7 @@ _OUTAGE_LOG_SECONDS = 30.0
 log = structlog.get_logger()
 _last_logged: dict[type, float] = {}
 held_up = Failing()
-"""The work that this process has in hand and cannot store."""
+"""The work that this process cannot take up or store."""
 
 
 def note_outage(error: Exception) -> None:
@@ -61,6 +61,22 @@ async def retry_on_outage(action: Callable[[], Awaitable[T]]) -> T:
         held_up.forget(attempt)
 
 
+@contextmanager
+def _refusal_noted(step: object) -> Iterator[None]:
+    """Other errors may be this step's own, such as a slow query, while the work goes on."""
+    refusal = None
+    try:
+        yield
+    except (StorageFull, StorageReadOnly) as error:
+        refusal = stall_from("store", error)
+        raise
+    finally:
+        if refusal:
+            held_up.note(step, refusal)
+        else:
+            held_up.forget(step)
+
+
 async def repeat(
     step: Callable[[], Awaitable[float]], stop: asyncio.Event, wake: asyncio.Event | None = None
 ) -> None:
@@ -69,13 +85,16 @@ async def repeat(
     while not stop.is_set():
         wake.clear()
         try:
-            await rest(await step(), stop, wake)
+            with _refusal_noted(step):
+                seconds = await step()
+            await rest(seconds, stop, wake)
         except OUTAGES as error:
             note_outage(error)
             await rest(1.0, stop)
         except Exception:
             log.exception("a step failed, and will be tried again", step=getattr(step, "__qualname__", step))
             await rest(5.0, stop)
+    held_up.forget(step)
 
 
 async def finish_or_cancel(tasks: Collection[asyncio.Task[Any]], seconds: float) -> None:
