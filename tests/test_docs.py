@@ -88,7 +88,7 @@ LIMITS = {
     "A request's body": "web.app:MAX_REQUEST_BYTES",
     "`POST /extract` calls that wait for a slot": "web.api.extract:MAX_WAITING_CALLS",
     "Items on a page of results": "web.params:MAX_PAGE_ITEMS",
-    "A search": "operations.listings.MAX_SEARCH_CHARS",
+    "A search": "operations.listings:MAX_SEARCH_CHARS",
     "Words of a search": "store.records.title_search:MAX_WORDS",
     "Fields of a form": "web.params:MAX_FORM_FIELDS",
     "A preview": "operations.preview:MAX_PREVIEW_CHARS",
