@@ -98,13 +98,16 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
         Code.ROBOTS_DISALLOWED,
     )
     await hosts.forget_robots(db, [row["message"] for row in refusals])
-    # These still wait in the frontier, where a message for the same URL would change nothing.
-    held = await db.fetch(
-        f"SELECT id FROM failures WHERE {_SELECTED} AND code = $5", *selection.arguments(), Code.WALL
+    # These still wait in the frontier. Each stays a failure until it is read, which shows that its wall is down.
+    rows = await db.fetch(
+        f"""SELECT id FROM failures WHERE {_SELECTED} AND code = $5
+            AND id IN (SELECT url_id FROM jobs WHERE crawl_id = {DAEMON_CRAWL})""",
+        *selection.arguments(),
+        Code.WALL,
     )
-    await frontier.wake(db, [row["id"] for row in held])
+    await frontier.wake(db, walled := [row["id"] for row in rows])
     count: int = await db.fetchval(
-        f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} RETURNING *), held AS (
+        f"""WITH taken AS (DELETE FROM failures WHERE {_SELECTED} AND id <> ALL($5) RETURNING *), held AS (
                 UPDATE raw_pages SET state = 'awaiting', stored_at = now()
                 WHERE id IN (SELECT page_id FROM taken WHERE topic = 'fetched')
             ), visited AS (
@@ -117,8 +120,9 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
                 WHERE id NOT IN (SELECT url_id FROM visited))
             SELECT count(*), pg_notify('{outbox.OUTBOX_CHANNEL}', '') FROM taken""",
         *selection.arguments(),
+        walled,
     )
-    return count
+    return count + len(walled)
 
 
 async def dismiss(db: Queries, selection: FailureFilter) -> int:
