@@ -108,7 +108,13 @@ async def roll_back(db: Database, rule_id: int, actor: str, to_id: int | None = 
     async with rules.acting_as(db, actor) as connection:
         versions = await rules.versions_of(connection, await rules.get(connection, rule_id, lock=True))
         if not (step := rule_versions.step_back(versions)):
-            disabled = next((rule for rule in versions if rule.state == "disabled"), None)
+            current = next((rule for rule in versions if rule.enabled), None)
+            earlier = (rule for rule in versions if current and rule.version < current.version)
+            disabled = next((rule for rule in earlier if rule.state == "disabled"), None)
+            # Scripts that disable the old version as they enable a new one rely on this. The console names its target.
+            if current and disabled and to_id is None:
+                restored = await rules.update(connection, replace(disabled, enabled=True))
+                return await rules.update(connection, replace(current, enabled=False)), restored
             way = (
                 f". Version {disabled.version} was disabled; if it is sound, enable rule {disabled.id} first"
                 if disabled

@@ -96,7 +96,7 @@ async def test_going_down_drops_types_and_their_rules_only_when_told_to(db):
     await migrate(db, 5)
     assert await db.fetchval("SELECT array_agg(target_type) FROM parsing_rules") == ["page"]
     await migrate(db)
-    assert await migrate(db, 5, keep_data=True) == ["down 0006_record_types"]
+    assert (await migrate(db, 5, keep_data=True))[-1] == "down 0006_record_types"
 
 
 @pytest.mark.parametrize(

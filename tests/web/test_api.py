@@ -109,8 +109,6 @@ def use_rules(api, product):
     assert api.post(f"/api/rules/{third}/reject").json["review"] == "rejected"
     assert api.post(f"/api/rules/{first}/disable").json["enabled"] is False
     assert api.post(f"/api/rules/{second}/enable").json["enabled"] is True
-    assert "was disabled" in api.post(f"/api/rules/{second}/rollback").json["message"]
-    assert api.post(f"/api/rules/{first}/enable").json["enabled"] is True
     assert api.post(f"/api/rules/{second}/rollback").json["id"] == first
     assert api.ask("DELETE", f"/api/rules/{third}").json["id"] == third
     assert api.get(f"/api/rules/{third}").refusal == (404, "NO_SUCH_RESOURCE")

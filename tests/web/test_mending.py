@@ -112,7 +112,7 @@ async def test_going_back_passes_over_a_disabled_version_and_keeps_to_the_target
     await review.disable(db, first.id, "me")
     await review.enable(db, third.id, "me")
     with pytest.raises(OperationError, match="Version 2 was disabled"):
-        await review.roll_back(db, third.id, "me")
+        await review.roll_back(db, third.id, "me", broken.id)
     assert [rule.state for rule in await rules.list_rules(db)] == ["disabled", "disabled", "enabled"]
 
 
