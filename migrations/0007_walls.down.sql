@@ -1,4 +1,5 @@
 -- Loses: walls WHERE accepted
+-- Loses: site_settings WHERE settings->>'inherit' = 'true'
 DROP INDEX records_with_session;
 DROP FUNCTION without_session;
 DROP TABLE visits, walls, page_marks;

@@ -96,14 +96,15 @@ def trace_of(url: str, page: RawPage, reading: Reading, job: Job | None) -> Trac
     host, subject = host_of(url), subject_of(url)
     redirected = url != page.url and subject != subject_of(page.url)
     is_dated = isinstance(content, Article) and content.published_at is not None
-    if redirected and page.moved and (is_dated or (isinstance(content, Product) and content.price)):
+    is_priced = isinstance(content, Product) and bool(content.price)
+    if redirected and page.moved and (is_dated or is_priced):
         return None  # The site says that it has merged them.
     needs: int | None = WALL_SUBJECTS_IF_DATED if is_dated else WALL_SUBJECTS
     is_long = isinstance(content, Article) and len(content.main_content) > MAX_NOTICE_CHARS
     marks = []
     if redirected:
         marks.append(Mark(hash_of(host, url_id(page.url)), needs, f"lead to {public_url(page.url)}"))
-    elif is_dated and is_long:
+    elif is_priced or (is_dated and is_long):  # A shop links to one product with parameters of every kind.
         needs = None
     if reading.text_digest is not None:
         named = f', "{record.title[:100]}"' if record and record.title else ""

@@ -30,7 +30,9 @@ def host_pattern_of(text: str) -> str:
 
 
 def _without_login(proxy: object) -> str:
-    return re.sub(r"(?s)^(\w+://)?.*@", rf"\1{HIDDEN}@", str(proxy))
+    shown = re.sub(r"(?s)^(\w+://)?.*@", rf"\1{HIDDEN}@", str(proxy))
+    # Vendors also write host:port:user:password.
+    return re.sub(r"(?s)^((?:\w+://)?[\w.-]+:\d+):.*", rf"\1:{HIDDEN}", shown)
 
 
 def without_secrets(stored: Mapping[str, Any]) -> dict[str, Any]:

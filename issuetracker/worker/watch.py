@@ -38,8 +38,12 @@ class Watch:
                 failing.note(topic, stall_from(topic_queue(topic).stage, refusals[topic]))
             else:
                 failing.forget(topic)
-        with failing.attempt("bus", "lag"):
-            lags = await self.bus.lag()
+        try:
+            with failing.attempt("bus", "lag"):
+                lags = await self.bus.lag()
+        except BaseException:
+            self._lagging = []
+            raise
         self._lagging = [topic_queue(topic) for topic, lag in lags.items() if lag]
         for topic, lag in lags.items():
             metrics.consumer_lag.labels(topic).set(lag)

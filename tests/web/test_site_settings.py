@@ -7,7 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from issuetracker.domain.sites import SiteSettings
-from issuetracker.operations.sites import change_site
+from issuetracker.operations.sites import change_site, without_secrets
 from issuetracker.worker.crawl.sites import Sites
 from tests.support.dns_server import dns_server
 from tests.support.http_client import Client
@@ -98,3 +98,7 @@ def test_the_command_says_when_a_row_replaces_its_wildcards(product):
     assert "Add --inherit" in product.run("sites", "set", "www.s.example", "--delay", "2s").stderr
     done = product.run("sites", "set", "www.s.example", "--inherit")
     assert done.json == {"delay": "2s", "inherit": True} and "--inherit" not in done.stderr
+
+
+def test_a_password_after_a_proxys_port_is_hidden():
+    assert "secret" not in without_secrets({"proxy": "http://gate.example:8000:user:secret"})["proxy"]

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from issuetracker.bus.in_flight import share_of
 from issuetracker.bus.interface import Handler
@@ -12,7 +13,7 @@ from issuetracker.bus.kafka.config import KafkaConfig
 from issuetracker.bus.kafka.lag import LagMeter
 from issuetracker.bus.kafka.reader import KafkaReader
 from issuetracker.bus.kafka.writer import KafkaWriter
-from issuetracker.bus.messages import BusRefused, BusUnavailable, Outgoing, Topic
+from issuetracker.bus.messages import INPUT_TOPICS, BusRefused, BusUnavailable, Outgoing, Topic
 from issuetracker.bus.reading import read_until
 
 __all__ = ["KafkaBus", "KafkaConfig"]
@@ -32,7 +33,9 @@ class KafkaBus:
         self._one_start = {topic: asyncio.Lock() for topic in Topic}
 
     async def start(self) -> None:
-        await kafka_admin.create_missing_topics(self._config, Topic)
+        await kafka_admin.create_missing_topics(self._config, INPUT_TOPICS)
+        with suppress(BusRefused):  # An output holds up no other topic. Its own relay reports it.
+            await kafka_admin.create_missing_topics(self._config, Topic)
 
     async def close(self) -> None:
         writers, self._writers = self._writers, {}

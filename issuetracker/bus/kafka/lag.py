@@ -61,11 +61,16 @@ class LagMeter:
             for partition in described["partitions"]
         ]
         starts = await consumer.beginning_offsets(partitions)
-        for topic in topics.values():
-            for partition, offset in (await _committed(admin, config.group_name(topic))).items():
+        for name, topic in topics.items():
+            try:
+                committed = await _committed(admin, config.group_name(topic))
+            except BusRefused:  # The group may be another worker's. A reader says so if it is denied its own.
+                partitions = [partition for partition in partitions if partition.topic != name]
+                continue
+            for partition, offset in committed.items():
                 if partition in starts:
                     starts[partition] = max(starts[partition], offset)
-        for partition, end in (await consumer.end_offsets(partitions)).items():
+        for partition, end in (await consumer.end_offsets(partitions) if partitions else {}).items():
             lags[topics[partition.topic]] += max(0, end - starts[partition])
         return lags
 

@@ -19,6 +19,8 @@ CAPTION_MARKS = ("▲", "△")
 _STOCK = stock.phrases(stock.SIGN_OFFS, stock.TIP_LINES, stock.CREDITS)
 # Each of those holds one of these, which are much quicker to look for.
 _HINT = re.compile("[@©ⓒ▲△]|무단|저작권|제보|사진|그래픽|기자|특파원|责|写真|opyright|COPYRIGHT|oto|mage")
+# A stock line speaks to the reader, and a report ends in the plain form.
+_NARRATIVE = re.compile(r"(?<!니)다\.$")
 _CREDIT = re.compile(stock.PHOTO_CREDIT)
 _CONTACT = stock.phrases(stock.CONTACTS)
 _NEWSROOM = stock.phrases(stock.NEWSROOM_CONTACTS)
@@ -59,7 +61,7 @@ def _signature(line: str) -> re.Match[str] | None:
 def _own_text(line: str, captions: Collection[str]) -> str:
     size = width(line)
     if size <= MAX_STOCK_WIDTH and (
-        _STOCK.search(line)
+        (_STOCK.search(line) and not _NARRATIVE.search(line))
         or stock.is_signature(line)
         or any(each.startswith(line) or line.startswith(each) for each in captions)
     ):

@@ -50,8 +50,8 @@ APPEALS = r"^\W*(?:sign up|subscribe)\b.*\b(?:newsletter|inbox)|^\W*follow .{2,4
 # An article's own sentence may open so too.
 INVITATIONS = r"^\W*(?:click here (?:to|for)|sign up (?:for|to) (?:our|the)|subscribe to our|follow us on)\b"
 CREDITS = (
-    r"^\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
-    r"|^[▲△].*(?:사진 ?(?:제공 ?)?[=:：]|[ⓒ©]|제공\W*$)"
+    r"^(?!-)\W*(?:사진|그래픽|자료 ?사진|photo|foto|image|写真) ?[=:：]|^\W*(?:责任编辑|责编)"
+    r"|^[▲△].*(?:사진 ?(?:제공 ?)?[=:：]|[ⓒ©]|[./(].{1,30}제공\W*$)"
 )
 # Set in a line, or at its end: "(사진=바다일보)", "/사진=바다일보".
 PHOTO_CREDIT = (
@@ -67,7 +67,7 @@ IMPRINT = "(?:등록번호|등록일자|발행인|편집인|보호책임자|대�
 # For a rule's body. No other evidence is weighed there, so each fits a whole short line or its first words,
 # and a paragraph on the same subject stays.
 SIGN_OFFS = (
-    rf"^.{{0,60}}{_UNAUTHORISED}.{{0,40}}금(?:지|지합니다|합니다)[\W\d]*$"
+    rf"^.{{0,60}}{_UNAUTHORISED}.{{0,8}}(?:전재|전제|복제|복사|배포|도용|사용|이용|수집).{{0,40}}금(?:지|지합니다|합니다)[\W\d]*$"
     rf"|^[\W\d]*(?:{_RIGHTS_HOLDER}|copyrights? ?[(©ⓒ]|[©ⓒ]).{{0,100}}$|^.{{0,20}}(?:{REPORTER})\W*{EMAIL}\W*$"
 )
 

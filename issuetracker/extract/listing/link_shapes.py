@@ -117,6 +117,12 @@ def rearranges(link: Link, page_url: str) -> bool:
     )
 
 
+def _arranges(key: str, value: str) -> bool:
+    """`pageSeq=812` opens as a paging key does, and names a record."""
+    is_record = key.endswith(("seq", "uid")) and value.isdigit()
+    return not is_record and _ARRANGING_KEY.search(key) is not None
+
+
 def _other_parameters(url: str, page_url: str) -> list[tuple[str, str]] | None:
     """What a link to a list adds beside order, filters and page: boards serve articles from the list's script.
 
@@ -126,7 +132,7 @@ def _other_parameters(url: str, page_url: str) -> list[tuple[str, str]] | None:
     if target.netloc != page.netloc or target.fragment.startswith(("!", "/")):
         return None
     query = [(key.lower(), value) for key, value in parse_qsl(target.query)]
-    others = [(key, value) for key, value in query if not _ARRANGING_KEY.search(key)]
+    others = [(key, value) for key, value in query if not _arranges(key, value)]
     path, page_path = (_ARRANGING_PATH.sub("", each.path).rstrip("/") for each in (target, page))
     if path == page_path:
         own = {(key.lower(), value) for key, value in parse_qsl(page.query)}

@@ -12,6 +12,10 @@ def text_digest(document: Document, record: Record | None) -> int:
     if record is None:  # What a rule will read may stand in a script.
         return hash_of(title, steady(document.visible_text()), *document.sources("script"))
     if isinstance(article := record.content, Article):
-        return hash_of(title, article.title, steady(article.main_content), record.fields)
+        # The posts of a daily series may differ only in their day and their picture.
+        day = None if article.date_is_relative else article.published_at and article.published_at.date()
+        return hash_of(
+            title, article.title, steady(article.main_content), record.fields, day, article.images[:1]
+        )
     # A price or a state says too little to tell pages apart.
     return hash_of(title, steady(document.visible_text()), record.digest())

@@ -55,7 +55,10 @@ def is_site_picture(address: str, site_names: Callable[[], Iterable[str]]) -> bo
     """By its name: an icon, the site's logo, or what stands in where an article has no picture."""
     path = address.partition("?")[0]
     words = words_of(path.rpartition("/")[2].rpartition(".")[0])
-    if _NO_PICTURE.search(words) or _ICON.match(words) or _ICON_FOLDER.search(path):
+    is_icon = _ICON.match(words) and not path.lower().endswith(
+        (".jpg", ".jpeg")
+    )  # As "bullet-train.jpg" is not.
+    if is_icon or _NO_PICTURE.search(words) or _ICON_FOLDER.search(path):
         return True
     # A story about a company may well show "acme-logo.jpg".
     if not _STAND_IN.search(words):

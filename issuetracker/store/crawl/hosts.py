@@ -9,6 +9,7 @@ from issuetracker.store.database import Database, Queries
 # A request marks its host busy for this long, so a worker that dies in mid-request blocks nobody for longer.
 MAX_BUSY_SECONDS = 55.0
 MAX_ROBOTS_AGE_SECONDS = 6 * 3600.0
+_LONG_WAIT_SECONDS = 15.0
 _BUSY_POLL_SECONDS = 0.1
 _ROBOTS_ADDRESS = re.compile(r"(https?://[^/\s]+)/robots\.txt")
 
@@ -59,6 +60,14 @@ class SharedHosts:
             delay,
             MAX_BUSY_SECONDS,
         )
+        if wait is not None and wait > _LONG_WAIT_SECONDS:
+            # A `Crawl-delay` is learned after the request that set this. Waiting it out is no stall.
+            await self._db.execute(
+                """UPDATE hosts SET next_request_at = greatest(next_request_at, now() + make_interval(secs => $2))
+                   WHERE host = $1""",
+                host,
+                _LONG_WAIT_SECONDS,
+            )
         return _BUSY_POLL_SECONDS if wait is None else wait
 
     async def end_request(self, host: str, delay: float) -> None:

@@ -111,9 +111,11 @@ async def retry(db: Queries, selection: FailureFilter) -> int:
                 UPDATE raw_pages SET state = 'awaiting', stored_at = now()
                 WHERE id IN (SELECT page_id FROM taken WHERE topic = 'fetched')
             ), visited AS (
-                -- A message with metadata is a producer's, and a visit would lose that.
+                -- A message with metadata or another type is a producer's, and a visit would lose that.
                 UPDATE sources SET next_visit_at = now() WHERE url_id IN (
-                    SELECT id FROM taken WHERE topic <> 'fetched' AND position('"metadata":' IN original) = 0)
+                    SELECT id FROM taken WHERE topic <> 'fetched' AND position('"metadata":' IN original) = 0
+                        AND (position('"target_type":' IN original) = 0
+                             OR position(convert_to('"' || sources.target_type || '"', 'UTF8') IN original) > 0))
                 RETURNING url_id
             ), queued AS (
                 INSERT INTO outbox (topic, key, message) SELECT topic, coalesce(host, ''), original FROM taken

@@ -78,15 +78,17 @@ async def _compare_with_records(db: Queries, cases: Sequence[Case]) -> None:
     if not read:
         return
     for row in await db.fetch(
-        """SELECT place, CASE WHEN r.digest <> given.digest AND r.page_id IS DISTINCT FROM given.page_id
-                              THEN to_json(r) END AS earlier
+        """SELECT place, CASE WHEN r.digest <> given.digest THEN to_json(r) END AS earlier,
+                  r.page_id IS NOT DISTINCT FROM given.page_id AS is_same_page
            FROM unnest($1::text[], $2::bytea[], $3::text[]) WITH ORDINALITY given (id, digest, page_id, place)
            JOIN records r USING (id)""",
         *columns([(record.id, record.digest(), case.settlement.page_id) for case, record in read]),
     ):
         case, record = read[row["place"] - 1]
         case.is_known, case.earlier = True, row["earlier"]
-        if (old := case.earlier) and not case.trace.redirected and old["via"] != Via.GENERIC:
+        # Another reading of the same page is a rule's doing, not the site's.
+        is_sites = not (row["is_same_page"] or case.trace.redirected)
+        if (old := case.earlier) and is_sites and old["via"] != Via.GENERIC:
             case.rewrites = is_rewrite(record, old["title"], old["data"].get("main_content"))
 
 
