@@ -65,6 +65,10 @@ def _remember(cache: OrderedDict[str, tuple[float, T]], key: str, value: T) -> T
     return value
 
 
+class _FetchedMeanwhile(Exception):
+    """Another worker stored this robots.txt while we waited for the host."""
+
+
 class Politeness:
     def __init__(
         self, hosts: HostStates, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
@@ -103,12 +107,26 @@ class Politeness:
     async def _load_robots(self, origin: str) -> Robots:
         async with self._locks.setdefault(origin, asyncio.Lock()):
             if (text := await self._hosts.robots(origin)) is None:
-                text = await fetch_robots(self._fetcher, origin, self._paced)
-                await self._hosts.keep_robots(origin, text)
+                text = await self._fetch_robots(origin)
             _, known = self._robots.get(origin, (0.0, None))
             if not known or known[0] != hash(text):
                 known = hash(text), Robots(text, self._fetcher.config.user_agent)
             return _remember(self._robots, origin, known)[1]
+
+    async def _fetch_robots(self, origin: str) -> str:
+        @asynccontextmanager
+        async def turn(url: str) -> AsyncIterator[SiteSettings]:
+            async with self._paced(url) as site:
+                if (stored := await self._hosts.robots(origin)) is not None:
+                    raise _FetchedMeanwhile(stored)
+                yield site
+
+        try:
+            text = await fetch_robots(self._fetcher, origin, turn)
+        except _FetchedMeanwhile as other:
+            return str(other)
+        await self._hosts.keep_robots(origin, text)
+        return text
 
     async def state(self, host: str) -> HostState:
         """One query serves every host that was asked about since the last."""

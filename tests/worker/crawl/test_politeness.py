@@ -33,7 +33,9 @@ def test_two_workers_are_one_polite_crawler_however_messages_are_keyed(kafka_pro
         produce(product, "crawl.normal", jobs(plain.article_urls(range(12)) + strict.article_urls(range(6))))
         product.wait_for_count("parked_pages", 22)
 
-    assert len(plain.requests) == 17 and min(gaps(plain.requests)) >= 0.15
+    paths = [request.path for request in plain.requests]
+    assert len(paths) == 17, paths
+    assert min(gaps(plain.requests)) >= 0.15
     assert len(strict.requests) == 7 and min(gaps(strict.requests)) >= 0.4
     assert plain.requests[0].path == "/robots.txt"
     assert {request.headers["user-agent"] for request in plain.requests} == {"examplebot/2.0"}
