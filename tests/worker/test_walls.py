@@ -58,7 +58,8 @@ def test_articles_that_all_redirect_to_one_page_are_reported_and_arrive_later(pr
     assert [event["host"] for event in worker.events("a wall went up")] == [site.host]
     assert re.search(r'failures_total\{[^}]*code="WALL"[^}]*\} [1-9]', get(worker, "/metrics"))
 
-    site.pages = {"/feed": site.pages["/feed"]}
+    # A redirect may be under way, so its destination stays.
+    site.pages = {path: site.pages[path] for path in ("/feed", "/join")}
     wait_for_articles(product, range(10))
     assert product.run("status", "--json").json["walls"] == []
 
