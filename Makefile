@@ -4,7 +4,7 @@ JOBS ?= 3
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PROJECT := --editable '.[dev,renderer]'
+PROJECT := --editable '.[dev,parquet,renderer]'
 # Where PYTHONDONTWRITEBYTECODE is set, every start of the command would compile the package again.
 COMPILE := $(BIN)/python -m compileall -q issuetracker
 

@@ -66,6 +66,7 @@ Address = Annotated[tuple[str, int], NoDecode, BeforeValidator(_address)]
 Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
 HttpUrl = Annotated[str | None, _starts_with("http://", "https://")]
 Provider = Annotated[Literal["gemini", "openai", "anthropic"], BeforeValidator(_lower)]
+BodyFormat = Annotated[Literal["markdown", "html"], BeforeValidator(_lower)]
 
 
 def _cores() -> int:
@@ -123,6 +124,11 @@ class Settings(BaseSettings):
     rule_cache_ttl: Duration = 300.0
     rule_miss_ttl: Duration = 30.0
 
+    body_formats: Annotated[tuple[BodyFormat, ...], NoDecode, BeforeValidator(_items)] = ()
+    webhook_url: Annotated[SecretStr | None, _starts_with("http://", "https://")] = None
+    webhook_alerts_url: Annotated[SecretStr | None, _starts_with("http://", "https://")] = None
+    webhook_secret: SecretStr | None = None
+
     crawl_delay: Duration = 1.0
     user_agent: str = Field(
         default_factory=lambda: f"issuetracker/{version('issuetracker')} (crawler)", pattern=r"^[ -~]+$"
@@ -144,6 +150,7 @@ class Settings(BaseSettings):
     stall_timeout: PositiveDuration = 120.0
 
     raw_retention: PositiveDuration = 7 * 86400.0
+    version_retention: PositiveDuration = 365 * 86400.0
     failure_retention: PositiveDuration = 30 * 86400.0
     seen_retention: PositiveDuration = 90 * 86400.0
     queue_retention: PositiveDuration = 7 * 86400.0
