@@ -59,6 +59,17 @@ def _starts_with(*schemes: str) -> BeforeValidator:
     return BeforeValidator(check)
 
 
+def _store_url(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not (found := re.fullmatch(r"(?i)(file)(:///[^?#]+)|(s3)(://[\w.-]+(?:/[^?#]*)?)", value)):
+        raise ValueError(
+            "write it as file:///absolute/folder or s3://bucket/prefix. A bucket's server and keys go in "
+            "AWS_ENDPOINT_URL, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+        )
+    return (found[1] or found[3]).lower() + (found[2] or found[4]).rstrip("/")
+
+
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 PositiveDuration = Annotated[Duration, Field(gt=0)]
 Count = Annotated[int, Field(ge=1)]
@@ -80,6 +91,11 @@ class Settings(BaseSettings):
 
     database_url: Annotated[SecretStr | None, _starts_with("postgresql://", "postgres://")] = None
     data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("issuetracker"))
+    raw_store_url: Annotated[str | None, BeforeValidator(_store_url)] = None
+    aws_endpoint_url: HttpUrl = None
+    aws_region: str | None = None
+    aws_access_key_id: str | None = None
+    aws_secret_access_key: SecretStr | None = None
 
     kafka_bootstrap_servers: str | None = None
     kafka_topic_prefix: str = "issuetracker"
@@ -194,6 +210,11 @@ class Settings(BaseSettings):
             self.kafka_ssl_cert_file,
             self.kafka_ssl_key_file,
         )
+
+    def s3_access(self) -> dict[str, str]:
+        """These four may stand in `.env`. The bucket's client reads AWS's other variables by itself."""
+        values = {name: value for name, value in self if name.startswith("aws_") and value}
+        return {n: v.get_secret_value() if isinstance(v, SecretStr) else v for n, v in values.items()}
 
     def secrets(self) -> list[str]:
         """Every value that must stay out of logs."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from issuetracker.cli.options import group
-from issuetracker.cli.output import show
+from issuetracker.cli.output import plural, show
 from issuetracker.cli.running import execute, refuse
 
 if TYPE_CHECKING:
@@ -43,10 +43,14 @@ def migrate(
     async def work(settings: "Settings") -> None:
         from issuetracker.operations.connection import open_database
         from issuetracker.store import migrate as schema
+        from issuetracker.store.segments.sweeping import SEGMENTS_VERSION, move_into_table
 
         async with open_database(settings, migrated=False) as db:
             applied = sorted(await schema.applied_versions(db))
             target = to if to is not None or direction == "up" else [0, 0, *applied][-2]
+            drops_segments = target is not None and target < SEGMENTS_VERSION and SEGMENTS_VERSION in applied
+            if drops_segments and (moved := await move_into_table(db)):
+                show(f"Moved {plural(moved, 'raw page')} into the database.")
             for step in await schema.migrate(db, target, keep_data=not yes):
                 show(step)
             show(f"The schema is at version {max(await schema.applied_versions(db), default=0)}.")

@@ -52,7 +52,7 @@ def execute(
     from issuetracker.logs import configure_logs
     from issuetracker.operations.errors import OperationError
     from issuetracker.settings import SettingsError, load_settings, misspelt_settings
-    from issuetracker.store.database import StorageUnavailable
+    from issuetracker.store.database import RawStoreUnavailable, StorageUnavailable
     from issuetracker.store.migrate import MigrationError
     from issuetracker.store.rules.rules import DuplicateRule, RuleNotFound
     from issuetracker.worker.runtime.tuning import tune_heap
@@ -68,6 +68,8 @@ def execute(
         return uvloop.run(work(settings))
     except (SettingsError, OperationError, MigrationError, DuplicateRule, RuleNotFound) as error:
         refuse(str(error))
+    except RawStoreUnavailable as error:
+        refuse(f"cannot use the store of raw pages, {error}. Check RAW_STORE_URL")
     except StorageUnavailable as error:
         refuse(f"the database went away: {error}. Try again when it is back")
     except BusUnavailable as error:

@@ -34,7 +34,8 @@ class _Decompressor(Protocol):
 
 
 def pack(body: bytes) -> Packed:
-    return Packed("zstd", zstd.compress(body, level=1))
+    # Every reader of WARC files opens gzip. ISA-L's is faster than zstd, and a tenth larger.
+    return Packed("gzip", isal_zlib.compress(body, 1, 31))
 
 
 def unpack(packed: Packed) -> bytes:

@@ -12,6 +12,7 @@ from issuetracker.settings import Settings
 from issuetracker.store.address import AddressError
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.migrate import migrate
+from issuetracker.store.segments.stores import PRIVATE, Stores
 from issuetracker.worker.runtime.loops import note_outage, rest
 
 # Waiting does not cure these at start-up.
@@ -39,6 +40,11 @@ def database_url(settings: Settings) -> Iterator[str]:
             yield url
     except ClusterError as error:
         raise OperationError(str(error)) from error
+
+
+def _stores(settings: Settings) -> Stores:
+    current = settings.raw_store_url or (None if settings.database_url else PRIVATE)
+    return Stores(current, settings.data_dir.expanduser().resolve() / "raw-pages", settings.s3_access())
 
 
 def _advice(error: StorageUnavailable) -> str:
@@ -71,6 +77,7 @@ async def open_database(
     """With `wait_until`, a database that is away is waited for until that event is set."""
     with database_url(settings) as url:
         db = await _connect(url, wait_until)
+        db.stores = _stores(settings)
         try:
             if migrated:
                 try:

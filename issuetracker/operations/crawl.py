@@ -30,6 +30,7 @@ from issuetracker.store.crawl import crawls, frontier, seen_urls
 from issuetracker.store.database import Database
 from issuetracker.store.pages import samples
 from issuetracker.store.records import records
+from issuetracker.store.segments import segments
 from issuetracker.store.settlements import FollowPolicy, Settled
 from issuetracker.worker.context import Worker, default_policy, open_worker
 from issuetracker.worker.crawl.fetching import FetchOptions
@@ -101,6 +102,7 @@ async def crawl(
         types = {request.schema.record_type.name: request.schema.record_type} if request.schema else {}
         rules = list(request.rules)
         options = PipelineOptions(stop, generic, rules, types, asked_type=request.target_type)
+        await segments.check_access(db)
         worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
         run = _Run(worker, crawl_id, request, audience)
         if name := request.type_to_learn:

@@ -179,7 +179,7 @@ class CrawlLearning:
             return None
         assert result.page is not None
         kept = KeptPage.new(result.page)
-        await raw_pages.insert(self._worker.db, [kept])
+        await raw_pages.keep(self._worker.db, kept)
         return kept.id
 
     async def _read_again(self, pages: list[Held]) -> dict[str, Line]:

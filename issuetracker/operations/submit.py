@@ -79,7 +79,7 @@ async def _send(
         item, message = batch[index]
         if isinstance(item, RawPage):
             kept = KeptPage.new(item)
-            await raw_pages.insert(await database(), [kept], awaiting=True)
+            await raw_pages.keep(await database(), kept, awaiting=True)
             reference = Outgoing(
                 message.topic, message.key, PageReference(item.url, kept.id, item.target_type).to_message()
             )

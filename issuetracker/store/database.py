@@ -10,6 +10,7 @@ import orjson
 
 from issuetracker.store.address import Address, read_address
 from issuetracker.store.notifications import Callback, Notifications
+from issuetracker.store.segments.stores import Stores
 
 MAX_CONNECTIONS = 10
 MAX_QUERY_SECONDS = 60.0
@@ -43,6 +44,10 @@ class StorageReadOnly(StorageUnavailable):
 
 class StorageFull(StorageUnavailable):
     """The server's disk has no room."""
+
+
+class RawStoreUnavailable(StorageUnavailable):
+    """It is the folder or bucket of raw pages that cannot serve us."""
 
 
 class Queries(Protocol):
@@ -121,6 +126,7 @@ async def _open_pool(address: Address, least: int, most: int) -> "asyncpg.Pool[R
 class Database:
     def __init__(self, url: str, pool: "asyncpg.Pool[Row]", bulk_pool: "asyncpg.Pool[Row]") -> None:
         self.url = url
+        self.stores = Stores()  # Of the raw pages that are not in the table.
         self._pool, self._bulk_pool = pool, bulk_pool
         self._address = read_address(url)
         self._notifications = Notifications(self._address.dsn, self._address.timeout)

@@ -1,7 +1,7 @@
 """Writes a batch of settlements in one transaction. Writing a batch twice does no harm."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from issuetracker.domain.failures import CrawlError, failure_json
@@ -19,6 +19,7 @@ from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.records import writes as record_writes
 from issuetracker.store.records.former_ids import under_former_ids
 from issuetracker.store.rules import examples, generations
+from issuetracker.store.segments.segments import Place
 from issuetracker.store.walls import marks, standing
 from issuetracker.store.walls.screening import HoldBack, screen
 
@@ -48,10 +49,11 @@ async def write(
     db: Database, given: Sequence[Settlement], policy: FollowPolicy, hold_back: HoldBack
 ) -> list[Settled]:
     """One result for each settlement, then one for each earlier reading that a new wall takes back."""
+    places = await raw_pages.put_away(db, (settlement.kept for settlement in given))
     async with db.transaction(bulk=True) as tx:
         screened = await screen(tx, await under_former_ids(tx, given), hold_back)
         batch = screened.batch
-        await _keep_pages(tx, batch)
+        await _keep_pages(tx, batch, places)
         readings = [(s.record, s.page_id) for s in batch if s.record]
         written = iter(await record_writes.write(tx, readings))
         unchanged = [url_id(s.job.url) for s in batch if s.job and s.unchanged]
@@ -76,11 +78,12 @@ async def write(
     return results
 
 
-async def _keep_pages(db: Queries, batch: Sequence[Settlement]) -> None:
-    await raw_pages.insert(db, [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off])
+async def _keep_pages(db: Queries, batch: Sequence[Settlement], places: Mapping[str, Place]) -> None:
+    new = [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off]
+    await raw_pages.insert(db, new, places)
     await raw_pages.mark(db, [s.kept.id for s in batch if s.kept and s.kept.is_stored], "current")
     handed = [(s.kept, s.job) for s in batch if s.kept and s.job and s.hand_off]
-    await raw_pages.insert(db, [kept for kept, _ in handed], awaiting=True)
+    await raw_pages.insert(db, [kept for kept, _ in handed], places, awaiting=True)
     references = [
         PageReference(kept.page.url, kept.id, job.target_type, job.role is not Role.ITEM, job.visited_source)
         for kept, job in handed

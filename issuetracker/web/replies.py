@@ -11,7 +11,7 @@ from issuetracker.bus.messages import BusUnavailable
 from issuetracker.domain.failures import CATALOGUE, Code, CrawlError
 from issuetracker.domain.text import storable
 from issuetracker.operations.errors import OperationError
-from issuetracker.store.database import StorageUnavailable
+from issuetracker.store.database import RawStoreUnavailable, StorageUnavailable
 from issuetracker.store.rules.rules import DuplicateRule, RuleNotFound
 
 log = structlog.get_logger()
@@ -55,6 +55,8 @@ def refusal_for(error: Exception, request: web.Request) -> RequestError:
             return RequestError(404, "NO_SUCH_RESOURCE", str(error))
         case DuplicateRule():
             return RequestError(409, "DUPLICATE_RULE", str(error))
+        case RawStoreUnavailable():
+            return RequestError(503, Code.STORAGE_ERROR, f"the store of raw pages is away: {error}")
         case StorageUnavailable() | BusUnavailable():
             return RequestError(503, Code.STORAGE_ERROR, f"the database or the bus is away: {error}")
         case web.HTTPRequestEntityTooLarge():

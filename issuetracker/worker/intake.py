@@ -88,5 +88,5 @@ class Intake:
         page_id = reference.page_id
         kept = await retry_on_outage(partial(raw_pages.load_one, self._db, page_id, keep_packed=True))
         if kept is None:
-            raise CrawlError(Code.INVALID_MESSAGE, f"`page_ref` {page_id!r} is not in this database")
+            raise CrawlError(Code.INVALID_MESSAGE, f"`page_ref` {page_id!r} is not among the stored pages")
         return kept

@@ -140,11 +140,11 @@ async def dismiss(db: Queries, selection: FailureFilter) -> int:
 
 
 async def claim_misjudged(db: Queries, topics: Sequence[str], limit: int) -> list[Row]:
-    """The dead letters that an older worker made only because it knows no user's types or fields."""
+    """The dead letters that an older worker made only because it knows no user's types, or no segments."""
     return await db.fetch(
         """UPDATE failures SET leased_until = now() + make_interval(secs => $3) WHERE id = ANY (ARRAY(
                SELECT id FROM failures WHERE topic = ANY ($1) AND leased_until < now() AND (
-                   was_refused(message)
+                   was_refused(message) OR met_a_segment(message)
                    OR named_unknown_type(message) AND failed_at >= (SELECT min(created_at) FROM record_types))
                ORDER BY failed_at LIMIT $2 FOR UPDATE SKIP LOCKED))
            RETURNING id, topic, original, failed_at""",

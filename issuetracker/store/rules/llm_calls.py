@@ -99,10 +99,11 @@ async def remembered_reply(db: Queries, prompt_digest: bytes) -> str | None:
     return reply
 
 
-async def remember_reply(db: Queries, prompt_digest: bytes, reply: str) -> None:
+async def remember_reply(db: Queries, prompt_digest: bytes, reply: str, host: str) -> None:
     await db.execute(
-        """INSERT INTO llm_replies VALUES ($1, $2)
+        """INSERT INTO llm_replies (prompt_digest, reply, host) VALUES ($1, $2, $3)
            ON CONFLICT (prompt_digest) DO UPDATE SET reply = $2, created_at = now()""",
         prompt_digest,
         reply,
+        host,
     )

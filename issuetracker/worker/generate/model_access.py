@@ -191,7 +191,7 @@ class Model:
         except CrawlError as error:
             await self.note_invalid(account, str(error))
             raise
-        await self._remember(of_any, reply)
+        await self._remember(of_any, reply, account)
         return record
 
     async def _ask_once(self, digest: bytes, prompt: Prompt, account: Account) -> str:
@@ -204,17 +204,17 @@ class Model:
                 reply = await self.ask(prompt, account)
             except CrawlError as error:
                 if error.code is Code.LLM_INVALID_RESPONSE:
-                    await self._remember(digest, "")
+                    await self._remember(digest, "", account)
                 raise
-            await self._remember(digest, reply)
+            await self._remember(digest, reply, account)
         return reply
 
     async def _remembered(self, digest: bytes) -> str | None:
         return await llm_calls.remembered_reply(self._db, digest) if self._db else self._replies.get(digest)
 
-    async def _remember(self, digest: bytes, reply: str) -> None:
+    async def _remember(self, digest: bytes, reply: str, account: Account) -> None:
         if self._db:
-            await retry_on_outage(partial(llm_calls.remember_reply, self._db, digest, reply))
+            await retry_on_outage(partial(llm_calls.remember_reply, self._db, digest, reply, account.host))
         else:
             self._replies[digest] = reply
 

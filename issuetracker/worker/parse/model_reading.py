@@ -9,6 +9,7 @@ from issuetracker.store.pages import parked, raw_pages
 from issuetracker.worker.generate.model_access import Model
 from issuetracker.worker.outcomes import Origin, wants_model
 from issuetracker.worker.parse.parsing import Parsing
+from issuetracker.worker.parse.releasing import give_up_on
 from issuetracker.worker.runtime.loops import Background, repeat
 from issuetracker.worker.runtime.process_pool import ProcessPool
 
@@ -26,7 +27,7 @@ async def run_model_reading(
     async def read(page: parked.ParkedPage) -> None:
         kept = await raw_pages.load_one(db, page.page_id)
         if kept is None:
-            await parked.forget(db, [page.page_id])
+            await give_up_on(db, [page.page_id])
             return
         result = await parsing.read(kept.page)  # A rule may have been enabled meanwhile.
         if wants_model(result):

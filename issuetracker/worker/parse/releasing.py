@@ -4,19 +4,32 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.messages import PageReference
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.store.database import Database
-from issuetracker.store.pages import parked, raw_pages
+from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.pages.parked import ParkedPage
 from issuetracker.store.rules.resolver import RULES_CHANNEL
 from issuetracker.store.settlements import Settled
-from issuetracker.worker.outcomes import Origin
+from issuetracker.worker.outcomes import Origin, dead_page
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.reader import RuleSources
 from issuetracker.worker.runtime.loops import repeat
 
 MAX_PAGES_AT_ONCE = 48
 SWEEP_SECONDS = 2.0
+
+
+async def give_up_on(db: Database, page_ids: Sequence[str]) -> None:
+    """For pages that did not load. One whose segment is missing can be retried once that is restored."""
+    if not page_ids:
+        return
+    error = CrawlError(Code.STORAGE_ERROR, "its segment is missing from the store of raw pages")
+    async with db.transaction() as tx:
+        lost = await raw_pages.urls(tx, page_ids)
+        await failures.add(tx, [(dead_page(PageReference(url, key, None), error), key) for key, url in lost])
+        await parked.forget(tx, page_ids)
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +66,7 @@ class Releasing:
         """Reads stored pages with today's rules. Those that are no longer kept are left out."""
         stored = await raw_pages.load(self.db, [page.page_id for page in pages], keep_packed=True)
         loaded = {kept.id: kept for kept in stored}
-        await parked.forget(self.db, [page.page_id for page in pages if page.page_id not in loaded])
+        await give_up_on(self.db, [page.page_id for page in pages if page.page_id not in loaded])
 
         async def read(page: ParkedPage) -> Settled:
             kept = loaded[page.page_id]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import structlog
 
 from issuetracker.bus.messages import BusUnavailable
-from issuetracker.store.database import StorageFull, StorageReadOnly, StorageUnavailable
+from issuetracker.store.database import RawStoreUnavailable, StorageFull, StorageReadOnly, StorageUnavailable
 from issuetracker.worker.runtime.progress import Failing, stall_from
 
 T = TypeVar("T")
@@ -29,6 +29,8 @@ def note_outage(error: Exception) -> None:
     if now - _last_logged.get(type(error), -_OUTAGE_LOG_SECONDS) >= _OUTAGE_LOG_SECONDS:
         _last_logged[type(error)] = now
         service = "the database" if isinstance(error, StorageUnavailable) else "the bus"
+        if isinstance(error, RawStoreUnavailable):
+            service = "the store of raw pages"
         log.warning(f"waiting for {service}", cause=str(error))
 
 

@@ -12,7 +12,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from issuetracker.bus.messages import BusRefused, BusUnavailable
-from issuetracker.store.database import StorageFull, StorageReadOnly, StorageUnavailable
+from issuetracker.store.database import RawStoreUnavailable, StorageFull, StorageReadOnly, StorageUnavailable
 
 # A deadlock or a dropped connection is over by then.
 MAX_FAILING_SECONDS = 5.0
@@ -24,6 +24,7 @@ class Reason(StrEnum):
     DATABASE_AWAY = "database_away"
     DATABASE_READ_ONLY = "database_read_only"
     DISK_FULL = "disk_full"
+    RAW_STORE_AWAY = "raw_store_away"
     BUS_AWAY = "bus_away"
     BUS_REFUSES = "bus_refuses"
     NO_WORKER = "no_worker"
@@ -62,6 +63,10 @@ def stall_from(stage: str, error: Exception) -> Stall:
             return stall_from(stage, cause)
         case BusUnavailable():
             return Stall(stage, Reason.BUS_AWAY, "the bus does not answer", str(error))
+        case RawStoreUnavailable():
+            return Stall(
+                "store", Reason.RAW_STORE_AWAY, "the store of raw pages does not serve us", str(error)
+            )
         case StorageReadOnly():
             return Stall("store", Reason.DATABASE_READ_ONLY, "the database is read-only")
         case StorageFull():

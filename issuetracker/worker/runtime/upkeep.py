@@ -8,6 +8,7 @@ from issuetracker.settings import Settings
 from issuetracker.store import queue, retention
 from issuetracker.store.database import Database
 from issuetracker.store.pages import failures
+from issuetracker.store.segments.sweeping import sweep
 from issuetracker.worker.outcomes import dead_page
 
 MAX_INTERVAL_SECONDS = 60.0
@@ -33,7 +34,8 @@ async def tidy(db: Database, settings: Settings) -> float:
             letters.append((dead_page(reference, error), reference.page_id))
         await failures.add(connection, letters)
     await queue.prune(db, timedelta(seconds=settings.queue_retention))
-    if await retention.enforce(db, keep) or len(overdue) == retention.MAX_ROWS_AT_ONCE:
+    more = await retention.enforce(db, keep) or len(overdue) == retention.MAX_ROWS_AT_ONCE
+    if await sweep(db, keep.raw) or more:
         return 0.1
     return max(
         1.0, min(MAX_INTERVAL_SECONDS, keep.raw / 2, keep.failures / 2, keep.seen / 2, keep.parked / 2)

@@ -1,0 +1,1 @@
+"""Raw pages outside PostgreSQL: WARC segments in a folder or a bucket."""
