@@ -29,6 +29,7 @@ test: .venv/installed
 # PostgreSQL needs no step here: the product finds or installs it.
 services: .venv/installed
 	$(BIN)/python -m tests.support.kafka_broker --install
+	$(BIN)/python -m tests.support.s3_server
 	sh tests/support/install_chromium.sh $(BIN)/python
 
 check: .venv/installed

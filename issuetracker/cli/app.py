@@ -7,6 +7,8 @@ import typer
 from issuetracker.cli import (
     database,
     failures,
+    history,
+    hosts,
     llm,
     pages,
     rules,
@@ -53,6 +55,7 @@ for command in (
     pages.extract,
     pages.learn,
     stored.export,
+    history.history,
     stored.reparse,
     status.status,
     database.migrate,
@@ -64,6 +67,7 @@ app.add_typer(types.app, name="types")
 app.add_typer(rules.app, name="rules")
 app.add_typer(sources.app, name="sources")
 app.add_typer(sites.app, name="sites")
+app.add_typer(hosts.app, name="hosts")
 app.add_typer(failures.app, name="failures")
 app.add_typer(llm.app, name="llm")
 app.add_typer(database.app, name="db")

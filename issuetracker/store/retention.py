@@ -25,6 +25,7 @@ class Retention:
     seen: float
     parked: float
     parked_per_host: int
+    versions: float
 
 
 def _older(column: str) -> str:
@@ -62,6 +63,7 @@ async def enforce(db: Queries, keep: Retention) -> bool:
     """Whether more remains to be removed."""
     counts = [
         await _delete(db, "failures", _older("failed_at"), keep.failures),
+        await _delete(db, "record_versions", _older("replaced_at"), keep.versions),
         await _delete(db, "rule_samples", _RULE_IS_GONE),
         await _delete(db, "rule_health", f"alarm IS NULL AND {_RULE_IS_GONE}"),
         await _delete(db, "examples", f"page_id IS NULL AND {_older('taught_at')}", keep.parked),

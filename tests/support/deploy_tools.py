@@ -1,4 +1,4 @@
-"""The programs that check deploy/, from the machine or else installed into the user's cache."""
+"""The programs that tests need beside Kafka, from the machine or else installed into the user's cache."""
 
 import fcntl
 import json
@@ -19,6 +19,7 @@ _CONDA_FORGE = {
     "docker-compose": "docker-compose",
     "kustomize": "kustomize",
     "yq": "go-yq",
+    "weed": "seaweedfs",
 }
 # conda-forge has no build of these.
 _DEBIAN = {"promtool": "prometheus"}

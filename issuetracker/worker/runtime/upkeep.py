@@ -22,6 +22,7 @@ async def tidy(db: Database, settings: Settings) -> float:
         settings.seen_retention,
         settings.parked_retention,
         settings.parked_host_limit,
+        settings.version_retention,
     )
     async with db.transaction() as connection:
         overdue = await retention.take_overdue_parked(connection, keep)
@@ -37,6 +38,5 @@ async def tidy(db: Database, settings: Settings) -> float:
     more = await retention.enforce(db, keep) or len(overdue) == retention.MAX_ROWS_AT_ONCE
     if await sweep(db, keep.raw) or more:
         return 0.1
-    return max(
-        1.0, min(MAX_INTERVAL_SECONDS, keep.raw / 2, keep.failures / 2, keep.seen / 2, keep.parked / 2)
-    )
+    shortest = min(keep.raw, keep.failures, keep.seen, keep.parked, keep.versions)
+    return max(1.0, min(MAX_INTERVAL_SECONDS, shortest / 2))
