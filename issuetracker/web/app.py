@@ -4,7 +4,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from issuetracker.web import access, probes
-from issuetracker.web.api import crawling, openapi, record_types, rules, sites
+from issuetracker.web.api import crawling, history, openapi, record_types, rules, sites
 from issuetracker.web.api.extract import Extraction
 from issuetracker.web.console import (
     editor,
@@ -71,6 +71,6 @@ def make_app(services: Services) -> web.Application:
         ]
     )
     screens = (overview, review, editor, teaching, hosts, type_screens, failures, records, login)
-    for module in (rules, record_types, crawling, sites, openapi, *screens):
+    for module in (rules, record_types, crawling, history, sites, openapi, *screens):
         app.add_routes(module.routes)
     return app

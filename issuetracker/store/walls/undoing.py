@@ -9,6 +9,8 @@ from issuetracker.domain.messages import PageReference
 from issuetracker.store import outbox
 from issuetracker.store.database import Queries, Row
 from issuetracker.store.pages import parked, raw_pages
+from issuetracker.store.records import versions
+from issuetracker.store.walls import junk_versions
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,21 +57,28 @@ async def _restore(db: Queries, record_id: str, readings: Sequence[Row]) -> None
     """The record goes, or is again what it was. A page that redirects lead to keeps one that it had."""
     if all(row["redirected"] and not row["created"] for row in readings):
         return
-    gone = await db.fetchval(
-        "DELETE FROM records WHERE id = $1 AND page_id = ANY ($2) RETURNING true",
-        record_id,
-        [row["page_id"] for row in readings],
+    page_ids = [row["page_id"] for row in readings]
+    await versions.take_turn(db, [record_id])
+    digest = await db.fetchval(
+        "DELETE FROM records WHERE id = $1 AND page_id = ANY ($2) RETURNING digest", record_id, page_ids
     )
+    await junk_versions.forget(db, record_id, page_ids, digest)
     first = next((row for row in readings if row["earlier"] or row["created"]), None)
-    if gone and first and not first["created"]:
+    if digest is not None and first and not first["created"]:
         earlier = first["earlier"]
-        # Dated now, so that whoever exports what has changed gets it again.
         await db.execute("INSERT INTO records SELECT * FROM json_populate_record(NULL::records, $1)", earlier)
+        await junk_versions.forget_copy_of_current(db, record_id)
+        # Dated now, so that whoever exports what has changed gets it again.
         await db.execute("UPDATE records SET updated_at = now() WHERE id = $1", record_id)
         await raw_pages.mark(db, [earlier["page_id"]], "current")
         await outbox.add_records(db, {record_id: earlier["host"]})
 
 
 async def drop_records(db: Queries, record_ids: Sequence[str]) -> None:
+    """With any earlier versions that say the same."""
     if record_ids:
-        await db.execute("DELETE FROM records WHERE id = ANY ($1)", record_ids)
+        await db.execute(
+            """WITH dropped AS (DELETE FROM records WHERE id = ANY ($1) RETURNING id, digest)
+               DELETE FROM record_versions v USING dropped d WHERE (v.record_id, v.digest) = (d.id, d.digest)""",
+            record_ids,
+        )

@@ -181,6 +181,15 @@ def _crawling() -> Schema:
     }
 
 
+def _history() -> Schema:
+    summary = "List a record's kept versions, oldest first."
+    paging = [{"name": name, "in": "query", "schema": _PAGING[name]} for name in ("limit", "cursor")]
+    url = {"name": "url", "in": "query", "required": True, "schema": described(TEXT, "The page's address.")}
+    by_id = _operation("listVersions", summary, page_of("Record")) | {"parameters": paging}
+    by_url = _operation("listVersionsByUrl", summary, page_of("Record")) | {"parameters": [url, *paging]}
+    return {"/api/records/{id}/history": _by_id(TEXT, get=by_id), "/api/history": {"get": by_url}}
+
+
 def _sites() -> Schema:
     site, changes = named("SiteInEffect"), named("SiteSettings")
     return {
@@ -202,7 +211,7 @@ def document(types: RecordTypes) -> Schema:
         "openapi": "3.1.0",
         "info": {"title": "issuetracker", "version": version("issuetracker")},
         "security": [{"token": []}, {}],
-        "paths": _crawling() | _sites() | _rules() | _types() | _probes() | itself,
+        "paths": _crawling() | _history() | _sites() | _rules() | _types() | _probes() | itself,
         "components": {
             "schemas": schemas.SCHEMAS | record_schemas(types),
             "securitySchemes": {

@@ -21,6 +21,10 @@ from issuetracker.web.api.schemas import (
 
 _COMMON = {"id": TEXT, "url": TEXT, "target_type": TEXT, "via": one_of(Via), "fetched_at": TIME}
 _COMMON |= {"rule_id": or_null(WHOLE), "rule_version": or_null(WHOLE), "context": or_null(OBJECT)}
+_OF_AN_UPDATE = {
+    "changes": described(OBJECT, "Each changed field, with the value that it had."),
+    "gone_at": described(or_null(TIME), "When the watched page was found gone. Its last values stay."),
+}
 
 
 def component_name(type_name: str) -> str:
@@ -32,13 +36,13 @@ def _record(record_type: RecordType) -> Schema:
     common = _COMMON | {"target_type": one_of([record_type.name])}
     fields = write_schema(record_type.user_fields) if record_type.user_fields else OBJECT
     if not record_type.is_built_in:
-        return shape(common | {"fields": fields})
+        return shape(common | {"fields": fields}, _OF_AN_UPDATE)
     output = [replace(field, required=record_type.needs(field)) for field in record_type.output]
     own = write_schema(output)["properties"]
     for field in (field for field in output if field.fields):
         added = write_schema(record_type.item_fields) if record_type.item_fields else OBJECT
         own[field.name]["items"]["properties"]["fields"] = added
-    return shape(common | own, {"fields": fields})
+    return shape(common | own, {"fields": fields} | _OF_AN_UPDATE)
 
 
 def record_schemas(types: RecordTypes) -> Schema:

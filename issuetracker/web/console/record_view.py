@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from issuetracker.domain.changes import BODY_FORMATS
 from issuetracker.domain.record_types import Field, RecordType, ValueType
 
-_SHOWN_APART = ("url", "via", "rule_id", "rule_version", "fields", "from_metadata")
+_SHOWN_APART = ("url", "via", "rule_id", "rule_version", "fields", "from_metadata", "changes", "gone_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +15,7 @@ class RecordView:
     heading: str | None
     body: str | None
     links: list[dict[str, Any]] | None
+    variants: list[dict[str, Any]]
     fields: dict[str, Any]  # The user's own.
     facts: dict[str, Any]  # All the rest that has a value.
 
@@ -22,13 +24,13 @@ def record_view(record: Mapping[str, Any], record_type: RecordType) -> RecordVie
     output = record_type.output
     body = next((field.name for field in output if field.value_type is ValueType.BODY), "")
     heading = next((field.name for field in output if field.is_distinctive and field.name != body), "")
-    links = next((field.name for field in output if field.fields), "")
     fields = _in_order(record.get("fields") or {}, record_type.user_fields)
-    shown = (*_SHOWN_APART, body, heading, links)
+    shown = (*_SHOWN_APART, *BODY_FORMATS, body, heading, "links", "variants")
     return RecordView(
         record.get(heading) if record_type.is_built_in else _first_text(fields, record_type.user_fields),
         record.get(body),
-        record.get(links),
+        record.get("links"),
+        record.get("variants") or [],
         fields,
         {name: value for name, value in record.items() if value and name not in shown},
     )

@@ -7,6 +7,7 @@ from issuetracker.operations import listings
 from issuetracker.operations.export import Format, export
 from issuetracker.store.records import records
 from issuetracker.web import params
+from issuetracker.web.console.history_view import history_view
 from issuetracker.web.console.pages import page
 from issuetracker.web.console.record_view import record_view
 from issuetracker.web.replies import missing
@@ -51,4 +52,6 @@ async def show_record(request: web.Request) -> web.Response:
         raise missing("such record")
     [record] = found
     view = record_view(record, await type_named(request, record["target_type"]))
-    return await page(request, "record.html", record=record, view=view, host=host_of(record["url"]))
+    history = await history_view(db_of(request), record, params.paging(request.query).after_id())
+    host = host_of(record["url"])
+    return await page(request, "record.html", record=record, view=view, history=history, host=host)
