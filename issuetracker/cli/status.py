@@ -2,6 +2,7 @@
 
 import shlex
 from collections import defaultdict
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from issuetracker.settings import Settings
     from issuetracker.store.database import Database
 
+_SENDER_SILENCE = timedelta(minutes=2)
 _SECTIONS = {
     "workers": ("Workers", ("name", "stages", "model", "started_at")),
     "parked": ("Parked pages", ("host", "target_type", "code", "pages")),
@@ -22,6 +24,16 @@ _SECTIONS = {
     "alarms": ("Drifting rules", ("rule_id", "host", "alarmed_at", "alarm")),
     "setbacks": ("Where writing a rule fell short", ("host", "target_type", "attempted_at", "reason")),
 }
+
+
+def _webhook_line(row: dict[str, Any]) -> str:
+    line = f"Webhook   {row['topic']}: {row['waiting']} waiting, {row['set_aside']} set aside"
+    if row["last_error"]:
+        line += f"; FAILED: {row['last_error']}. See `issuetracker webhooks failures`"
+    seen = row["sender_seen_at"]
+    if seen is None or datetime.now(UTC) - seen > _SENDER_SILENCE:
+        line += "; no running worker has its URL"
+    return line
 
 
 def _show(report: dict[str, Any]) -> None:
@@ -45,6 +57,8 @@ def _show(report: dict[str, Any]) -> None:
     show(
         f"Model     {model['calls_today']} of {model['daily_limit']} calls today{', PAUSED' * model['paused']}"
     )
+    for row in report["webhooks"]:
+        show(_webhook_line(row))
     for key, (title, columns) in _SECTIONS.items():
         if report[key]:
             show(f"\n{title}")

@@ -8,6 +8,7 @@ from typing import Any
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import BusUnavailable
 from issuetracker.settings import Settings
+from issuetracker.store import webhooks
 from issuetracker.store.database import Database, Row, StorageUnavailable
 from issuetracker.store.migrate import applied_versions
 from issuetracker.store.reports import backlog, presence
@@ -59,6 +60,7 @@ async def status(settings: Settings, db: Database, bus: Bus) -> dict[str, Any]:
             "calls_today": await llm_calls.calls_today(db),
             "daily_limit": settings.llm_daily_limit,
         },
+        "webhooks": as_dicts(await webhooks.backlog(db)),
         "parked": as_dicts(await backlog.parked_by_host(db, MAX_ROWS)),
         "paused_hosts": as_dicts(await backlog.paused_hosts(db, MAX_ROWS)),
         "walls": as_dicts(await standing.by_host(db, MAX_ROWS)),

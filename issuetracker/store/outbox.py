@@ -11,7 +11,7 @@ OUTBOX_CHANNEL = "issuetracker_outbox"
 MAX_BATCH_BYTES = 16 * 1024 * 1024
 
 _RELAY_LOCK = 0x69745F6F7574
-_IN_A_REFERENCE = ("id", "url", "target_type", "via", "rule_id", "rule_version")
+_IN_A_REFERENCE = ("id", "url", "target_type", "via", "rule_id", "rule_version", "gone_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,8 @@ class OutboxMessage:
         if self.topic != "normalized":
             return self.fallback
         record = orjson.loads(self.message)
-        return orjson.dumps({name: record[name] for name in _IN_A_REFERENCE} | {"record_ref": record["id"]})
+        common = {name: record[name] for name in _IN_A_REFERENCE if name in record}
+        return orjson.dumps(common | {"record_ref": record["id"]})
 
 
 async def _insert(db: Queries, rows: Sequence[tuple[object, ...]]) -> None:
@@ -41,10 +42,12 @@ async def _insert(db: Queries, rows: Sequence[tuple[object, ...]]) -> None:
         )
 
 
-async def add_records(db: Queries, hosts_by_id: Mapping[str, str]) -> None:
-    await _insert(
-        db, [("normalized", host, record_id, None, None) for record_id, host in hosts_by_id.items()]
-    )
+async def add_records(
+    db: Queries, hosts_by_id: Mapping[str, str], messages: Mapping[str, bytes] | None = None
+) -> None:
+    """Each is published as it is stored now, or as its entry in `messages`. A trigger copies it for the webhook."""
+    given = messages or {}
+    await _insert(db, [("normalized", host, key, given.get(key), None) for key, host in hosts_by_id.items()])
 
 
 async def add_messages(db: Queries, messages: Sequence[OutboxMessage]) -> None:
@@ -78,13 +81,13 @@ async def take(db: Queries, topic: str, limit: int) -> list[OutboxMessage] | Non
                -- With `=`, the planner may walk the primary key through another topic's backlog.
                FROM (SELECT * FROM outbox WHERE topic >= $3 AND topic <= $3 ORDER BY topic, id LIMIT $1) o, LATERAL (
                    SELECT coalesce(octet_length(o.message),
-                                   (SELECT 3 * pg_column_size(data) FROM records WHERE id = o.record_id), 0)) s (size)
+                                   (SELECT 3 * pg_column_size(data) FROM record_as_of(o.record_id, o.id)), 0)) s (size)
            ), taken AS (
                DELETE FROM outbox WHERE id = ANY (ARRAY(SELECT id FROM sized WHERE before < $2)) RETURNING *)
            SELECT topic, key,
-                  coalesce(message, (SELECT convert_to(data::text, 'UTF8') FROM records WHERE id = record_id)),
+                  coalesce(message, (SELECT convert_to(data::text, 'UTF8') FROM record_as_of(t.record_id, t.id))),
                   fallback, id
-           FROM taken ORDER BY id""",
+           FROM taken t ORDER BY id""",
         limit,
         MAX_BATCH_BYTES,
         topic,

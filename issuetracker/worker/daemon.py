@@ -25,6 +25,7 @@ from issuetracker.worker.crawl.fetching import FetchOptions
 from issuetracker.worker.intake import MAX_JOBS_IN_FLIGHT, MAX_PAGES_IN_FLIGHT, Intake
 from issuetracker.worker.parse.model_reading import run_model_reading
 from issuetracker.worker.publish.publishing import publish_all, run_publishing
+from issuetracker.worker.publish.webhooks.sending import tidy_webhooks
 from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
 from issuetracker.worker.runtime.progress import FRONTIER, RELEASED
 from issuetracker.worker.runtime.upkeep import tidy
@@ -98,6 +99,7 @@ class Daemon:
             repeat(self._tend_rules, stop),
             repeat(self._take_back, stop),
             repeat(partial(tidy, worker.db, settings), stop),
+            repeat(partial(tidy_webhooks, worker.db, settings.failure_retention), stop),
         ]
         if Stage.FETCH in self._stages:
             options = FetchOptions(settings.fetch_concurrency, parse=Stage.PARSE in self._stages)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import product
 
 import structlog
 
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import INPUT_TOPICS, Topic
-from issuetracker.store import outbox
+from issuetracker.store import outbox, webhooks
 from issuetracker.store.crawl import frontier
 from issuetracker.store.pages import parked
 from issuetracker.store.reports import backlog, presence
@@ -56,6 +57,10 @@ class Watch:
         totals = await backlog.totals(db)
         for key, gauge in metrics.backlog.items():
             gauge.set(totals[key])
+        undelivered = {row["topic"]: row for row in await webhooks.backlog(db)}
+        for topic, state in product(webhooks.WebhookTopic, ("waiting", "set_aside")):
+            count = undelivered[topic][state] if topic in undelivered else 0
+            metrics.webhook_messages.labels(topic, state).set(count)
         metrics.last_contact.labels("database").set_to_current_time()
         workers = await presence.progress(db)
         running = {"publish", *(stage for worker in workers for stage in worker["stages"])}

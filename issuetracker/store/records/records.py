@@ -10,7 +10,7 @@ from issuetracker.store.records.title_search import title_search
 
 _BATCH = 200
 _RECENT = 10_000
-_LISTED = "id, url, host, target_type, via, rule_id, rule_version, title, updated_at"
+_LISTED = "id, url, host, target_type, via, rule_id, rule_version, title, updated_at, gone_at"
 _SELECTED = """($1::text IS NULL OR host = $1) AND ($2::text IS NULL OR target_type = $2)
                AND ($3::bigint IS NULL OR rule_id = $3) AND ($4::timestamptz IS NULL OR updated_at >= $4)
                AND ($5::text IS NULL OR id = $5)"""

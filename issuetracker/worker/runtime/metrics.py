@@ -17,6 +17,7 @@ from issuetracker.domain.failures import CATALOGUE
 from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import DEFAULT_MODELS
+from issuetracker.store.webhooks import WebhookTopic
 from issuetracker.worker.runtime.progress import STAGES, Progress, Reason
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
@@ -45,6 +46,10 @@ class Metrics:
         self.llm_calls = self._counter("llm_calls", "Requests to a model.", "provider", "outcome")
         self.llm_tokens = self._counter("llm_tokens", "Tokens used.", "provider", "direction")
         self.published = self._counter("published_messages", "Messages sent from the outbox.", "topic")
+        self.webhook_posts = self._counter("webhook_posts", "POSTs to a webhook.", "topic", "outcome")
+        self.webhook_messages = self._gauge(
+            "webhook_messages", "Messages that a webhook has not taken.", "topic", "state"
+        )
         self.stage_seconds = Histogram(
             "issuetracker_stage_seconds",
             "Time in a stage.",
@@ -81,6 +86,8 @@ class Metrics:
             self.llm_calls.labels(*labels)
         for labels in product(DEFAULT_MODELS, ("input", "output")):
             self.llm_tokens.labels(*labels)
+        for labels in product(WebhookTopic, ("delivered", "failed")):
+            self.webhook_posts.labels(*labels)
         # So that a service that never answers counts as away since the start.
         for service in ("database", "bus"):
             self.last_contact.labels(service).set_to_current_time()

@@ -1,0 +1,1 @@
+"""Records and alerts by signed POST."""
