@@ -124,6 +124,11 @@ def use_records(api):
     assert [record["title"] for record in records] == [title(n) for n in reversed(range(5))]
     assert api.walk("/api/records?q=4번째") == api.walk(f"/api/records?q={records[0]['url']}") == records[:1]
     assert api.get(f"/api/records/{records[0]['id']}").json == records[0]
+    assert api.walk(f"/api/records/{records[0]['id']}/history") == records[:1]
+    [page] = raw_articles("news.example", [4])
+    edited = api.post("/extract", page | {"html": page["html"].replace(title(4), f"{title(4)} (수정)")}).json
+    assert edited["changes"] == {"title": title(4)}
+    assert api.walk(f"/api/history?url={edited['url']}") == [records[0], edited]
     assert api.walk("/api/records?since=2999-01-01T00:00:00+09:00") == []
 
 

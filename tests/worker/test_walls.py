@@ -97,6 +97,7 @@ def test_what_a_slow_wall_did_before_it_was_known_is_taken_back(product, site):
     product.run("submit", *site.article_urls([4]))
     product.wait_for_count(WALL_FAILURES, 5)
     assert product.records() == good
+    assert product.value("SELECT count(*) FROM record_versions") == 0
     product.wait_for_count("outbox", 0)
     messages = product.sql("SELECT value FROM queue_messages WHERE topic = 'normalized' ORDER BY id")
     latest = {record["id"]: record for record in (json.loads(row[0]) for row in messages)}

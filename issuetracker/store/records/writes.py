@@ -66,7 +66,7 @@ class _Pending:
         await versions.keep(db, self.replaced)
         if self.rows:
             await _upsert(db, list(self.rows.values()))
-        await outbox.add_records(db, self.hosts_to_publish)
+        await outbox.add_records(db, self.hosts_to_publish, self.messages)
 
 
 async def _stored(

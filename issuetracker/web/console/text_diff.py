@@ -62,6 +62,23 @@ def _pieces(old: str, new: str) -> list[Piece]:
     return pieces
 
 
+def _alike(old: str, new: str) -> bool:
+    ours, theirs = {*old[:MAX_PIECE_CHARS].split()}, {*new[:MAX_PIECE_CHARS].split()}
+    return 2 * len(ours & theirs) >= max(len(ours), len(theirs), 1)
+
+
+def _paired(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """An edited line beside its former self, though lines were added or removed around it."""
+    a = b = 0
+    if len(old) != len(new) and max(len(old), len(new)) <= MAX_LINES_SHOWN:
+        for place, line in enumerate(old):
+            if (match := next((n for n in range(b, len(new)) if _alike(line, new[n])), None)) is not None:
+                yield from zip_longest(old[a:place], new[b:match], fillvalue="")
+                yield line, new[match]
+                a, b = place + 1, match + 1
+    yield from zip_longest(old[a:], new[b:], fillvalue="")
+
+
 def _changed_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
     for is_equal, before, after in _runs(old, new):
         if is_equal:
@@ -69,7 +86,7 @@ def _changed_lines(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str
         if max(len(before), len(after)) > _MAX_MATCHED:  # Lines that only moved are then not shown.
             both = {*before} & {*after}
             before, after = [x for x in before if x not in both], [x for x in after if x not in both]
-        yield from zip_longest(before, after, fillvalue="")
+        yield from _paired(before, after)
 
 
 def text_diff(old: Sequence[str], new: Sequence[str]) -> TextDiff:
