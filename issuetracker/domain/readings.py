@@ -18,6 +18,7 @@ class ReadOptions:
     observe: bool = True  # Compare each field with the page's metadata, for the rule's health.
     types: RecordTypes = field(default_factory=dict)  # A user's, and built-in ones that a schema extends.
     shells: bool = True  # Blame a page with almost no text, and not the rule, for a field that is missed.
+    body_formats: tuple[str, ...] = ()  # "markdown" and "html": how else to give an article's body.
 
 
 @dataclass(frozen=True)

@@ -55,11 +55,16 @@ class Article:
     # The page said "3 hours ago", so `published_at` moves with each fetch.
     date_is_relative: bool = False
     fields: Mapping[str, Any] = field(default_factory=dict)  # The user's own, where `parse_page` gave it.
+    main_content_markdown: str | None = None  # These two are made only on request.
+    main_content_html: str | None = None
 
     def to_json(self) -> dict[str, Any]:
+        markdown, html = self.main_content_markdown, self.main_content_html
         return {
             "title": self.title,
             "main_content": self.main_content,
+            **({} if markdown is None else {"main_content_markdown": markdown}),
+            **({} if html is None else {"main_content_html": html}),
             "summary": self.summary,
             "author": self.author,
             "published_at": self.published_at.isoformat() if self.published_at else None,
@@ -95,6 +100,28 @@ class LinkList:
         return {"links": [link.to_json() for link in self.links]}
 
 
+def _amount(price: Decimal | None) -> str | None:
+    return None if price is None else format(price, "f")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One size, colour or other option of a product. Its price is in the product's currency."""
+
+    name: str | None = None
+    sku: str | None = None
+    price: Decimal | None = None
+    availability: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "sku": self.sku,
+            "price": _amount(self.price),
+            "availability": self.availability,
+        }
+
+
 @dataclass(frozen=True)
 class Product:
     name: str | None = None
@@ -104,16 +131,20 @@ class Product:
     sku: str | None = None
     brand: str | None = None
     availability: str | None = None  # "InStock" or "OutOfStock".
+    list_price: Decimal | None = None  # The price before a reduction.
+    variants: tuple[Variant, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "image_url": self.image_url,
-            "price": None if self.price is None else format(self.price, "f"),
+            "price": _amount(self.price),
             "currency": self.currency,
             "sku": self.sku,
             "brand": self.brand,
             "availability": self.availability,
+            "list_price": _amount(self.list_price),
+            "variants": [variant.to_json() for variant in self.variants],
         }
 
 
@@ -182,6 +213,13 @@ class Record:
                 del fields["published_at"]
         elif isinstance(self.content, LinkList) and any(link.fields for link in self.content.links):
             fields = _without_relative_dates(fields)
+        elif isinstance(self.content, Product):
+            for name in (
+                "list_price",
+                "variants",
+            ):  # Digests that were stored before these existed lack them.
+                if not fields[name]:
+                    del fields[name]
         elif isinstance(self.content, UserContent):
             fields["target_type"] = self.target_type
         if self.fields:

@@ -115,7 +115,11 @@ async def open_pipeline(
             SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop
         )
         # `--type page` follows no link.
-        reading = ReadOptions(generic=options.generic, guess_parts=options.asked_type != PAGE)
+        reading = ReadOptions(
+            generic=options.generic,
+            guess_parts=options.asked_type != PAGE,
+            body_formats=settings.body_formats,
+        )
         find_types = resolver.types if resolver else options.find_types
         rules = RuleSources(resolver, options.file_rules, options.file_types, find_types)
         reader = Reader(parsers, rules, sites, metrics, reading)

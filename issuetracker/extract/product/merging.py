@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from issuetracker.domain.records import Product
 from issuetracker.extract.values.money import Price
 
-FIELDS = tuple(field.name for field in fields(Product))
+FIELDS = tuple(field.name for field in fields(Product) if field.default is None)
 
 
 def merge(accounts: Iterable[Product | None]) -> Product:

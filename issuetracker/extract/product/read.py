@@ -38,7 +38,7 @@ def read_product(document: Document, metadata: Metadata, rule: CompiledRule | No
     if is_substantial(ruled) or holds_product(sources, is_expected=True):
         refused = {name: getattr(ruled, name) for name in (rule.unfilled if rule else ())}
         if is_substantial(product := replace(_completed(ruled, sources), **refused)):
-            from_rule = {name: value for name, value in ruled.to_json().items() if value is not None}
+            from_rule = {name: value for name, value in ruled.to_json().items() if value}
             return ProductReading(product, _via(ruled, sources), from_rule)
     if rule:
         tried = ", ".join(str(rule.fields.get(name, name)) for name in PRODUCT_TYPE.required_names)

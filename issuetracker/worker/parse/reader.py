@@ -119,9 +119,11 @@ class Reader:
         if missing := [name for name in named if name and name not in BUILT_IN_TYPES and name not in types]:
             known = await self._rules.types(missing)
             types = {**types, **{name: known[name] for name in missing if name in known}}
-        zone, defaults = (await self._sites.of(host)).time_zone, self._defaults
+        zone = (await self._sites.of(host)).time_zone
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
-        return ReadOptions(zone, defaults.generic, generic_links, defaults.guess_parts, observe, types)
+        return replace(
+            self._defaults, time_zone=zone, generic_links=generic_links, observe=observe, types=types
+        )
 
 
 def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
