@@ -15,6 +15,11 @@ _SERVICE_PATH = re.compile(
     r"|privacy(?:-policy)?|terms(?:-of-\w+)?|contact(?:-us)?|about-us|feed|rss|share|download|filedown)"
     r"(?:\.\w+$|/|$)|/about/?$|/page/\d+/?$|/20\d\d/\d\d(?:/\d\d)?/?$"
 )
+_ACCOUNT_PATH = re.compile(
+    r"/(?:log-?(?:in|out)|sign-?(?:in|up|out)|register|join|my-?page|my-?account|account|subscribe|cart|basket"
+    r"|checkout|privacy(?:-policy)?|terms(?:-of-\w+)?|contact(?:-us)?|about(?:-us)?|feed|rss|share|filedown)"
+    r"(?:\.\w+|/)?$"
+)
 _PAGING_KEY = re.compile(
     r"(?:cur|c|current|now|n)?_?pa?ge?d?_?(?:no|num|number|index|idx)?|p|offset|start|sort|order"
 )
@@ -34,6 +39,7 @@ _ARRANGING_KEY = re.compile(
     r"|^(?:dir|desc|asc|sst|sod|start|size|rows|count|per|pg|min|max|cat\w*|tag|year|month)(?![a-z])"
 )
 _ARRANGING_PATH = re.compile(r"/(?:(?:sort|order|filter)(?:[-_]?by[-_/=:]|[/=:]).+|page[/=:-]\d+/?)$")
+_DIVIDING_KEY = re.compile(r"cat|sec|menu|code|type|board|table|group|part|bbs|tag|year|month|date|^[ms]id")
 _RECORD_KEY = re.compile(r"(?:id|idx|no|num|seq|sn|slug)$")
 _RECORD_VALUE = re.compile(r"\d{3}|\w+[-_]\w+[-_]\w")
 
@@ -64,6 +70,11 @@ def has_section_address(url: str) -> bool:
 
 def is_file_address(url: str) -> bool:
     return _FILE.search(urlsplit(url).path.lower()) is not None
+
+
+def is_account_address(url: str) -> bool:
+    """A form, a basket or a site's small print: neither a section nor an item."""
+    return _ACCOUNT_PATH.search(urlsplit(url).path.lower()) is not None
 
 
 def has_article_address(url: str) -> bool:
@@ -115,6 +126,18 @@ def rearranges(link: Link, page_url: str) -> bool:
     return not is_post and not any(
         _RECORD_KEY.search(key) or _RECORD_VALUE.search(value) for key, value in others
     )
+
+
+def is_view_of(link: Link, page_url: str) -> bool:
+    """Whether a link shows this same list sorted or filtered. One that names a section or a year is no view."""
+    target, page = urlsplit(link.url), urlsplit(page_url)
+    paths = {_ARRANGING_PATH.sub("", each.path).rstrip("/") for each in (target, page)}
+    if len(paths) > 1 or paths == {""} or not rearranges(link, page_url):
+        return False
+    query, own = set(parse_qsl(target.query)), set(parse_qsl(page.query))
+    narrows = own <= query and not any(_DIVIDING_KEY.search(key.lower()) for key, _ in query - own)
+    sorts = all(_arranges(k.lower(), v) and not _DIVIDING_KEY.search(k.lower()) for k, v in query ^ own)
+    return narrows or sorts
 
 
 def _arranges(key: str, value: str) -> bool:

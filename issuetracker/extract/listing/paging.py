@@ -90,6 +90,17 @@ def is_numbered_part(first_url: str, url: str) -> bool:
     )
 
 
+def is_pager_link(page_url: str, url: str, label: str) -> bool:
+    """Whether it leads to another page of the same list. /news/8 is one of /news/7 only if it is labelled 8."""
+    if not any(map(str.isdigit, url)):
+        return False
+    own = {replace(spelling, number=0) for spelling in _spellings(page_url)}
+    return any(
+        replace(other, number=0) in own and (other.is_certain or label.strip("[]() ") == str(other.number))
+        for other in _spellings(url)
+    )
+
+
 def _numbered_successor(document: Document, *, is_paged: bool) -> str | None:
     """From /news/7, /news/7/2 is a second page. /news/8 is one only if we know that the 7 counts pages."""
     for own in _spellings(document.url):
