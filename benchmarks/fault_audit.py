@@ -1,13 +1,21 @@
 """The books after a fault run: read from the tables and topics, and compared with what was sent."""
 
+import asyncio
+import io
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from warcio.archiveiterator import ArchiveIterator
+
 from benchmarks.fault_inputs import Fate, Input
+from issuetracker.operations.connection import open_database
+from issuetracker.settings import Settings
+from issuetracker.store.segments.sweeping import sweep
 from tests.support.product import Product
+from tests.support.s3_server import S3Server
 from tests.support.topics import consumed
 
 Json = dict[str, Any]
@@ -23,9 +31,35 @@ class Books:
     dlq: list[Json]
     proposals: list[Json]  # host, of the rules that are there now
     proposed: list[Json]  # host and source of every proposal ever made
+    pages: list[Json] = field(default_factory=list)  # url, segment and offset of each row of raw_pages
+    segments: dict[str, dict[int, str]] = field(
+        default_factory=dict
+    )  # As warcio reads them: each offset's URL.
+    swept: int = 0
 
 
-def read_books(product: Product) -> Books:
+async def _sweep_orphans(product: Product) -> int:
+    """As a worker would, once they are old enough."""
+    settings = Settings.model_validate({name.lower(): value for name, value in product.settings.items()})
+    async with open_database(settings) as db:
+        orphans = await db.fetch(
+            "UPDATE raw_segments SET created_at = created_at - interval '1 hour' WHERE NOT adopted RETURNING id"
+        )
+        await db.execute("UPDATE raw_segments SET swept_until = now() WHERE swept_until > now()")
+        while await sweep(db, settings.raw_retention):
+            pass
+    return len(orphans)
+
+
+def _urls_by_offset(segment: bytes) -> dict[int, str]:
+    records = ArchiveIterator(io.BytesIO(segment))
+    whole = (record for record in records if record.content_stream().read())
+    return {records.get_record_offset(): record.rec_headers["WARC-Target-URI"] for record in whole}
+
+
+def read_books(product: Product, s3: S3Server) -> Books:
+    swept = asyncio.run(_sweep_orphans(product))
+
     def rows(query: str) -> list[Json]:
         return [dict(row) for row in product.sql(query)]
 
@@ -39,6 +73,12 @@ def read_books(product: Product) -> Books:
         rows(
             "SELECT host_pattern AS host, source_name AS source FROM rule_history WHERE action = 'proposed'"
         ),
+        rows(
+            """SELECT url, name AS segment, segment_offset AS offset
+               FROM raw_pages LEFT JOIN raw_segments s ON s.id = segment_id"""
+        ),
+        {name: _urls_by_offset(data) for name, data in s3.objects()},
+        swept,
     )
 
 
@@ -68,6 +108,15 @@ def _contents(inputs: Sequence[Input], books: Books) -> Iterator[Violation]:
         if record["title"] != titles.get(record["url"], record["title"]):
             yield "another page's record", record["url"]
     yield from (("parked without its page", page["url"]) for page in books.parked if not page["kept"])
+
+
+def _raw_store(books: Books) -> Iterator[Violation]:
+    for page in books.pages:
+        if books.segments.get(page["segment"], {}).get(page["offset"]) != page["url"]:
+            yield "raw page not in its segment", page["url"]
+    yield from (
+        ("orphan segment", name) for name in books.segments.keys() - {p["segment"] for p in books.pages}
+    )
 
 
 def _is_refetched(record: Json, message: Json) -> bool:
@@ -109,4 +158,5 @@ def _proposals(books: Books) -> Iterator[Violation]:
 
 
 def audit(inputs: Sequence[Input], books: Books) -> list[Violation]:
-    return [*_accounting(inputs, books), *_contents(inputs, books), *_publishing(books), *_proposals(books)]
+    checks = (_accounting(inputs, books), _contents(inputs, books), _raw_store(books))
+    return [violation for check in (*checks, _publishing(books), _proposals(books)) for violation in check]

@@ -1,5 +1,6 @@
-"""Kafka, PostgreSQL, a model, sites and workers, all on loopback, and the ways to break them."""
+"""Kafka, PostgreSQL, an S3 server, a model, sites and workers, all on loopback, and the ways to break them."""
 
+import asyncio
 import json
 import random
 import signal
@@ -10,6 +11,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+import asyncpg
+
 from benchmarks import fault_inputs as inputs
 from benchmarks.fault_inputs import Fate, Input
 from tests.support import kafka_rights
@@ -18,6 +21,7 @@ from tests.support.model_server import Hang, ModelServer
 from tests.support.news_site import PAGE_RULE, Site
 from tests.support.postgres import PrivateServer, failing_over
 from tests.support.product import Product, Running, wait_for
+from tests.support.s3_server import S3Server
 from tests.support.topics import produce
 
 OUTAGE_SECONDS = 2.0
@@ -28,6 +32,8 @@ _PROBED_HOST = "probed.example"
 _LISTENERS = "FROM pg_stat_activity WHERE application_name = 'issuetracker-listener'"
 _STUCK_RELAY = """SELECT true FROM pg_stat_activity JOIN pg_locks USING (pid) WHERE relation = 'outbox'::regclass
                   AND state = 'idle in transaction' AND state_change < now() - interval '1 second'"""
+_HELD_BEFORE_COMMIT = """SELECT count(*) FROM pg_stat_activity
+                         WHERE wait_event_type = 'Lock' AND query LIKE 'INSERT INTO raw_pages%'"""
 _GOOD_REPLY = json.dumps(PAGE_RULE)
 _SETTINGS = {
     "KAFKA_PARTITIONS": "6",
@@ -44,6 +50,7 @@ class Rig:
     product: Product
     broker: KafkaBroker
     postgres: PrivateServer
+    s3: S3Server
     model: ModelServer
     sites: list[Site]
     chance: random.Random
@@ -83,6 +90,39 @@ class Rig:
         self.killed.append(self.workers.pop(self.chance.randrange(len(self.workers))))
         self.killed[-1].stop(signal.SIGKILL)
         self.add_a_worker()
+
+    def kill_between_segment_and_commit(self) -> None:
+        """A lock on the table stops a worker whose segment is written. All are killed, since any may be the one."""
+
+        async def strike() -> None:
+            connection = await asyncpg.connect(self.postgres.url)
+            try:
+                await connection.execute("BEGIN; LOCK raw_pages IN SHARE MODE")
+                await asyncio.to_thread(self._send_one_round)
+                wait_for(lambda: self.product.value(_HELD_BEFORE_COMMIT), "a worker to reach its commit")
+                for worker in self.workers:
+                    worker.stop(signal.SIGKILL)
+            finally:
+                await connection.close()
+
+        asyncio.run(strike())
+        assert self.product.value("SELECT count(*) FROM raw_segments WHERE NOT adopted")
+        struck, self.workers = self.workers, []
+        self.killed += struck
+        for _ in struck:
+            self.add_a_worker()
+
+    def kill_the_raw_store(self) -> None:
+        self.s3.kill()
+        self._send_one_round()
+        wait_for(
+            lambda: (
+                "the store of raw pages does not serve us" in self.product.run("status", expect=None).stdout
+            ),
+            "`status` to name the raw store",
+        )
+        self.s3.start()
+        self.wait_until_ready()
 
     def suspend_the_workers(self) -> None:
         """One is caught while publishing, with its connections open. A newcomer must take over its work."""
@@ -186,17 +226,20 @@ class Rig:
     def _listeners(self) -> set[int]:
         return {row[0] for row in self.product.sql(f"SELECT pid {_LISTENERS}")}
 
+    def _send_one_round(self) -> list[Input]:
+        pages = [
+            inputs.raw_page(_PROBED_HOST, next(self._numbers), Fate.STORED) for _ in range(_PROBES_A_ROUND)
+        ]
+        self.send(pages)
+        return pages
+
     def _probe(self) -> None:
         """Sends pages until a whole round of them is read by the rule as it is now."""
         version = self.product.value(
             f"SELECT version FROM parsing_rules WHERE host_pattern = '{_PROBED_HOST}'"
         )
         for _ in range(MAX_PROBE_ROUNDS):
-            pages = [
-                inputs.raw_page(_PROBED_HOST, next(self._numbers), Fate.STORED)
-                for _ in range(_PROBES_A_ROUND)
-            ]
-            self.send(pages)
+            pages = self._send_one_round()
             urls = ", ".join(f"'{page.key}'" for page in pages)
             records = f"records WHERE host = '{_PROBED_HOST}' AND url IN ({urls})"
             self.product.wait_for_count(records, len(pages))
@@ -211,15 +254,16 @@ def open_rig(folder: Path, chance: random.Random) -> Iterator[Rig]:
     with ExitStack() as stack:
         broker = stack.enter_context(KafkaBroker(folder / "kafka", settings=kafka_rights.AUTHORIZER))
         postgres = stack.enter_context(PrivateServer(folder / "postgres"))
+        s3 = stack.enter_context(S3Server(folder / "s3"))
         model = stack.enter_context(ModelServer(lambda _: _GOOD_REPLY))
         sites = [stack.enter_context(Site(host)) for host in (*inputs.RULED_SITES, *inputs.UNRULED_SITES)]
         product = stack.enter_context(Product(folder, postgres.url, **model.environment()))
         product.use_kafka(broker.servers)
         kafka_rights.reserve_creation(broker.servers)
         kafka_rights.grant_what_the_manual_lists(broker.servers, product.settings["KAFKA_TOPIC_PREFIX"])
-        product.settings |= _SETTINGS
+        product.settings |= _SETTINGS | s3.settings
         product.run("migrate")
-        rig = Rig(product, broker, postgres, model, sites, chance)
+        rig = Rig(product, broker, postgres, s3, model, sites, chance)
         rig.add_rules(*inputs.RULED_HOSTS, *inputs.RULED_SITES, _PROBED_HOST)
         rig.add_a_worker()
         rig.add_a_worker()

@@ -1,6 +1,6 @@
 """Nothing is lost under faults: python -m benchmarks.faults
 
-Two workers read raw content and crawl jobs from a real Kafka into a real PostgreSQL, while one thing after
+Two workers read raw content and crawl jobs from a real Kafka into a real PostgreSQL and S3 server, while one thing after
 another is broken. The seed fixes the inputs, the progress at which each fault strikes, and the worker that it
 strikes. Exits 1 unless the books balance afterwards, and unless readiness falls and comes back with a failover,
 a refused topic and an unwritable one.
@@ -31,7 +31,7 @@ MAX_EXAMPLES = 3
 
 SHORT: tuple[Fault, ...] = (
     Rig.hang_the_model,
-    Rig.kill_a_worker,
+    Rig.kill_between_segment_and_commit,
     Rig.send_poison,
     Rig.add_a_worker,
     Rig.revive_the_model,
@@ -43,6 +43,8 @@ SHORT: tuple[Fault, ...] = (
 )
 FULL: tuple[Fault, ...] = (
     *SHORT,
+    Rig.kill_a_worker,
+    Rig.kill_the_raw_store,
     Rig.fail_over,
     Rig.refuse_a_topic,
     Rig.forbid_dead_letters,
@@ -137,7 +139,7 @@ def run(folder: Path, count: int, seed: int, faults: Sequence[Fault]) -> Outcome
             print(f"{seconds:7.0f}  {strike.settled:7}  {strike.waiting:7}  {strike.fault}", flush=True)
         troubles = list(_wind_down(rig))
         print(f"{time.monotonic() - started:7.0f}  {rig.settled():7}           the end")
-        books = read_books(rig.product)
+        books = read_books(rig.product, rig.s3)
         return Outcome(rig.sent, strikes, books, troubles + audit(rig.sent, books))
 
 
@@ -147,6 +149,7 @@ def report(outcome: Outcome) -> None:
     print(f"{len(outcome.inputs)} inputs, {crawled} of them on the crawl topics")
     print(f"{len(books.records)} stored, {len(books.parked)} parked, {len(books.failures)} dead-lettered")
     print(f"{len(books.normalized)} records and {len(books.dlq)} dead letters published, repeats included")
+    print(f"{len(books.segments)} segments, after {books.swept} orphans were swept")
     print(f"{refetched(books)} pages fetched again, found unchanged and not published again")
     print(f"{len(books.proposals)} proposals for {len({rule['host'] for rule in books.proposals})} hosts")
     for kind, count in Counter(kind for kind, _ in outcome.violations).items():

@@ -9,6 +9,10 @@ x-confined: &confined
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+x-raw-store-keys: &raw-store-keys
+  AWS_ACCESS_KEY_ID: issuetracker
+  AWS_SECRET_ACCESS_KEY: ${RAW_STORE_SECRET:-${POSTGRES_PASSWORD}}
+
 x-worker: &worker
   <<: *confined
   build: {context: .., dockerfile: deploy/Dockerfile, target: worker}
@@ -17,6 +21,9 @@ x-worker: &worker
   environment:
     DATABASE_URL: postgresql://issuetracker:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/issuetracker
     KAFKA_BOOTSTRAP_SERVERS: kafka:19092
+    <<: *raw-store-keys
+    RAW_STORE_URL: s3://issuetracker/raw
+    AWS_ENDPOINT_URL: http://raw-store:8333
     HTTP_ADDR: 0.0.0.0:8080
     API_TOKEN: ${API_TOKEN:?set it in deploy/.env}
     RENDERER_URL: http://renderer:8090
@@ -26,6 +33,7 @@ x-worker: &worker
   depends_on:
     postgres: {condition: service_healthy}
     kafka: {condition: service_healthy}
+    raw-store: {condition: service_started}
 
 services:
   # A worker like the others, but the only one with a published port, so that the rest can be scaled.
@@ -90,6 +98,17 @@ services:
       timeout: 30s
       retries: 12
 
+  # An S3-compatible server for raw pages. The workers' first write makes the bucket.
+  raw-store:
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    stop_grace_period: 60s
+    # Only the S3 port asks for a key, so the others stay on loopback.
+    command: [server, -s3, -dir=/data, -ip=127.0.0.1, -ip.bind=127.0.0.1, -s3.ip.bind=0.0.0.0, -volume.max=0,
+              -master.volumeSizeLimitMB=1024]
+    environment: *raw-store-keys
+    volumes: ["raw-store:/data"]
+
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
@@ -104,4 +123,5 @@ networks:
 volumes:
   postgres:
   kafka:
+  raw-store:
   prometheus:

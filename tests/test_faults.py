@@ -18,7 +18,7 @@ def test_every_input_is_accounted_for_once_after_faults(tmp_path):
     books = outcome.books
     fates = {Fate.STORED: books.records, Fate.PARKED: books.parked, Fate.DEAD: books.failures}
     assert Counter(item.fate for item in outcome.inputs) == {fate: len(rows) for fate, rows in fates.items()}
-    assert books.proposals
+    assert books.proposals and books.swept
     # The real books, less one row, do not balance.
     for book in ("records", "parked", "failures"):
         damaged = replace(books, **{book: getattr(books, book)[1:]})
@@ -39,6 +39,8 @@ BALANCED = Books(
     dlq=[{"id": "f", "error": {"code": "INVALID_MESSAGE"}}],
     proposals=[PROPOSAL],
     proposed=[PROPOSAL],
+    pages=[{"url": PARKED.key, "segment": "a.warc", "offset": 0}],
+    segments={"a.warc": {0: PARKED.key}},
 )
 
 
@@ -66,6 +68,8 @@ BALANCED = Books(
         ({"records": [RECORD | LATER], "normalized": [WRONG_RECORD]}, ["record not published as stored"]),
         ({"normalized": [RECORD | LATER]}, ["record not published as stored"]),
         ({"normalized": [RECORD, WRONG_RECORD]}, ["record not published as stored"]),
+        ({"segments": {"a.warc": {0: STORED.key}}}, ["raw page not in its segment"]),
+        ({"pages": []}, ["orphan segment"]),
         ({"dlq": []}, ["dead letter not published"]),
         ({"proposals": [PROPOSAL, PROPOSAL]}, ["two proposals"]),
         ({"proposed": [PROPOSAL, PROPOSAL]}, ["proposed twice"]),

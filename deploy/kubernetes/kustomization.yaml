@@ -3,6 +3,9 @@ kind: Kustomization
 
 resources: [worker.yaml, renderer.yaml]
 
+# Raw pages stay in PostgreSQL unless you add this store, or set RAW_STORE_URL below.
+#components: [raw-store]
+
 # Set newName to where you pushed each image.
 images:
   - {name: issuetracker, newTag: 0.1.0}

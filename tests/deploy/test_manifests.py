@@ -61,11 +61,27 @@ def test_compose_wires_each_worker_to_the_other_services(services, name):
     assert settings.renderer_url == f"http://renderer:{renderer.renderer_addr[1]}"
     assert settings.renderer_token == renderer.renderer_token
     assert settings.api_token and settings.llm_api_key
+    assert settings.raw_store_url and settings.aws_endpoint_url == "http://raw-store:8333"
+    assert services["raw-store"]["environment"].items() <= service["environment"].items()
     assert service["stop_grace_period"] == "1m0s" and NEEDED_GRACE <= 60
 
     [config] = yaml_documents((DEPLOY / "prometheus/prometheus.yml").read_text())
     [discovery] = config["scrape_configs"][0]["dns_sd_configs"]
     assert name in discovery["names"] and discovery["port"] == settings.http_addr[1]
+
+
+def test_the_kubernetes_raw_store_is_where_the_workers_look(tmp_path):
+    folder = shutil.copytree(DEPLOY / "kubernetes", tmp_path / "kubernetes")
+    text = (folder / "kustomization.yaml").read_text()
+    (folder / "kustomization.yaml").write_text(text.replace("#components", "components"))
+    built = yaml_documents(run(program("kustomize"), "build", folder))
+    [settings] = [as_settings(item["data"]) for item in built if item["kind"] == "ConfigMap"]
+    addresses = [
+        f"http://{item['metadata']['name']}:{item['spec']['ports'][0]['port']}"
+        for item in built
+        if item["kind"] == "Service"
+    ]
+    assert settings.raw_store_url and settings.aws_endpoint_url in addresses and settings.renderer_url
 
 
 def test_compose_publishes_on_loopback_and_keeps_the_renderer_apart(services):

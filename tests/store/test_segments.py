@@ -43,7 +43,7 @@ def in_folder(db, tmp_path):
 @pytest.fixture
 def in_bucket(db, s3, tmp_path):
     db.stores = s3_stores(s3, tmp_path.name)
-    return lambda: list(s3.objects(tmp_path.name).values())
+    return lambda: [data for _, data in s3.objects(tmp_path.name)]
 
 
 @pytest.fixture(params=["in_folder", "in_bucket"])

@@ -1,6 +1,6 @@
 """A real S3-compatible server on loopback: SeaweedFS. `python -m tests.support.s3_server` installs it."""
 
-import json
+import os
 import subprocess
 
 from obstore.exceptions import BaseError
@@ -14,7 +14,7 @@ _PORTS = ("master.port", "volume.port", "filer.port", "s3.port")
 
 
 class S3Server:
-    """Its address and data stay the same across `kill` and `start`."""
+    """Its address and data stay the same across `kill` and `start`. The first write makes the bucket."""
 
     def __init__(self, folder):
         self._folder = folder
@@ -28,11 +28,7 @@ class S3Server:
         }
 
     def __enter__(self):
-        # A folder under /buckets is a bucket, and an admin's first write makes it.
-        keys = {"accessKey": "tester", "secretKey": self.settings["AWS_SECRET_ACCESS_KEY"]}
-        identity = {"name": "tester", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         self.start()
         return self
 
@@ -41,14 +37,18 @@ class S3Server:
 
     def start(self):
         command = [
-            *(program("weed"), "server", "-s3", "-s3.config=s3.json", "-dir=.", "-ip=127.0.0.1"),
-            *("-ip.bind=127.0.0.1", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.raftHashicorp"),
-            *("-master.electionTimeout=500ms", "-master.volumeSizeLimitMB=1024", "-volume.max=64"),
+            *(program("weed"), "server", "-s3", "-dir=.", "-ip=127.0.0.1"),
+            *("-ip.bind=127.0.0.1", "-s3.port.iceberg=0", "-master.telemetry=false", "-master.peers=none"),
+            *("-master.electionTimeout=500ms", "-master.volumeSizeLimitMB=1024", "-volume.max=0"),
             *("-volume.minFreeSpace=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
             *(f"-{name}={port}" for name, port in self._ports.items()),
         ]
+        # It would add seven volumes at once, and wait 15 seconds before the second.
+        environment = os.environ | self.settings | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         with (self._folder / "log").open("a") as log:
-            self._process = subprocess.Popen(command, cwd=self._folder, stdout=log, stderr=log)
+            self._process = subprocess.Popen(
+                command, cwd=self._folder, env=environment, stdout=log, stderr=log
+            )
         wait_for(self._takes_writes, "the S3 server")
 
     def kill(self):
@@ -56,9 +56,10 @@ class S3Server:
         self._process.wait()
 
     def objects(self, prefix="raw"):
-        """The bytes of each, by name."""
+        """The name and bytes of each."""
         client = self._client()
-        return {o["path"]: bytes(client.get(o["path"]).bytes()) for o in client.list(prefix).collect()}
+        for name in (found["path"] for found in client.list(prefix).collect()):
+            yield name.removeprefix(f"{prefix}/"), bytes(client.get(name).bytes())
 
     def _client(self):
         access = {name.lower(): value for name, value in self.settings.items() if name.startswith("AWS_")}
