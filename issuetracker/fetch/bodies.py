@@ -51,8 +51,12 @@ async def read_wire(response: ClientResponse, enough: int) -> bytes:
 
 
 def _codings(response: ClientResponse) -> list[str]:
+    return codings_in(",".join(response.headers.getall("content-encoding", ())))
+
+
+def codings_in(header: str) -> list[str]:
     """Outermost first. Like a browser we pass over nonsense, such as `Content-Encoding: UTF-8`."""
-    names = ",".join(response.headers.getall("content-encoding", ())).lower().replace("x-gzip", "gzip")
+    names = header.lower().replace("x-gzip", "gzip")
     codings = [name for name in map(str.strip, reversed(names.split(","))) if name in CODINGS]
     if len(codings) > MAX_STACKED_CODINGS:
         raise CrawlError(Code.UNSUPPORTED_CONTENT, f"the body is compressed {len(codings)} times over")

@@ -1,4 +1,4 @@
-"""What a command is given to work on: URLs, saved pages and files of raw-content messages."""
+"""What a command is given to work on: URLs, saved pages, WARC files and files of raw-content messages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,7 @@ MAX_ARCHIVE_BYTES = 100 * 1024 * 1024  # It holds the page's pictures too.
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
+_WARC = re.compile(r"\.warc(\.gz)?$", re.IGNORECASE)
 _STAND_IN_ADDRESS = "http://localhost/"
 
 log = structlog.get_logger()
@@ -63,6 +64,12 @@ def _is_url(name: str) -> bool:
     return "://" in name or (bool(_SCHEME.match(name)) and not Path(name).exists())
 
 
+def _is_warc(name: str) -> bool:
+    """By its name or its start. A pipe can be read only once, so it is not looked into."""
+    path = Path(name)
+    return bool(_WARC.search(name)) or (path.is_file() and read_start(path, 7) == b"WARC/1.")
+
+
 def read_inputs(
     names: Sequence[str], urls: Sequence[str], target_type: str | None, *, need_address: bool = False
 ) -> Iterator[Input]:
@@ -71,9 +78,9 @@ def read_inputs(
     for name in files:
         if name != "-" and (not Path(name).exists() or Path(name).is_dir()):
             raise OperationError(
-                f"{name} is not a file; an input is an HTML file, a .jsonl file or an http(s) URL"
+                f"{name} is not a file; an input is an HTML file, a .jsonl or .warc file, or an http(s) URL"
             )
-    pages = [name for name in files if not _JSON_LINES.search(name)]
+    pages = [name for name in files if not _JSON_LINES.search(name) and not _is_warc(name)]
     if len(urls) > len(pages):
         raise OperationError(
             "--url gives the address of an HTML file, and there are more of them than such files"
@@ -90,8 +97,17 @@ def _inputs(names: Sequence[str], urls: Sequence[str], target_type: str | None) 
             yield job_for(name, target_type)
         elif _JSON_LINES.search(name):
             yield from _raw_content(Path(name), target_type)
+        elif _is_warc(name):
+            yield from _archived(Path(name), target_type)
         else:
             yield _saved_page(Path(name), next(addresses, None), urls[0] if urls else None, target_type)
+
+
+def _archived(path: Path, target_type: str | None) -> Iterator[RawPage | BadInput]:
+    from issuetracker.operations.warc.pages import archived_pages
+
+    for item in archived_pages(path, target_type):
+        yield item if isinstance(item, RawPage) else BadInput(item.url, item.error)
 
 
 def _raw_content(path: Path, target_type: str | None) -> Iterator[RawPage | BadInput]:

@@ -9,6 +9,7 @@ from issuetracker.store.database import Database, Queries, Row
 from issuetracker.store.records.title_search import title_search
 
 _BATCH = 200
+_BATCH_STORED_BYTES = 2 * 1024 * 1024  # Compressed. A sitemap's record is megabytes.
 _RECENT = 10_000
 _LISTED = "id, url, host, target_type, via, rule_id, rule_version, title, updated_at, gone_at"
 _SELECTED = """($1::text IS NULL OR host = $1) AND ($2::text IS NULL OR target_type = $2)
@@ -46,14 +47,6 @@ async def count(db: Queries, selection: RecordFilter) -> int:
     return total
 
 
-async def user_field_names(db: Queries, selection: RecordFilter) -> list[str]:
-    rows = await db.fetch(
-        f"SELECT DISTINCT json_object_keys(data -> 'fields') AS name FROM records WHERE {_FOUND} ORDER BY name",
-        *selection.arguments(),
-    )
-    return [row["name"] for row in rows]
-
-
 async def newest(
     db: Database, selection: RecordFilter, limit: int, before: tuple[datetime, str] | None = None
 ) -> list[Row]:
@@ -78,11 +71,14 @@ async def newest(
         )
 
 
-async def _each(db: Queries, selection: RecordFilter, column: str) -> AsyncIterator[Row]:
+async def _each(db: Queries, selection: RecordFilter, wanted: str) -> AsyncIterator[Row]:
     # In the order of ids, which an update during the walk does not disturb.
     after = ""
     while rows := await db.fetch(
-        f"SELECT id, {column} FROM records WHERE {_FOUND} AND id > $8 ORDER BY id LIMIT $9",
+        f"""SELECT id, {wanted} FROM (
+                SELECT *, sum(pg_column_size(data)) OVER (ORDER BY id) - pg_column_size(data) AS before
+                FROM (SELECT id, page_id, data FROM records WHERE {_FOUND} AND id > $8 ORDER BY id LIMIT $9) batch
+            ) sized WHERE before < {_BATCH_STORED_BYTES} ORDER BY id""",
         *selection.arguments(),
         after,
         _BATCH,
@@ -95,6 +91,13 @@ async def _each(db: Queries, selection: RecordFilter, column: str) -> AsyncItera
 async def each_record(db: Queries, selection: RecordFilter) -> AsyncIterator[dict[str, Any]]:
     async for row in _each(db, selection, "data"):
         yield row["data"]
+
+
+async def each_with_page_id(
+    db: Queries, selection: RecordFilter
+) -> AsyncIterator[tuple[dict[str, Any], str | None]]:
+    async for row in _each(db, selection, "data, page_id"):
+        yield row["data"], row["page_id"]
 
 
 async def each_page_id(db: Queries, selection: RecordFilter) -> AsyncIterator[str]:

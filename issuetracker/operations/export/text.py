@@ -10,13 +10,11 @@ from typing import Any
 
 import orjson
 
-from issuetracker.operations.record_types import known_type
+from issuetracker.operations.export.columns import RELEASED_KEYS, survey
+from issuetracker.operations.export.selection import Selection
 from issuetracker.store.database import Database
-from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
-from issuetracker.store.rules import record_types
 
-_COMMON = ("id", "url", "target_type", "via", "rule_id", "rule_version")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON lets these stand raw, but terminals obey some and line splitters break on others.
 # Each is looked for only in a line that has one of its bytes, which is found many times faster.
@@ -60,35 +58,17 @@ def _csv_row(values: Iterable[Any]) -> bytes:
     return buffer.getvalue().encode()
 
 
-async def check_type(db: Database, name: str | None) -> None:
-    """A type that has been removed is still a name for its records."""
-    types = await record_types.load_all(db)
-    if name and name not in types and not (await record_types.usage(db, name))["records"]:
-        known_type(types, name)
-
-
-async def _columns(db: Database, selection: RecordFilter) -> tuple[list[str], list[str]]:
-    """A record's own keys, and the user's fields: those of the types, then any other that a record holds."""
-    types = [
-        record_type
-        for name, record_type in (await record_types.load_all(db)).items()
-        if selection.target_type in (None, name)
-    ]
-    own = [*_COMMON, *(field.name for each in types for field in each.output), "fetched_at", "context"]
-    declared = [field.name for each in types for field in each.user_fields]
-    return own, list(dict.fromkeys([*declared, *await records.user_field_names(db, selection)]))
-
-
-async def export(db: Database, selection: RecordFilter, form: Format) -> AsyncIterator[bytes]:
+async def export(db: Database, selection: RecordFilter | Selection, form: Format) -> AsyncIterator[bytes]:
     """One piece for each record, after the header of a CSV."""
+    selection = selection if isinstance(selection, Selection) else Selection(selection)
     if form is Format.JSONL:
-        async for record in records.each_record(db, selection):
+        async for record, _ in selection.each(db):
             yield json_line(record)
         return
-    own, added = await _columns(db, selection)
-    is_taken = [name in own or name.startswith("fields.") for name in added]
-    yield _csv_row(
-        [*own, *(f"fields.{name}" if taken else name for name, taken in zip(added, is_taken, strict=True))]
-    )
-    async for record in records.each_record(db, selection):
+    found = await survey(db, selection)
+    # Later keys come after the released ones, and only where a record has them, so an old sheet keeps its shape.
+    own = [name for name in found.own if name in RELEASED_KEYS or name in found.seen]
+    added = list(dict.fromkeys(name for fields in found.user_fields.values() for name in fields))
+    yield _csv_row([*own, *map(found.column_name, added)])
+    async for record, _ in selection.each(db):
         yield _csv_row([*map(record.get, own), *map(record.get("fields", {}).get, added)])
