@@ -8,19 +8,44 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from issuetracker.domain.failures import Code, CrawlError
-    from issuetracker.domain.records import Article, Link
+    from issuetracker.domain.records import Article, Link, LinkList, Product, Record
     from issuetracker.extract.api import parse_links, parse_page
+    from issuetracker.library.extractor import Extractor
+    from issuetracker.library.learning import LearnedRule, learn_rules
 
-__all__ = ["Article", "Code", "CrawlError", "Link", "parse_links", "parse_page"]
+__all__ = [
+    "Article",
+    "Code",
+    "CrawlError",
+    "Extractor",
+    "LearnedRule",
+    "Link",
+    "LinkList",
+    "Product",
+    "Record",
+    "learn_rules",
+    "parse_links",
+    "parse_page",
+]
 
 _HOMES = {
     "Article": "domain.records",
     "Code": "domain.failures",
     "CrawlError": "domain.failures",
+    "Extractor": "library.extractor",
+    "LearnedRule": "library.learning",
     "Link": "domain.records",
+    "LinkList": "domain.records",
+    "Product": "domain.records",
+    "Record": "domain.records",
+    "learn_rules": "library.learning",
     "parse_links": "extract.api",
     "parse_page": "extract.api",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def __getattr__(name: str) -> object:

@@ -148,10 +148,10 @@ def test_every_command_is_documented():
         assert {name, *getattr(command, "commands", ())} <= words
 
 
-def test_the_python_example_runs():
-    [example] = re.findall(r"```python\n(.*?)```", page("commands.md"), re.DOTALL)
+def test_the_python_examples_run():
     names = {}
-    exec(example, names)
+    for example in re.findall(r"```python\n(.*?)```", page("python.md"), re.DOTALL):
+        exec(example, names)
     assert names["article"].main_content.startswith("It sails")
 
 

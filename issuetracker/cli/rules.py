@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from issuetracker.cli import rule_files
 from issuetracker.cli.evidence import show_evidence
 from issuetracker.cli.options import Host, Json, Schema, Type, Urls, group
 from issuetracker.cli.output import plural, show, show_json, show_rows
+from issuetracker.cli.rule_files import rule_name
 from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, with_database
 from issuetracker.cli.stored import release_if_alone
 from issuetracker.cli.teaching import teach
@@ -25,11 +27,6 @@ app = group("Review, add and take back parsing rules.")
 RuleId = Annotated[int, typer.Argument(metavar="ID")]
 RuleIds = Annotated[list[int], typer.Argument(metavar="ID...")]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON; - is stdin.")]
-
-
-def _name(rule: Rule) -> str:
-    path = f" {rule.path_pattern}" if rule.path_pattern else ""
-    return f"rule {rule.id} ({rule.host_pattern}{path}, {rule.target_type}, version {rule.version})"
 
 
 async def _state(db: "Database", rule: Rule) -> str:
@@ -94,7 +91,7 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
             show_json(rule.to_row() | {"evidence": evidence, "parked_pages": waiting})
             return
         show(
-            f"R{_name(rule)[1:]}: {await _state(db, rule)}, from {rule.source_name}\n{rule.description}".strip()
+            f"R{rule_name(rule)[1:]}: {await _state(db, rule)}, from {rule.source_name}\n{rule.description}".strip()
         )
         own = nested_specs(rule.selectors)
         specs = [(name, spec) for name, spec in rule.selectors.items() if spec is not own]
@@ -198,50 +195,11 @@ def add(
         types = CommandTypes(settings, db)
         drafts = await read_rule_file(file, types, await types.asked(target_type), host)
         for rule in await review.add(db, drafts, actor()):
-            show(f"Added {_name(rule)}, {await _state(db, rule)}")
+            show(f"Added {rule_name(rule)}, {await _state(db, rule)}")
             await _offer_reparse(db, rule)
         await release_if_alone(settings, db)
 
     with_database(work)
-
-
-@app.command("import")
-def import_rules(
-    file: File,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace stored rules of the same version.")
-    ] = False,
-) -> None:
-    """Add the rules of a file that are not there yet."""
-
-    async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.operations import review
-        from issuetracker.operations.command_types import CommandTypes
-        from issuetracker.operations.rule_files import read_rule_file
-
-        drafts = await read_rule_file(file, CommandTypes(settings, db))
-        changed = await review.import_rules(db, drafts, actor(), overwrite=overwrite)
-        show(f"Imported {plural(len(changed), 'rule')}; {len(drafts) - len(changed)} there already.")
-        await release_if_alone(settings, db)
-
-    with_database(work)
-
-
-@app.command("export")
-def export_rules(host: Host = None) -> None:
-    """Print rules as a file that `rules import` reads."""
-    from issuetracker.store.rules import rules
-
-    found = with_database(lambda _, db: rules.list_rules(db, host_pattern=host))
-    show_json([rule.to_file_json() | {"review": rule.review} for rule in found])
-
-
-@app.command()
-def starters() -> None:
-    """Print the bundled rules for Naver News, Daum News, Yonhap and CNN. They are not checked against the live sites."""
-    from issuetracker.operations.rule_files import STARTER_RULES
-
-    show(STARTER_RULES.read_text(encoding="utf-8").strip())
 
 
 def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
@@ -256,9 +214,9 @@ def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
             is_ending = verb != "enable" and await _state(db, rule) == "enabled"
             successor = await rule_versions.successor(db, rule) if is_ending else None
             rule = await getattr(review, verb)(db, rule_id, actor())
-            show(f"{done} {_name(rule)}")
+            show(f"{done} {rule_name(rule)}")
             if successor and successor.id not in rule_ids:
-                say(f"Its pages are now read by {_name(successor)}.")
+                say(f"Its pages are now read by {rule_name(successor)}.")
             if verb == "enable":
                 await _offer_reparse(db, rule)
             if verb == "enable" and not await rules.is_current(db, rule_id, rule.host_pattern):
@@ -296,14 +254,23 @@ def delete(rule_ids: RuleIds) -> None:
 
 @app.command()
 def rollback(rule_id: RuleId) -> None:
-    """Go back to the version that the one in use replaced. ID is any of its versions."""
+    """Undo an import's overwrite or prune, or else go back to the version that the one in use replaced.
+
+    ID is any of the rule's versions.
+    """
 
     async def work(settings: "Settings", db: "Database") -> None:
         from issuetracker.operations import review
 
-        withdrawn, restored = await review.roll_back(db, rule_id, actor())
-        show(f"Disabled {_name(withdrawn)}; now in use: {_name(restored)}")
-        say(f"`issuetracker reparse --rule-id {withdrawn.id}` reads its pages again.")
+        if pruned := await review.bring_back(db, rule_id, actor()):
+            show(f"Brought back {rule_name(pruned)}, {await _state(db, pruned)}")
+        else:
+            withdrawn, restored = await review.roll_back(db, rule_id, actor())
+            if withdrawn.id == restored.id:
+                show(f"Undid the overwrite of {rule_name(restored)}, now {await _state(db, restored)}")
+            else:
+                show(f"Disabled {rule_name(withdrawn)}; now in use: {rule_name(restored)}")
+            say(f"`issuetracker reparse --rule-id {withdrawn.id}` reads its pages again.")
         await release_if_alone(settings, db)
 
     with_database(work)
@@ -333,3 +300,8 @@ def regenerate(host: Annotated[str, typer.Argument(metavar="HOST|ID")], target_t
 
 
 app.command()(teach)
+app.command("import")(rule_files.import_rules)
+app.command("export")(rule_files.export_rules)
+app.command()(rule_files.starters)
+app.command()(rule_files.snapshot)
+app.command()(rule_files.check)

@@ -31,17 +31,28 @@ def parse_links(html: str | bytes, url: str, selectors: Selectors) -> list[Link]
     return list(cast(LinkList, _read(html, url, selectors, LIST_TYPE, None).content).links)
 
 
-def _read(html: object, url: object, selectors: object, record_type: RecordType, zone: str | None) -> Record:
+def given_page(html: object, url: object) -> RawPage:
+    """A caller's page. Raises CrawlError."""
+    if isinstance(html, str) and is_address(html) and not is_address(url):
+        raise CrawlError(Code.INVALID_URL, "give the page first, and its URL second")
     if not isinstance(url, str):
         raise CrawlError(Code.INVALID_URL, f"the URL must be a string, not {type(url).__name__}")
-    url, name = checked_url(url), record_type.name
+    url = checked_url(url)
+    if not isinstance(html, str | bytes | bytearray | memoryview):
+        raise CrawlError(Code.PARSE_FAILURE, f"the HTML must be str or bytes, not {type(html).__name__}")
+    return RawPage.from_text(url, html) if isinstance(html, str) else RawPage(url, bytes(html))
+
+
+def is_address(text: object) -> bool:
+    return isinstance(text, str) and text[:8].lower().startswith(("http://", "https://"))
+
+
+def _read(html: object, url: object, selectors: object, record_type: RecordType, zone: str | None) -> Record:
+    page, name = given_page(html, url), record_type.name
     if not isinstance(selectors, Mapping):
         raise CrawlError(Code.EMPTY_SELECTOR, 'selectors must be a mapping such as {"title": {"css": "h1"}}')
-    if not isinstance(html, str | bytes | bytearray):
-        raise CrawlError(Code.PARSE_FAILURE, f"the HTML must be str or bytes, not {type(html).__name__}")
     for warning in key_warnings(selectors, record_type):
         warnings.warn(warning, stacklevel=3)
-    page = RawPage.from_text(url, html) if isinstance(html, str) else RawPage(url, bytes(html))
     options = ReadOptions(zone, guess_parts=False, observe=False, shells=False)
     reading = read_page(replace(page, target_type=name), {name: Rule(ANY_HOST, name, selectors)}, options)
     if reading.error or reading.record is None:

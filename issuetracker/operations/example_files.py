@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-import structlog
+from typing import TYPE_CHECKING, Any
 
 from issuetracker.domain.examples import MAX_EXAMPLES_A_HOST, Example, read_example
 from issuetracker.domain.record_types import RecordType
-from issuetracker.operations.command_types import CommandTypes
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.files import numbered_values
+from issuetracker.operations.files import log, numbered_values
+
+if TYPE_CHECKING:
+    from issuetracker.operations.command_types import CommandTypes
 
 MAX_EXAMPLES_BYTES = 16 * 1024 * 1024
-
-log = structlog.get_logger()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,15 +58,17 @@ def _within_limit(examples: Mapping[str, Example]) -> dict[str, Example]:
     return kept
 
 
-async def read_examples_file(path: Path, types: CommandTypes, asked: str | None) -> Examples:
+async def read_examples_file(path: Path, types: "CommandTypes", asked: str | None) -> Examples:
     """They are of the schema's type, or else of the one asked for."""
     name = next(iter(types.from_file), asked)
     if name is None:
         raise OperationError("say which type the examples are of, with --schema or --type")
+    return examples_in(path, (await types.including([name]))[name])
+
+
+def examples_in(path: Path, record_type: RecordType) -> Examples:
     values = numbered_values(path, MAX_EXAMPLES_BYTES)
-    examples = read_examples(
-        ((f"{path}, line {number}", value) for number, value in values), (await types.including([name]))[name]
-    )
+    examples = read_examples(((f"{path}, line {number}", value) for number, value in values), record_type)
     if not examples.by_id:
         raise OperationError(f'{path} gives no value; write lines of {{"url": ..., "fields": {{...}}}}')
     return examples

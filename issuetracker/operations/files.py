@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import logging
 import re
 import sys
 import zlib
@@ -22,7 +23,8 @@ _LINE_END = re.compile(r"\r\n?")
 # Past an array's own punctuation, and the BOM at each seam of files that were joined.
 _VALUE_START = re.compile(r"[^\s,\[\]\ufeff]")
 
-log = structlog.get_logger()
+# By way of `logging`, so that a program that uses us as a library gets nothing on its standard output.
+log = structlog.wrap_logger(logging.getLogger("issuetracker"))
 
 
 @contextmanager

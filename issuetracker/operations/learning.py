@@ -1,31 +1,24 @@
 """Learning rules from sample pages with no database."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice, zip_longest
-from typing import Any
 
 import structlog
 
-from issuetracker.domain.examples import MAX_PEERS
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.rules import Rule
-from issuetracker.domain.urls import host_of, url_id
-from issuetracker.learn.samples.sample_set import SampleSet
+from issuetracker.domain.urls import url_id
+from issuetracker.learn.samples.grouping import Group, SampleGroups
 from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, Input
 from issuetracker.operations.offline import gather_page, in_order
-from issuetracker.store.pages.samples import MAX_COUNTER_URLS, MAX_SAMPLES
 from issuetracker.worker.generate.remarks import log_result
 from issuetracker.worker.pipeline import Pipeline
 
 MAX_HOSTS_AT_ONCE = 4
 
 log = structlog.get_logger()
-
-_Key = tuple[str, str]  # A host and a type.
 
 
 class _Samples:
@@ -34,8 +27,7 @@ class _Samples:
     def __init__(self, pipeline: Pipeline, examples: Examples | None) -> None:
         self._pipeline, self._examples = pipeline, examples or Examples("", {})
         self._met: set[str] = set()  # The examples whose page was among the inputs.
-        self.pages: dict[_Key, list[RawPage]] = defaultdict(list)
-        self._fields: dict[_Key, dict[str, Mapping[str, Any]]] = defaultdict(dict)
+        self.groups = SampleGroups()
         self.complete = True
 
     async def gather(self, inputs: Iterable[Input]) -> None:
@@ -67,32 +59,10 @@ class _Samples:
 
     def _keep(self, page: RawPage, target_type: str, asked: str) -> None:
         """An example may name the address that was asked for, or the one that it led to."""
-        page_id, examples = url_id(page.url), self._examples
-        example = examples.by_id.get(asked) or examples.by_id.get(page_id)
-        key = host_of(page.url), examples.target_type if example else target_type
-        pages, fields = self.pages[key], self._fields[key]
-        if example:
+        examples = self._examples
+        if example := examples.by_id.get(asked) or examples.by_id.get(url_id(page.url)):
             self._met.add(example.id)
-            if page_id not in fields:
-                pages.insert(len(fields), page)
-                fields[page_id] = example.fields
-        elif len(pages) - len(fields) < 2 * MAX_SAMPLES:
-            pages.append(page)
-
-    async def sample_set(self, key: _Key) -> SampleSet:
-        host, target_type = key
-        others = [other for other in self.pages if other != key]
-        counter_urls = (page.url for other in others if other[0] == host for page in self.pages[other])
-        by_site = [self._fields[other].values() for other in others if other[1] == target_type]
-        return SampleSet(
-            host,
-            await self._pipeline.rules.type_named(target_type),
-            tuple(self.pages[key]),
-            counter_urls=tuple(islice(counter_urls, MAX_COUNTER_URLS)),
-            time_zone=(await self._pipeline.sites.of(host)).time_zone,
-            examples=self._fields[key],
-            peers=tuple(islice(filter(None, chain.from_iterable(zip_longest(*by_site))), MAX_PEERS)),
-        )
+        self.groups.add(page, examples.target_type if example else target_type, example)
 
 
 async def learn(
@@ -102,15 +72,17 @@ async def learn(
     samples = _Samples(pipeline, examples)
     await samples.gather(inputs)
 
-    async def generate(key: _Key) -> list[Rule]:
-        sample_set = await samples.sample_set(key)
+    async def generate(group: Group) -> list[Rule]:
+        host, target_type = group
+        record_type, site = await pipeline.rules.type_named(target_type), await pipeline.sites.of(host)
+        sample_set = samples.groups.sample_set(host, record_type, site.time_zone)
         generated = await pipeline.generator.generate(sample_set, use_model=pipeline.model.usable)
         log_result(generated)
         return [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
 
     rules: list[Rule] = []
     complete = samples.complete
-    async for _, learned in in_order(list(samples.pages), generate, MAX_HOSTS_AT_ONCE):
+    async for _, learned in in_order(list(samples.groups.pages), generate, MAX_HOSTS_AT_ONCE):
         rules += learned
         complete &= bool(learned)
         advance()

@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class, failure_json
+from issuetracker.domain.failures import Code, CrawlError, classify, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.urls import without_credentials
+from issuetracker.extract.rule_set import can_be_sample, outcome_of
 from issuetracker.operations.inputs import BadInput, Input, with_known_type
 from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.pipeline import Pipeline
@@ -64,11 +65,8 @@ async def extract(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[
         return (await pipeline.with_model(await _read(pipeline, item))).reading
 
     async for item, reading in in_order(inputs, read):
-        # A rule that fails says so. The generic reader stands in only where there is none.
-        if reading.error and (reading.record is None or reading.error.code is not Code.NO_RULE):
-            yield failure_json(_url(item), reading.error)
-        elif reading.record:
-            yield reading.record.to_json()
+        outcome = outcome_of(reading)
+        yield failure_json(_url(item), outcome) if isinstance(outcome, CrawlError) else outcome.to_json()
 
 
 async def gather_page(pipeline: Pipeline, item: Input) -> ReadResult | BadInput:
@@ -79,8 +77,7 @@ async def gather_page(pipeline: Pipeline, item: Input) -> ReadResult | BadInput:
     else:
         result = await _read(pipeline, item)
     page, error = result.page and unpacked(result.page), result.reading.error
-    # A page that the rule in use fails on is just the one to try another rule on.
-    if page and (not error or (failure_class(error) is FailureClass.NEEDS_RULE and page.body.strip())):
+    if page and can_be_sample(page, error):
         return replace(result, page=page)
     return BadInput(_url(item), error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing"))
 

@@ -9,14 +9,14 @@ from issuetracker.domain.rules import ANY_HOST, Review, Rule
 from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations import rule_versions
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.record_types import known_type
 from issuetracker.operations.rule_files import Draft
+from issuetracker.operations.type_files import known_type
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import samples
-from issuetracker.store.rules import generations, record_types, rules
+from issuetracker.store.rules import generations, record_types, rules, undoing
 
 
-def _check(rule: Rule, types: RecordTypes) -> None:
+def check_rule(rule: Rule, types: RecordTypes) -> None:
     if rule.host_pattern == ANY_HOST:
         raise OperationError("a stored rule needs a `host_pattern`; put one in the file, or give --host")
     if faults := rule_faults(rule.selectors, known_type(types, rule.target_type)):
@@ -25,9 +25,8 @@ def _check(rule: Rule, types: RecordTypes) -> None:
         )
 
 
-async def _same_rule(db: Queries, draft: Draft) -> Rule | None:
-    """The stored rule that this draft would repeat."""
-    versions = await rules.versions_of(db, draft.rule)
+def repeated_by(draft: Draft, versions: Sequence[Rule]) -> Rule | None:
+    """The one of a rule's versions, newest first, that this draft would repeat."""
     if draft.has_version:
         return next((rule for rule in versions if rule.version == draft.rule.version), None)
     return next((rule for rule in versions[:1] if rule.selectors == draft.rule.selectors), None)
@@ -45,34 +44,12 @@ async def add(db: Database, drafts: Sequence[Draft], actor: str) -> list[Rule]:
     async with rules.acting_as(db, actor) as connection:
         added, types = [], await record_types.load_all(connection)
         for draft in drafts:
-            _check(draft.rule, types)
-            if same := await _same_rule(connection, draft):
+            check_rule(draft.rule, types)
+            if same := repeated_by(draft, await rules.versions_of(connection, draft.rule)):
                 raise rules.DuplicateRule(same)
             added.append(await _insert(connection, draft))
             await rule_versions.withdraw_outdated(connection, added[-1])
         return added
-
-
-async def import_rules(db: Database, drafts: Sequence[Draft], actor: str, *, overwrite: bool) -> list[Rule]:
-    """As `add`, but what is there already is left alone, so importing twice is harmless. Returns what changed."""
-    async with rules.acting_as(db, actor) as connection:
-        changed, types = [], await record_types.load_all(connection)
-        for draft in drafts:
-            if draft.rule.enabled or draft.rule.host_pattern == ANY_HOST:
-                _check(draft.rule, types)
-            same = await _same_rule(connection, draft)
-            if same is None:
-                changed.append(await _insert(connection, draft))
-            elif overwrite and (same.selectors, same.enabled) != (draft.rule.selectors, draft.rule.enabled):
-                changed.append(
-                    await rules.update(connection, replace(draft.rule, id=same.id, version=same.version))
-                )
-            elif same.selectors != draft.rule.selectors:
-                raise OperationError(
-                    f"rule {same.id} is version {same.version} for {same.host_pattern} too, with other selectors; "
-                    "give --overwrite to replace it. Nothing was imported"
-                )
-        return changed
 
 
 async def _change(db: Database, rule_id: int, actor: str, **changes: Any) -> Rule:
@@ -80,7 +57,7 @@ async def _change(db: Database, rule_id: int, actor: str, **changes: Any) -> Rul
         stored = await rules.get(connection, rule_id, lock=True)
         rule = replace(stored, **changes)
         if rule.enabled:
-            _check(rule, await record_types.load_all(connection))
+            check_rule(rule, await record_types.load_all(connection))
         await rule_versions.withdraw_outdated(connection, rule)
         return stored if rule == stored else await rules.update(connection, rule)
 
@@ -103,10 +80,29 @@ async def delete(db: Database, rule_id: int, actor: str) -> Rule:
         return await rules.delete(connection, rule_id)
 
 
+async def bring_back(db: Database, rule_id: int, actor: str) -> Rule | None:
+    """The rule, if an import had pruned it."""
+    async with rules.acting_as(db, actor) as connection:
+        try:
+            return await undoing.undo_prune(connection, rule_id)
+        except ValueError as error:
+            raise OperationError(f"rule {rule_id} cannot come back: {error}") from None
+
+
 async def roll_back(db: Database, rule_id: int, actor: str, to_id: int | None = None) -> tuple[Rule, Rule]:
-    """Disables the version in use of this rule, so that the one it replaced reads again. Returns both."""
+    """Disables the version in use of this rule, so that the one it replaced reads again. Returns both.
+
+    An import's overwrite is undone first, and both are then one rule: before and after.
+    """
     async with rules.acting_as(db, actor) as connection:
         versions = await rules.versions_of(connection, await rules.get(connection, rule_id, lock=True))
+        for rule in versions if to_id is None else ():
+            if (rule.enabled or rule.id == rule_id) and (
+                undone := await undoing.undo_overwrite(connection, rule)
+            ):
+                return rule, undone
+            if rule.enabled:
+                break
         if not (step := rule_versions.step_back(versions)):
             current = next((rule for rule in versions if rule.enabled), None)
             earlier = (rule for rule in versions if current and rule.version < current.version)

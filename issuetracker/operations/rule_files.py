@@ -1,13 +1,12 @@
 """Rule files: a rule, a list of rules, or a bare `selectors` object."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
-
-import structlog
+from typing import TYPE_CHECKING, Any
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
@@ -15,10 +14,12 @@ from issuetracker.domain.record_types import LIST, RecordTypes, type_name
 from issuetracker.domain.rule_keys import FIELD_KEYS, OPTION_KEYS, key_warnings
 from issuetracker.domain.rules import ANY_HOST, Review, Rule, compile_pattern, normalize_host_pattern
 from issuetracker.domain.spelling import did_you_mean
-from issuetracker.operations.command_types import CommandTypes
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.files import read_json
-from issuetracker.operations.record_types import known_type
+from issuetracker.operations.files import log, read_json
+from issuetracker.operations.type_files import known_type
+
+if TYPE_CHECKING:
+    from issuetracker.operations.command_types import CommandTypes
 
 MAX_FILE_BYTES = 128 * 1024 * 1024
 MAX_PATH_PATTERN_BYTES = 2000
@@ -30,8 +31,6 @@ _FIELD_NAMES = {
 }
 _OPTION_NAMES = {*FIELD_KEYS, *chain(*OPTION_KEYS.values())}
 
-log = structlog.get_logger()
-
 
 @dataclass(frozen=True, slots=True)
 class Draft:
@@ -42,30 +41,64 @@ class Draft:
     warnings: tuple[str, ...] = ()
 
 
+Entry = tuple[str, Draft]  # With its place, for messages. It is not yet checked against its type.
+
+
 async def read_rule_file(
-    path: Path, types: CommandTypes, target_type: str | None = None, host: str | None = None
+    path: Path, types: "CommandTypes", target_type: str | None = None, host: str | None = None
 ) -> list[Draft]:
     """`target_type` and `host` serve the rules that name none. Warnings are logged."""
-    document = read_json(path, "a JSON rule file", MAX_FILE_BYTES)
-    entries = document if isinstance(document, list) else [document]
+    entries = file_entries(path, target_type, host)
+    return checked_drafts(entries, await types.including({draft.rule.target_type for _, draft in entries}))
+
+
+def file_entries(path: Path, target_type: str | None = None, host: str | None = None) -> list[Entry]:
+    return read_entries(read_json(path, "a JSON rule file", MAX_FILE_BYTES), str(path), target_type, host)
+
+
+def read_entries(document: object, source: str, target_type: str | None, host: str | None) -> list[Entry]:
+    given, entries = document if isinstance(document, list) else [document], []
+    for number, entry in enumerate(given, 1):
+        place = f"{source}, rule {number}" if len(given) > 1 else source
+        with _at(place):
+            entries.append((place, _read_entry(entry, target_type, host)))
+    return entries
+
+
+def checked_drafts(entries: list[Entry], types: RecordTypes) -> list[Draft]:
+    """Warnings are logged."""
     drafts = []
-    for number, entry in enumerate(entries, 1):
-        place = f"{path}, rule {number}" if len(entries) > 1 else str(path)
-        try:
-            draft = _read_entry(entry, target_type, host)
-            drafts.append(_checked(draft, await types.including([draft.rule.target_type])))
-        except OperationError as error:
-            raise OperationError(f"{place}: {error}") from None
+    for place, draft in entries:
+        with _at(place):
+            drafts.append(_checked(draft, types))
         for warning in drafts[-1].warnings:
             log.warning(warning, file=place)
     return drafts
 
 
-async def rules_to_apply(path: Path | None, types: CommandTypes, target_type: str | None) -> list[Rule]:
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except OperationError as error:
+        raise OperationError(f"{place}: {error}") from None
+
+
+def learned_json(rule: Rule) -> dict[str, Any]:
+    """With no version, so that `rules add` makes it the next one of its host."""
+    return {key: value for key, value in rule.to_file_json().items() if key not in ("version", "enabled")}
+
+
+def line_of(rule: Rule) -> tuple[str, str, str]:
+    """What the versions of one rule have in common."""
+    return rule.host_pattern, rule.path_pattern, rule.target_type
+
+
+async def rules_to_apply(path: Path | None, types: "CommandTypes", target_type: str | None) -> list[Rule]:
     """For `--rule`. A disabled rule is applied only if the file has no enabled version of it."""
     rules = [draft.rule for draft in await read_rule_file(path, types, target_type)] if path else []
-    enabled = {(rule.host_pattern, rule.path_pattern, rule.target_type) for rule in rules if rule.enabled}
-    return [r for r in rules if r.enabled or (r.host_pattern, r.path_pattern, r.target_type) not in enabled]
+    enabled = {line_of(rule) for rule in rules if rule.enabled}
+    return [rule for rule in rules if rule.enabled or line_of(rule) not in enabled]
 
 
 def read_rule(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from issuetracker.domain.rules import Review, Rule, choose_rules
 from issuetracker.domain.urls import host_of
 from issuetracker.operations import trials
+from issuetracker.operations.rule_files import line_of
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.rules import generations, rules
@@ -33,12 +34,8 @@ async def successor(db: Database, rule: Rule) -> Rule | None:
 def is_replaced(rule: Rule, others: Sequence[Rule]) -> bool:
     """It is enabled, but reads nothing, since a higher version is too."""
     return rule.enabled and any(
-        other.enabled and other.version > rule.version and _line(other) == _line(rule) for other in others
+        other.enabled and other.version > rule.version and line_of(other) == line_of(rule) for other in others
     )
-
-
-def _line(rule: Rule) -> tuple[str, str, str]:
-    return rule.host_pattern, rule.path_pattern, rule.target_type
 
 
 def step_back(versions: Sequence[Rule]) -> tuple[Rule, Rule] | None:

@@ -203,3 +203,16 @@ async def evidence_of(db: Queries, rule_id: int) -> dict[str, Any] | None:
         "SELECT evidence FROM parsing_rules WHERE id = $1", rule_id
     )
     return evidence
+
+
+async def pages_read(db: Queries, rule: Rule, host_pattern: str, limit: int) -> list[str]:
+    """The ids of the newest pages of these hosts that any version of the rule has read."""
+    covered = "host LIKE '%' || substr($1, 2)" if host_pattern.startswith("*") else "host = $1"
+    rows = await db.fetch(
+        f"""SELECT page_id FROM records WHERE {covered} AND rule_id = ANY ($2) AND page_id IS NOT NULL
+            ORDER BY updated_at DESC, id LIMIT $3""",
+        host_pattern,
+        [version.id for version in await versions_of(db, rule)],
+        limit,
+    )
+    return [row[0] for row in rows]

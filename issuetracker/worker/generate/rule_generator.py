@@ -1,6 +1,7 @@
 """Takes sample pages through the learner, and makes the model calls between its steps."""
 
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rule_keys import nested_specs
@@ -11,10 +12,12 @@ from issuetracker.learn.own_fields.slots import own_fields
 from issuetracker.learn.repair import with_operators_keys
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.learn.taught import propose_from_examples
-from issuetracker.llm.chain import OverBudget
-from issuetracker.worker.generate.field_generator import FieldGenerator
-from issuetracker.worker.generate.model_access import Account, Model
-from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+from issuetracker.llm.ledger import OverBudget
+from issuetracker.worker.generate.field_generator import FieldGenerator, Learners, open_account
+from issuetracker.worker.runtime.process_pool import CutOff
+
+if TYPE_CHECKING:
+    from issuetracker.worker.generate.model_access import Account, Model
 
 MAX_CALLS_A_TEMPLATE = 3
 MAX_TEMPLATES = 4
@@ -50,30 +53,32 @@ class GenerationResult:
 
 
 class RuleGenerator:
-    def __init__(self, model: Model, learners: ProcessPool) -> None:
+    def __init__(self, model: "Model | None", learners: Learners) -> None:
         self._model, self._learners = model, learners
 
     async def has_model(self) -> bool:
-        return await self._model.ready()
+        return self._model is not None and await self._model.ready()
 
     async def generate(
         self, sample_set: SampleSet, *, use_model: bool, use_heuristic: bool = True
     ) -> GenerationResult:
         """The model's proposals, or if it gives none, the model-free ones."""
         result = GenerationResult(sample_set)
-        sample_set = replace(sample_set, max_prompt_bytes=self._model.max_prompt_bytes)
+        model = self._model if use_model else None
+        if self._model:
+            sample_set = replace(sample_set, max_prompt_bytes=self._model.max_prompt_bytes)
         try:
             templates = await self._learners.run(learner.split_templates, sample_set)
             if isinstance(templates, Refusal):
                 result.reasons += templates.reasons
                 return result
             templates = templates[:MAX_TEMPLATES]
-            fields = FieldGenerator(self._model, self._learners, result, use_heuristic)
+            fields = FieldGenerator(model, self._learners, result, use_heuristic)
             if not sample_set.record_type.is_built_in:
-                result.proposals = await fields.generate(templates[0], None, MAX_CALLS_A_TEMPLATE * use_model)
+                result.proposals = await fields.generate(templates[0], None, MAX_CALLS_A_TEMPLATE)
                 return result
             taught, untaught = await self._from_examples(templates, result)
-            proposals = await self._with_model(untaught, result) if use_model and untaught else []
+            proposals = await self._with_model(model, untaught, result) if model and untaught else []
             if proposals:
                 result.source_name = LLM_SOURCE
             if proposals or use_heuristic:  # A template that the model missed must not be left unread.
@@ -91,7 +96,7 @@ class RuleGenerator:
                 bases, result.proposals = result.proposals, []
                 for base in bases:
                     calls = MAX_CALLS_A_TEMPLATE * len(templates) - len(result.call_ids)
-                    result.proposals += await fields.generate(sample_set, base, calls * use_model)
+                    result.proposals += await fields.generate(sample_set, base, calls)
         except (CutOff, RuntimeError) as error:
             # A check that breaks does not approve.
             result.reasons.append(f"the learner failed: {error}")
@@ -123,8 +128,10 @@ class RuleGenerator:
                 proposals.append(verdict)
         return proposals
 
-    async def _with_model(self, templates: list[SampleSet], result: GenerationResult) -> list[Proposal]:
-        account, proposals = Account(self._model, "rule", result.sample_set.host), []
+    async def _with_model(
+        self, model: "Model", templates: list[SampleSet], result: GenerationResult
+    ) -> list[Proposal]:
+        account, proposals = open_account(model, result.sample_set.host), []
         try:
             for template in templates:
                 if proposal := await self._ask_about(template, account, result):
@@ -140,7 +147,7 @@ class RuleGenerator:
         return proposals
 
     async def _ask_about(
-        self, template: SampleSet, account: Account, result: GenerationResult
+        self, template: SampleSet, account: "Account", result: GenerationResult
     ) -> Proposal | None:
         """The last proposal that passed. It stands if the review of it comes to nothing."""
         attempts: list[learner.Attempt] = []
@@ -150,7 +157,7 @@ class RuleGenerator:
         while len(account.providers) - calls_before < MAX_CALLS_A_TEMPLATE:
             prompt = await self._learners.run(learner.prompt_for, template, attempts)
             try:
-                reply = await self._model.ask(prompt, account)
+                reply = await account.model.ask(prompt, account)
             except (CrawlError, OverBudget) as error:
                 is_answer = isinstance(error, CrawlError) and error.code is Code.LLM_INVALID_RESPONSE
                 if not is_answer and proposal is None:
@@ -166,7 +173,7 @@ class RuleGenerator:
                     break
             else:
                 reasons = verdict.reasons
-                await self._model.note_invalid(account, "; ".join(reasons))
+                await account.model.note_invalid(account, "; ".join(reasons))
         subject = "answer" if proposal is None else "review"
         result.reasons += [f"the model's {subject}: {reason}" for reason in reasons]
         return proposal

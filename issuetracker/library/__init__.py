@@ -1,0 +1,1 @@
+"""The Python API: reading and learning inside a caller's own program, with no database."""
