@@ -18,6 +18,7 @@ from issuetracker.cli import (
     status,
     stored,
     types,
+    webhooks,
 )
 from issuetracker.cli.options import group
 
@@ -69,5 +70,6 @@ app.add_typer(sources.app, name="sources")
 app.add_typer(sites.app, name="sites")
 app.add_typer(hosts.app, name="hosts")
 app.add_typer(failures.app, name="failures")
+app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(llm.app, name="llm")
 app.add_typer(database.app, name="db")

@@ -53,7 +53,7 @@ async def submit(
     priority: Priority,
     types: CommandTypes | None = None,
 ) -> AsyncIterator[Input]:
-    """Yields each input once it is durable, or as a BadInput. `database` is opened only for a page too large to send."""
+    """Yields each input once it is durable, or as a BadInput. `database` is opened only for a page that no message can hold."""
     batch: list[tuple[Job | RawPage, Outgoing]] = []
     size = 0
     for given in inputs:
@@ -74,17 +74,22 @@ async def submit(
 async def _send(
     bus: Bus, database: Callable[[], Awaitable[Database]], batch: list[tuple[Job | RawPage, Outgoing]]
 ) -> list[Input]:
+    async def by_reference(page: RawPage) -> Outgoing:
+        kept = KeptPage.new(page)
+        await raw_pages.keep(await database(), kept, awaiting=True)
+        reference = PageReference(page.url, kept.id, page.target_type)
+        return Outgoing(Topic.FETCHED, host_of(page.url), reference.to_message())
+
     results: list[Input] = [item for item, _ in batch]
-    for index in await bus.publish([message for _, message in batch]):
-        item, message = batch[index]
-        if isinstance(item, RawPage):
-            kept = KeptPage.new(item)
-            await raw_pages.keep(await database(), kept, awaiting=True)
-            reference = Outgoing(
-                message.topic, message.key, PageReference(item.url, kept.id, item.target_type).to_message()
-            )
-            if not await bus.publish([reference]):
-                continue
+    # A message cannot carry the later pages of an article.
+    messages = [
+        await by_reference(item) if isinstance(item, RawPage) and item.continuations else message
+        for item, message in batch
+    ]
+    for index in await bus.publish(messages):
+        item = batch[index][0]
+        if isinstance(item, RawPage) and not await bus.publish([await by_reference(item)]):
+            continue
         results[index] = BadInput(
             item.url, CrawlError(Code.TOO_LARGE, "the broker refuses a message of this size")
         )

@@ -16,6 +16,7 @@ from issuetracker.worker.parse.health import HealthMonitor
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.releasing import Releasing
 from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
+from issuetracker.worker.publish.webhooks.sending import sending_webhooks
 from issuetracker.worker.publish.writer import Writer
 from issuetracker.worker.runtime.loops import held_up
 from issuetracker.worker.runtime.progress import Progress
@@ -65,7 +66,10 @@ async def open_worker(
     policy: Policy | None = None,
     follow: FollowPolicy | None = None,
 ) -> AsyncIterator[Worker]:
-    async with open_pipeline(settings, db, options) as pipeline:
+    async with (
+        open_pipeline(settings, db, options) as pipeline,
+        sending_webhooks(settings, db, pipeline.metrics, pipeline.stop),
+    ):
         follow = follow or FollowPolicy(settings.article_revisit)
         policy = policy or default_policy(settings, generic=options.generic)
         writer = Writer(db, follow, partial(after_wall, policy), pipeline.metrics, pipeline.reader.is_busy)
