@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from issuetracker.bus.kafka.config import KafkaConfig
+from issuetracker.cores import usable_cores
 from issuetracker.domain.durations import parse_duration
 from issuetracker.domain.spelling import did_you_mean
 from issuetracker.domain.text import decode_saved_text
@@ -78,10 +79,6 @@ Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
 HttpUrl = Annotated[str | None, _starts_with("http://", "https://")]
 Provider = Annotated[Literal["gemini", "openai", "anthropic"], BeforeValidator(_lower)]
 BodyFormat = Annotated[Literal["markdown", "html"], BeforeValidator(_lower)]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Settings(BaseSettings):
@@ -160,7 +157,7 @@ class Settings(BaseSettings):
     source_max_interval: PositiveDuration = 3600.0
     article_revisit: PositiveDuration = 6 * 3600.0
 
-    parse_processes: Count = Field(default_factory=_cores)
+    parse_processes: Count = Field(default_factory=lambda: usable_cores())
     parse_timeout: PositiveDuration = 10.0
     shutdown_timeout: Duration = 20.0
     stall_timeout: PositiveDuration = 120.0

@@ -18,5 +18,5 @@ configMapGenerator:
       - KAFKA_BOOTSTRAP_SERVERS=kafka:9092
       - RENDERER_URL=http://issuetracker-renderer:8090
       - LLM_ENABLED=false
-      # The default is one for each of the node's cores, whatever the pod may use.
+      # With no CPU limit on the pod, the default is one for each of the node's cores.
       - PARSE_PROCESSES=2
