@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import asyncpg
 
-from issuetracker.domain.records import Article, Product, Record, RelativeDate, UserContent, Via
+from issuetracker.domain.records import Article, Product, Record, RelativeDate, UserContent, Variant, Via
 from issuetracker.domain.urls import url_id
 from issuetracker.operations.history import find_record
 from issuetracker.store import outbox
@@ -91,6 +91,22 @@ async def test_what_moves_by_itself_is_no_change(db):
     first, second = await history(db)
     assert first["published_at"] == START.isoformat() and first["fields"] == {"edited": "2026-03-01"}
     assert second["changes"] == {"main_content": "Late"}
+
+
+async def test_one_size_selling_out_is_a_change(db):
+    for day, stock in enumerate(("InStock", "OutOfStock")):
+        await write(
+            db, reading(Product("Shirt", variants=(Variant("S"), Variant("M", availability=stock))), day)
+        )
+    first, second = await history(db)
+    assert second["changes"] == {"variants": first["variants"]}
+
+
+async def test_a_bodys_formats_are_named_only_when_they_alone_change(db):
+    for day, (text, markdown) in enumerate([("a", "a"), ("b", "b"), ("b", "*b*"), ("b", None)]):
+        await write(db, reading(Article("Ferry", text, main_content_markdown=markdown), day))
+    changes = [version.get("changes") for version in await history(db)]
+    assert changes == [None, {"main_content": "a"}, {"main_content_markdown": "b"}]
 
 
 async def test_a_users_field_has_its_plain_name_unless_the_record_has_that_key(db):

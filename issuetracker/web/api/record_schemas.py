@@ -39,7 +39,7 @@ def _record(record_type: RecordType) -> Schema:
         return shape(common | {"fields": fields}, _OF_AN_UPDATE)
     output = [replace(field, required=record_type.needs(field)) for field in record_type.output]
     own = write_schema(output)["properties"]
-    for field in (field for field in output if field.fields):
+    for field in (field for field in output if field.fields and record_type.has_items):
         added = write_schema(record_type.item_fields) if record_type.item_fields else OBJECT
         own[field.name]["items"]["properties"]["fields"] = added
     return shape(common | own, {"fields": fields} | _OF_AN_UPDATE)
