@@ -90,8 +90,12 @@ async def outdated(db: Queries, hosts: Sequence[str] | None = None) -> list[tupl
                SELECT next.* FROM pairs, LATERAL (
                    SELECT host, stamp FROM parked_pages WHERE (host, stamp) > (pairs.host, pairs.stamp)
                    ORDER BY host, stamp LIMIT 1) next)
-           SELECT host, stamp FROM pairs WHERE ($1::text[] IS NULL OR host = ANY ($1))
-               AND stamp <> rules_fingerprint(host)""",
+           SELECT host, stamp FROM pairs WHERE ($1::text[] IS NULL OR host = ANY ($1)) AND stamp <> CASE
+               -- Most of these hosts have no rule, and that is far cheaper to tell than a fingerprint.
+               WHEN host IN (SELECT host_pattern FROM parsing_rules WHERE enabled) OR host LIKE ANY (ARRAY(
+                   SELECT DISTINCT '%' || substr(host_pattern, 2) FROM parsing_rules
+                   WHERE enabled AND host_pattern LIKE '*.%'))
+               THEN rules_fingerprint(host) ELSE 0 END""",
         hosts,
     )
     return [(row["host"], row["stamp"]) for row in rows]

@@ -12,6 +12,8 @@ from issuetracker.store.database import Queries, Row, columns
 
 LEASE_SECONDS = 40.0
 ENOUGH_SAMPLES = 5
+MAX_COUNTED_PAGES = 10_000  # Hosts on which more wait rank alike.
+OVERDUE_SECONDS = 600.0
 
 # The page of an example is on its way. One that is slow to come starts another generation when it does.
 _FETCHING_EXAMPLE = f"""SELECT FROM examples e JOIN jobs j ON (j.crawl_id, j.url_id) = ({DAEMON_CRAWL}, e.url_id)
@@ -27,7 +29,7 @@ _PENDING = """SELECT FROM parsing_rules p
 
 # Takes the fields of a ClaimPolicy.
 _OPEN = f"""
-    SELECT host, target_type, wanted_at,
+    SELECT host, target_type, wanted_at, requested AS is_requested, repair_rule_id IS NOT NULL AS is_repair,
            $1 AND (requested OR model_after <= now()
                    AND NOT EXISTS ({_PENDING} AND source_name <> '{HEURISTIC_SOURCE}')) AS use_model,
            requested OR heuristic_after <= now() AND NOT EXISTS ({_PENDING}) AS use_heuristic,
@@ -43,6 +45,10 @@ _OPEN = f"""
               SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (g.host, g.target_type)
               OFFSET {ENOUGH_SAMPLES - 1})))"""
 
+_PAGES_WAITING = f"""(SELECT count(*) FROM (
+    SELECT FROM parked_pages p WHERE (p.host, p.target_type) = (open.host, open.target_type)
+    LIMIT {MAX_COUNTED_PAGES}) counted)"""
+
 
 @dataclass(frozen=True, slots=True)
 class Generation:
@@ -54,6 +60,10 @@ class Generation:
     setbacks: int
     use_model: bool
     use_heuristic: bool
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.requested or self.repair_rule_id is not None
 
 
 class GenerationOutcome(NamedTuple):
@@ -71,10 +81,41 @@ class ClaimPolicy:
     hosts: Sequence[str] | None = None
 
 
-async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> list[Generation]:
+class Shortlist(NamedTuple):
+    """Hosts that could be claimed."""
+
+    busiest: list[str]  # Those on which most pages wait, first.
+    overdue: list[str]  # Those that have waited longest, first.
+
+
+async def shortlist(db: Queries, policy: ClaimPolicy, limit: int) -> Shortlist:
+    """It looks at every host that wants a rule, so let one serve many claims."""
+    [row] = await db.fetch(
+        f"""WITH ready AS MATERIALIZED (
+                SELECT host, greatest(wanted_at, attempted_at) AS since, {_PAGES_WAITING} AS pages
+                FROM ({_OPEN}) open WHERE use_model OR use_heuristic)
+            SELECT ARRAY(SELECT host FROM ready ORDER BY pages DESC, since LIMIT $5),
+                   ARRAY(SELECT host FROM ready WHERE since < now() - make_interval(secs => $6)
+                         ORDER BY since LIMIT $5)""",
+        policy.model_ready,
+        policy.cooldown,
+        policy.sample_wait,
+        policy.hosts,
+        limit,
+        OVERDUE_SECONDS,
+    )
+    return Shortlist(*row)
+
+
+async def claim(
+    db: Queries, lease: UUID, policy: ClaimPolicy, limit: int, *, urgent_only: bool = False
+) -> list[Generation]:
+    """Operators' requests first, then repairs, then by how many pages wait."""
     rows = await db.fetch(
         f"""WITH open AS ({_OPEN}),
-                 chosen AS (SELECT * FROM open WHERE use_model OR use_heuristic ORDER BY wanted_at LIMIT $6)
+                 chosen AS (SELECT * FROM open WHERE (use_model OR use_heuristic)
+                                AND (is_requested OR is_repair OR NOT $8)
+                            ORDER BY is_requested DESC, is_repair DESC, {_PAGES_WAITING} DESC, wanted_at LIMIT $6)
             UPDATE generations g SET lease = $5, leased_until = now() + make_interval(secs => $7)
             FROM chosen c WHERE (g.host, g.target_type) = (c.host, c.target_type)
                 -- Checked again once the row is ours: another worker may have claimed or finished it meanwhile.
@@ -87,6 +128,7 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
         lease,
         limit,
         LEASE_SECONDS,
+        urgent_only,
     )
     return [Generation(*row) for row in rows]
 
@@ -94,8 +136,8 @@ async def claim(db: Queries, lease: UUID, policy: ClaimPolicy, limit: int) -> li
 async def is_neglected(db: Queries, policy: ClaimPolicy) -> bool:
     """Whether one could be claimed, while none is under way."""
     neglected: bool = await db.fetchval(
-        f"""SELECT EXISTS (SELECT FROM ({_OPEN}) open WHERE use_model OR use_heuristic)
-                   AND NOT EXISTS (SELECT FROM generations WHERE leased_until > now())""",
+        f"""SELECT NOT EXISTS (SELECT FROM generations WHERE leased_until > now())
+                   AND EXISTS (SELECT FROM ({_OPEN}) open WHERE use_model OR use_heuristic)""",
         policy.model_ready,
         policy.cooldown,
         policy.sample_wait,

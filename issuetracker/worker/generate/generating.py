@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from uuid import uuid4
@@ -21,9 +21,11 @@ from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.generate.repairs import fetch_labelled_pages
 from issuetracker.worker.generate.rule_generator import GenerationResult, RuleGenerator
 from issuetracker.worker.generate.sampling import Samples, gather_samples
+from issuetracker.worker.generate.turns import Turns
 from issuetracker.worker.outcomes import after_generation, after_no_samples
 from issuetracker.worker.runtime.loops import Background, repeat, retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.process_pool import in_background
 
 POLL_SECONDS = 0.5
 
@@ -44,42 +46,56 @@ class Generating:
         self._tasks = Background(self._wake.set)
         self._held: set[Generation] = set()
         self._renewed = time.monotonic()
+        self._turns = Turns(self.db)
 
     async def run(self) -> None:
-        async def step() -> float:
-            await self._claim(None, self.settings.sample_wait)
-            return POLL_SECONDS
-
         try:
-            await repeat(step, self.stop, self._wake)
+            await repeat(self._step, self.stop, self._wake)
         finally:
             await self._tasks.drain(self.settings.shutdown_timeout)
 
     async def catch_up(self, hosts: Sequence[str]) -> None:
         """Does what is open for these hosts now, and returns when that is done."""
-        while not self.stop.is_set() and (await self._claim(hosts, 0.0) or self._tasks):
+        while not self.stop.is_set():
+            was_idle = not self._tasks
+            if policy := await self._prepare(hosts, 0.0):
+                await self._claim(policy, urgent_only=False)
+            if was_idle and not self._tasks:
+                break
             await asyncio.sleep(0.05)
         await self._tasks.drain(0.0)
 
-    async def _claim(self, hosts: Sequence[str] | None, sample_wait: float) -> int:
+    async def _step(self) -> float:
+        if policy := await self._prepare(None, self.settings.sample_wait):
+            await self._claim(policy, urgent_only=True)
+            most = self.settings.llm_concurrency
+            if not policy.model_ready:  # More would only wait for a process, and take a request's room.
+                most = min(most, self.settings.parse_processes // 2 + 2)
+            for _ in range(most - len(self._tasks)):
+                if not (generation := await self._turns.claim(policy)):
+                    break
+                self._tasks.start(self._generate(generation, gives_way=not generation.is_urgent))
+        return POLL_SECONDS
+
+    async def _prepare(self, hosts: Sequence[str] | None, sample_wait: float) -> ClaimPolicy | None:
+        """Renews the leases. None if there is no room for more."""
         if self._held and time.monotonic() - self._renewed > generations.LEASE_SECONDS / 4:
             await generations.renew(self.db, [held.lease for held in self._held])
             self._renewed = time.monotonic()
-        room = self.settings.llm_concurrency - len(self._tasks)
-        if room <= 0:
-            return 0
-        policy = ClaimPolicy(
-            await self.generator.has_model(), self.settings.rule_cooldown, sample_wait, hosts
-        )
-        claimed = await generations.claim(self.db, uuid4(), policy, room)
-        for generation in claimed:
-            self._tasks.start(self._generate(generation))
-        return len(claimed)
+        if len(self._tasks) >= self.settings.llm_concurrency:
+            return None
+        return ClaimPolicy(await self.generator.has_model(), self.settings.rule_cooldown, sample_wait, hosts)
 
-    async def _generate(self, generation: Generation) -> None:
+    async def _claim(self, policy: ClaimPolicy, *, urgent_only: bool) -> None:
+        room = self.settings.llm_concurrency - len(self._tasks)
+        for generation in await generations.claim(self.db, uuid4(), policy, room, urgent_only=urgent_only):
+            self._tasks.start(self._generate(generation, gives_way=False))
+
+    async def _generate(self, generation: Generation, *, gives_way: bool) -> None:
         self._held.add(generation)
         try:
-            with self.metrics.stage_seconds.labels("generate").time():
+            timer = self.metrics.stage_seconds.labels("generate")
+            with timer.time(), in_background() if gives_way else nullcontext():
                 await self._attempt(generation)
         except asyncio.CancelledError:
             with suppress(StorageUnavailable):

@@ -7,12 +7,16 @@ import signal
 import struct
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import BinaryIO
+from functools import cache
+from typing import TYPE_CHECKING, BinaryIO
 
 from issuetracker.domain.failures import CrawlError
-from issuetracker.worker.runtime.tuning import tune_heap
+from issuetracker.worker.runtime.tuning import lower_thread_priority, tune_heap
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 FRAME = struct.Struct("!I")
 MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
@@ -20,6 +24,7 @@ MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
 MAX_RESIDENT_BYTES = 250 * 1024**2
 # After this long the calls that are done are answered, and the rest are left for the worker to send again.
 _BATCH_SECONDS = 0.5
+_STACK_BYTES = 16 * 1024**2  # Some systems give a thread too little for a deep page.
 
 
 def _swollen() -> bool:
@@ -40,20 +45,37 @@ def _attempt(
         return None, RuntimeError(f"{function.__name__} raised {type(failure).__name__}: {failure}")
 
 
+def _run(
+    calls: Sequence[tuple[Callable[..., object], tuple[object, ...]]], seconds: float
+) -> list[tuple[object, Exception | None]]:
+    outcomes, started = [], time.process_time()
+    for function, arguments in calls:
+        # The signal's default action ends the process, even inside C code that Python cannot interrupt.
+        # It counts CPU time, so a busy machine costs no page its deadline.
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        outcomes.append(_attempt(function, arguments))
+        if time.process_time() - started > _BATCH_SECONDS:
+            break
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    return outcomes
+
+
+@cache
+def _background() -> "Executor":
+    """A priority cannot be raised again, so background work has a thread of its own."""
+    import threading
+    from concurrent.futures import ThreadPoolExecutor
+
+    threading.stack_size(_STACK_BYTES)
+    return ThreadPoolExecutor(1, initializer=lower_thread_priority)
+
+
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     while True:
-        calls, seconds = pickle.load(requests)
-        outcomes, started = [], time.process_time()
-        for function, arguments in calls:
-            # The signal's default action ends the process, even inside C code that Python cannot interrupt.
-            # It counts CPU time, so a busy machine costs no page its deadline.
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            outcomes.append(_attempt(function, arguments))
-            if time.process_time() - started > _BATCH_SECONDS:
-                break
-        signal.setitimer(signal.ITIMER_PROF, 0)
+        *work, is_background = pickle.load(requests)
+        outcomes = _background().submit(_run, *work).result() if is_background else _run(*work)
         retiring = _swollen()
-        reply = pickle.dumps((outcomes, retiring), pickle.HIGHEST_PROTOCOL)
+        reply = pickle.dumps((outcomes, retiring, time.process_time()), pickle.HIGHEST_PROTOCOL)
         replies.write(FRAME.pack(len(reply)) + reply)
         replies.flush()
         if retiring:

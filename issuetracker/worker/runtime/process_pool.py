@@ -1,18 +1,22 @@
-"""Parsing in other processes, so that it stalls no event loop, uses every core and can be cut off."""
+"""Parsing and learning in other processes, which stall no event loop, use every core and can be cut off."""
 
 import asyncio
+import copy
 import pickle
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from functools import partial
 from types import SimpleNamespace
-from typing import TypeVar, TypeVarTuple, cast
+from typing import Self, TypeVar, TypeVarTuple, cast
 
 from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.worker.runtime.places import Place, Places, Work
 from issuetracker.worker.runtime.pool_child import FRAME
 
 T = TypeVar("T")
@@ -20,14 +24,27 @@ Arguments = TypeVarTuple("Arguments")
 Call = tuple[Callable[..., object], tuple[object, ...]]
 Outcome = tuple[object, Exception | None]
 
-MAX_EXTRA_PROCESSES = 4
 MAX_IDLE_SECONDS = 15.0
-# A call that has run this long gives up its place, and another process starts for the pages behind it.
-_SLOW_SECONDS = 1.5
+# A call that has used this much CPU time makes way for those behind it. A busy machine makes no call slow.
+SLOW_SECONDS = 1.5
+_STARTING_SECONDS = 1.0  # Of CPU time, for a new process's imports.
+_FROZEN_SECONDS = 30.0  # By the clock.
+
+_in_background = ContextVar("in_background", default=False)
 
 
 class CutOff(CrawlError):
     """The call outran its deadline or its memory."""
+
+
+@contextmanager
+def in_background() -> Iterator[None]:
+    """What this task has the learners do gives way to other work."""
+    token = _in_background.set(True)
+    try:
+        yield
+    finally:
+        _in_background.reset(token)
 
 
 class _Process:
@@ -39,19 +56,42 @@ class _Process:
             command = [sys.executable, "-P", "-W", "ignore", "-m", "issuetracker.worker.runtime.pool_child"]
             self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
         self.last_used = time.monotonic()
+        self.last_learned = False
+        self._cpu_seconds = _STARTING_SECONDS  # Before the call that is under way.
 
-    async def call(self, request: list[bytes]) -> tuple[list[Outcome], bool]:
+    async def call(self, request: list[bytes], on_slow: Callable[[], None]) -> tuple[list[Outcome], bool]:
         """The outcomes, and whether the process has retired."""
-        loop = asyncio.get_running_loop()
-        for piece in request:
-            await loop.sock_sendall(self._socket, piece)
-        reply = bytearray()
-        while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
-            if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
-                raise ConnectionError
-            reply += chunk
+        loop, started = asyncio.get_running_loop(), time.monotonic()
+
+        def look() -> None:
+            nonlocal timer
+            if self._is_slow() or time.monotonic() - started > _FROZEN_SECONDS:
+                on_slow()
+            else:
+                timer = loop.call_later(SLOW_SECONDS / 4, look)
+
+        timer = loop.call_later(SLOW_SECONDS, look)
+        try:
+            for piece in request:
+                await loop.sock_sendall(self._socket, piece)
+            reply = bytearray()
+            while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
+                if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
+                    raise ConnectionError
+                reply += chunk
+        finally:
+            timer.cancel()
         self.last_used = time.monotonic()
-        return cast(tuple[list[Outcome], bool], pickle.loads(memoryview(reply)[FRAME.size :]))
+        outcomes, retiring, self._cpu_seconds = pickle.loads(memoryview(reply)[FRAME.size :])
+        return outcomes, retiring
+
+    def _is_slow(self) -> bool:
+        import psutil
+
+        with suppress(psutil.Error):
+            used = psutil.Process(self._child.pid).cpu_times()
+            return used.user + used.system - self._cpu_seconds > SLOW_SECONDS
+        return False
 
     def end(self) -> int:
         self._socket.close()
@@ -59,74 +99,29 @@ class _Process:
         return self._child.wait()
 
 
-class ProcessPool:
-    """Processes start when needed and end when idle, except for `keep_warm` of them."""
+class _IdleProcesses:
+    """They end after a while, except for `keep_warm` of them."""
 
-    def __init__(self, size: int, deadline: float, keep_warm: int = 0) -> None:
-        self._places = asyncio.Semaphore(size)
-        self.size, self.deadline = size, deadline
+    def __init__(self, keep_warm: int) -> None:
         self._keep_warm = keep_warm
         self._idle: list[_Process] = []
-        self._slow = 0
         self._reaper: asyncio.TimerHandle | None = None
 
-    async def run(self, function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        """`function` is a module's own, and its arguments and result can be pickled."""
-        async with self.place():
-            [(value, error)] = await self.call([(function, arguments)], self.deadline)
-        if error:
-            raise error
-        return cast(T, value)
+    def take(self, learns: bool) -> _Process:
+        """If possible one that did the same work last, and has the code for it loaded."""
+        if not self._idle:
+            return _Process()
+        process = next((each for each in reversed(self._idle) if each.last_learned == learns), self._idle[-1])
+        self._idle.remove(process)
+        return process
 
-    @asynccontextmanager
-    async def place(self) -> AsyncIterator[None]:
-        await self._places.acquire()
-        placed = True
+    def put(self, process: _Process) -> None:
+        self._idle.append(process)
+        self._reaper = self._reaper or asyncio.get_running_loop().call_later(MAX_IDLE_SECONDS, self._reap)
 
-        def give_up_place() -> None:
-            nonlocal placed
-            if self._slow < MAX_EXTRA_PROCESSES:
-                placed, self._slow = False, self._slow + 1
-                self._places.release()
-
-        timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, give_up_place)
-        try:
-            yield
-        finally:
-            timer.cancel()
-            if placed:
-                self._places.release()
-            else:
-                self._slow -= 1
-
-    async def call(self, calls: Sequence[Call], deadline: float) -> list[Outcome]:
-        """The outcomes of the first calls: of all, unless they are slow, and of one at least.
-
-        Hold a `place`. Raises CutOff if any one of the calls outruns the deadline.
-        """
-        request: list[bytes] = []  # Written to a file, a large page is handed over without being copied.
-        pickle.dump((calls, deadline), SimpleNamespace(write=request.append), pickle.HIGHEST_PROTOCOL)
-        # A process may have been killed from outside, so a call gets a second, fresh one.
-        for fresh in (False, True):
-            process = self._idle.pop() if self._idle and not fresh else _Process()
-            try:
-                outcomes, retiring = await process.call(request)
-            except ConnectionError:
-                if (status := process.end()) == -signal.SIGPROF:
-                    raise CutOff(Code.TOO_LARGE, f"it was cut off after {deadline:g}s of work") from None
-                continue
-            except BaseException:
-                process.end()
-                raise
-            if retiring:
-                process.end()
-            else:
-                self._idle.append(process)
-                self._reaper = self._reaper or asyncio.get_running_loop().call_later(
-                    MAX_IDLE_SECONDS, self._reap
-                )
-            return outcomes
-        raise CutOff(Code.TOO_LARGE, f"it ended the parser's process twice (exit status {status})")
+    def trim(self, count: int) -> None:
+        while len(self._idle) > max(0, count):
+            self._idle.pop(0).end()
 
     def _reap(self) -> None:
         while (
@@ -141,5 +136,68 @@ class ProcessPool:
     def close(self) -> None:
         if self._reaper:
             self._reaper.cancel()
-        while self._idle:
-            self._idle.pop().end()
+        self.trim(0)
+
+
+class ProcessPool:
+    """Processes start when needed, and `Places` says how many may."""
+
+    def __init__(self, size: int, deadline: float, keep_warm: int = 0) -> None:
+        self.size, self.deadline = size, deadline
+        self._places, self._idle = Places(size), _IdleProcesses(keep_warm)
+        self._work = Work.PARSING
+
+    def for_learning(self, deadline: float) -> Self:
+        """The same processes, for work that must leave some of them to the pages."""
+        learners = copy.copy(self)
+        learners.deadline, learners._work = deadline, Work.LEARNING
+        return learners
+
+    async def run(
+        self, function: Callable[[*Arguments], T], *arguments: *Arguments, is_slow: bool = False
+    ) -> T:
+        """`function` is a module's own, and its arguments and result can be pickled."""
+        async with self.place(is_slow=is_slow) as place:
+            [(value, error)] = await self.call(place, [(function, arguments)], self.deadline)
+        if error:
+            raise error
+        return cast(T, value)
+
+    def place(self, *, is_slow: bool = False) -> AbstractAsyncContextManager[Place]:
+        """A call that is known to be slow holds up no other from its start."""
+        is_background = self._work is Work.LEARNING and _in_background.get()
+        return self._places.take(Work.BACKGROUND if is_background else self._work, is_slow=is_slow)
+
+    async def call(self, place: Place, calls: Sequence[Call], deadline: float) -> list[Outcome]:
+        """The outcomes of the first calls: of all, unless they are slow, and of one at least.
+
+        Raises CutOff if any one of the calls outruns the deadline.
+        """
+        request: list[bytes] = []  # Written to a file, a large page is handed over without being copied.
+        message = calls, deadline, place.work is Work.BACKGROUND
+        pickle.dump(message, SimpleNamespace(write=request.append), pickle.HIGHEST_PROTOCOL)
+        places, learns = self._places, place.work is not Work.PARSING
+        # A process may have been killed from outside, so a call gets a second, fresh one.
+        for fresh in (False, True):
+            process = _Process() if fresh else self._idle.take(learns)
+            try:
+                outcomes, retiring = await process.call(request, partial(places.note_slow, place))
+            except ConnectionError:
+                if (status := process.end()) == -signal.SIGPROF:
+                    raise CutOff(Code.TOO_LARGE, f"it was cut off after {deadline:g}s of work") from None
+                continue
+            except BaseException:
+                process.end()
+                raise
+            if retiring:
+                process.end()
+            else:
+                process.last_learned = learns
+                self._idle.put(process)
+            if place.is_slow:  # The process that started in its stead is one too many now.
+                self._idle.trim(places.free_after(place))
+            return outcomes
+        raise CutOff(Code.TOO_LARGE, f"it ended the parser's process twice (exit status {status})")
+
+    def close(self) -> None:
+        self._idle.close()

@@ -3,11 +3,13 @@
 import ctypes
 import gc
 import os
+import sys
 from contextlib import suppress
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _KEPT_FREE_BYTES = 32 * 1024 * 1024
 _LARGEST_REUSED_BLOCK_BYTES = 4 * 1024 * 1024
+_NICENESS = 5  # A third of another's share, so that a busy machine still learns.
 
 
 def tune_heap() -> None:
@@ -17,6 +19,7 @@ def tune_heap() -> None:
         mallopt = ctypes.CDLL("libc.so.6").mallopt
         mallopt(_M_TRIM_THRESHOLD, _KEPT_FREE_BYTES)
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_REUSED_BLOCK_BYTES)
+        mallopt(_M_ARENA_MAX, 1)  # Or each thread would keep free memory of its own.
 
 
 def prefer_throughput() -> None:
@@ -24,3 +27,9 @@ def prefer_throughput() -> None:
     with suppress(OSError, AttributeError):
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def lower_thread_priority() -> None:
+    if sys.platform == "linux":  # Elsewhere niceness is the whole process's.
+        with suppress(OSError):
+            os.nice(_NICENESS)
