@@ -7,6 +7,7 @@ from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.records import Link, Record
 from issuetracker.domain.rules import Rule
+from issuetracker.domain.surveys import Survey
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class ReadOptions:
     types: RecordTypes = field(default_factory=dict)  # A user's, and built-in ones that a schema extends.
     shells: bool = True  # Blame a page with almost no text, and not the rule, for a field that is missed.
     body_formats: tuple[str, ...] = ()  # "markdown" and "html": how else to give an article's body.
+    survey: bool = False  # Also give all of the page's links, and its date.
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Reading:
     has_refresh: bool = False  # A `<meta>` of the page may send a browser on.
     frame_url: str | None = None  # The page is only a shell around this one.
     text_digest: int | None = None  # Equal where two addresses show the same page.
+    survey: Survey | None = None
 
     def __post_init__(self) -> None:
         if self.error:

@@ -17,6 +17,7 @@ from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.fallback import fall_back
 from issuetracker.extract.listing.feeds.announced import announced_feeds
 from issuetracker.extract.listing.feeds.read import Feed, read_feed, read_json_feed
+from issuetracker.extract.listing.survey import survey_page
 from issuetracker.extract.rules.apply import as_json
 from issuetracker.extract.rules.compiled import compile_leniently
 from issuetracker.extract.rules.values import Page
@@ -91,6 +92,8 @@ class _PageReader:
             map(str.isdigit, metadata.meta("refresh"))
         ):  # With only a number, the page reloads itself.
             reading = replace(reading, has_refresh=True)
+        if self._options.survey:
+            reading = replace(reading, survey=survey_page(document, metadata, reading))
         digest = text_digest(document, reading.record)
         return replace(reading, frame_url=framed_url(document, reading.error), text_digest=digest)
 

@@ -75,11 +75,12 @@ class Reader:
         self._timer = metrics.stage_seconds.labels("parse")
         self._defaults = options
 
-    async def read(self, page: RawPage, *, generic_links: bool = False) -> ReadResult:
+    async def read(self, page: RawPage, *, generic_links: bool = False, survey: bool = False) -> ReadResult:
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
         options = await self._options(host, page, rules.values(), stored.types, generic_links)
+        options = replace(options, survey=True) if survey else options
         try:
             with self._timer.time():
                 reading = await self._batches.read(_in_one_form(page), rules, options)
@@ -91,13 +92,14 @@ class Reader:
         return ReadResult(reading, page, fingerprint, types=options.types)
 
     async def read_hops(
-        self, hops: Sequence[Hop], request: RawPage, *, generic_links: bool = False
+        self, hops: Sequence[Hop], request: RawPage, *, generic_links: bool = False, survey: bool = False
     ) -> ReadResult:
         hosts = [host_of(url) for url in (request.url, *(hop.url for hop in hops))]
         stored = {host: await self._rules.stored(host) for host in hosts}
         rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
         types = {name: kind for found in stored.values() for name, kind in found.types.items()}
         options = await self._options(hosts[-1], request, rules, types, generic_links)
+        options = replace(options, survey=True) if survey else options
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         fingerprint = stored[host_of(page.url)].rules_fingerprint if page else 0
