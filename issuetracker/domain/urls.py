@@ -51,7 +51,8 @@ def _parse(url: str, base: str | None = None) -> re.Match[str]:
     try:
         if "\x00" in url:
             raise ValueError
-        href = url if len(url) > MAX_URL_CHARS else join_url(base, url) if base else normalize_url(url)
+        is_as_written = len(url) > MAX_URL_CHARS or _plain(url)
+        href = url if is_as_written else join_url(base, url) if base else normalize_url(url)
     except ValueError:
         raise _invalid(url, "is not a URL; give an absolute http or https address") from None
     if len(href) > MAX_URL_CHARS:

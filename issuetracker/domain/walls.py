@@ -21,7 +21,10 @@ MAX_NOTICE_CHARS = 2000  # A dated text that is longer is an article, at however
 WINDOW_SECONDS = 24 * 3600.0
 
 # What a wall prints anew for each request: the address asked for, the time, a request's id.
-_OF_THE_REQUEST = re.compile(r"/[\w/%.?=&:-]+|\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}", re.ASCII)
+_ADDRESS = re.compile(r"/[\w/%.?=&:-]+", re.ASCII)
+_TIME_OR_ID = re.compile(r"\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}", re.ASCII)
+_AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF-:", b"0" * 23)
+_RUN_OF_ZEROS = re.compile(b"000000*")
 _MAX_MASKED_CHARS = 6000
 # Parameters, and steps of a path, that say how a thing was reached or is shown, and not which thing.
 _VIEW = re.compile(
@@ -70,7 +73,15 @@ def hash_of(*parts: object) -> int:
 
 
 def steady(text: str) -> str:
-    return _OF_THE_REQUEST.sub("", text) if len(text) <= _MAX_MASKED_CHARS else text
+    if len(text) > _MAX_MASKED_CHARS:
+        return text
+    text = _ADDRESS.sub("", text)
+    # The pattern is slow on prose. Only a run of such characters can match, and `translate` finds those quickly.
+    zeros, pieces, done = text.encode("ascii", "replace").translate(_AS_ZEROS), [], 0
+    for run in _RUN_OF_ZEROS.finditer(zeros):
+        pieces += text[done : run.start()], _TIME_OR_ID.sub("", text[run.start() : run.end()])
+        done = run.end()
+    return "".join((*pieces, text[done:]))
 
 
 def subject_of(url: str) -> int:
@@ -82,7 +93,8 @@ def subject_of(url: str) -> int:
             steps.pop()
         elif not _FORMAT.fullmatch(step):
             steps.append(step)
-    values = sorted(pair for pair in parse_qsl(query, encoding="latin-1") if not _VIEW.fullmatch(pair[0]))
+    pairs = parse_qsl(query, encoding="latin-1") if query else []
+    values = sorted(pair for pair in pairs if not _VIEW.fullmatch(pair[0]))
     numbered = [*filter(_DIGIT.search, steps), *(value for _, value in values if _DIGIT.search(value))]
     return hash_of(steps[-1:], numbered or values)
 

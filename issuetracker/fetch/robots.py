@@ -63,14 +63,15 @@ class Robots:
         )
         # Protego lets any other line end a run of `User-agent` lines, which the RFC forbids (2.2.4).
         groups = "\n".join(filter(_GROUP_LINE.match, marked.split("\n")))
-        self._rules, others = Protego.parse(_bytewise(groups)), Protego.parse(marked)
+        self._rules = Protego.parse(_bytewise(groups)) if groups else None
+        others = Protego.parse(marked)
         delay = others.crawl_delay(_US)
         self.delay: float | None = None if delay is None else min(delay, MAX_CRAWL_DELAY_SECONDS)
         links = (resolve_link(url, url) for url in others.sitemaps)
         self.sitemaps: tuple[str, ...] = tuple(dict.fromkeys(filter(None, links)))
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(_bytewise(url), _US)
+        return self._rules is None or self._rules.can_fetch(_bytewise(url), _US)
 
 
 def _escaped(run: re.Match[str]) -> str:

@@ -77,18 +77,28 @@ async def _compare_with_records(db: Queries, cases: Sequence[Case]) -> None:
     read = [(case, record) for case in cases if (record := case.settlement.record)]
     if not read:
         return
-    for row in await db.fetch(
-        """SELECT place, CASE WHEN r.digest <> given.digest THEN to_json(r) END AS earlier,
-                  r.page_id IS NOT DISTINCT FROM given.page_id AS is_same_page
-           FROM unnest($1::text[], $2::bytea[], $3::text[]) WITH ORDINALITY given (id, digest, page_id, place)
-           JOIN records r USING (id)""",
-        *columns([(record.id, record.digest(), case.settlement.page_id) for case, record in read]),
-    ):
-        case, record = read[row["place"] - 1]
-        case.is_known, case.earlier = True, row["earlier"]
+    rows = await db.fetch(
+        "SELECT id, digest FROM records WHERE id = ANY ($1)", [record.id for _, record in read]
+    )
+    digests = {row["id"]: row["digest"] for row in rows}
+    for case, record in read:
+        case.is_known = record.id in digests
+    differing = [
+        (case, record) for case, record in read if case.is_known and record.digest() != digests[record.id]
+    ]
+    if not differing:
+        return
+    rows = await db.fetch(
+        "SELECT id, to_json(r) FROM records r WHERE id = ANY ($1)", [record.id for _, record in differing]
+    )
+    earlier = {row[0]: row[1] for row in rows}
+    for case, record in differing:
+        if (old := earlier.get(record.id)) is None:
+            continue
+        case.earlier = old
         # Another reading of the same page is a rule's doing, not the site's.
-        is_sites = not (row["is_same_page"] or case.trace.redirected)
-        if (old := case.earlier) and is_sites and old["via"] != Via.GENERIC:
+        is_sites = not (old["page_id"] == case.settlement.page_id or case.trace.redirected)
+        if is_sites and old["via"] != Via.GENERIC:
             case.rewrites = is_rewrite(record, old["title"], old["data"].get("main_content"))
 
 

@@ -1,6 +1,7 @@
 """Reads parked pages again once the rules of their host have changed."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ from issuetracker.worker.runtime.loops import repeat
 
 MAX_PAGES_AT_ONCE = 48
 SWEEP_SECONDS = 2.0
+MAX_SWEEP_SECONDS = 30.0
 
 
 async def give_up_on(db: Database, page_ids: Sequence[str]) -> None:
@@ -44,23 +46,32 @@ class Releasing:
         self.db.listen(RULES_CHANNEL, lambda _: wake.set())
 
         async def step() -> float:
-            return 0.0 if await self.release_some() else SWEEP_SECONDS
+            started = time.monotonic()
+            if await self.release_some():
+                return 0.0
+            # A sweep looks at every host that has parked pages, so with very many it is made less often.
+            return min(max(SWEEP_SECONDS, 20 * (time.monotonic() - started)), MAX_SWEEP_SECONDS)
 
         await repeat(step, self.stop, wake)
 
     async def release_some(self, hosts: Sequence[str] | None = None) -> int:
-        """One batch for each host in turn, so that a large release delays no small one."""
+        """One batch for each host in turn, so that a large release delays no small one. Small ones share it."""
         count = 0
+        batch: list[ParkedPage] = []
         for host, fingerprint in await parked.outdated(self.db, hosts):
             if self.stop.is_set():
                 break
             if fingerprint == READ_AGAIN and (self.rules.from_file or self.rules.file_types):
                 continue  # These wait for the table's rules, and the file's would only fail them again.
-            if pages := await parked.claim_outdated(self.db, host, fingerprint, MAX_PAGES_AT_ONCE):
+            if pages := await parked.claim_outdated(
+                self.db, host, fingerprint, MAX_PAGES_AT_ONCE - len(batch)
+            ):
                 if self.rules.resolver:
                     self.rules.resolver.invalidate(host)
-                count += len(await self.read_stored(pages))
-        return count
+                batch += pages
+            if len(batch) == MAX_PAGES_AT_ONCE:
+                count, batch = count + len(await self.read_stored(batch)), []
+        return count + (len(await self.read_stored(batch)) if batch else 0)
 
     async def read_stored(self, pages: Sequence[ParkedPage]) -> list[Settled]:
         """Reads stored pages with today's rules. Those that are no longer kept are left out."""
