@@ -59,7 +59,8 @@ def _host(text: str) -> str:
 Inputs = Annotated[
     list[str],
     typer.Argument(
-        metavar="INPUT...", help="An HTML or .mhtml file, a .jsonl file of raw-content messages, or a URL."
+        metavar="INPUT...",
+        help="An HTML or .mhtml file, a .warc or .warc.gz archive, a .jsonl file of raw-content messages, or a URL.",
     ),
 ]
 Urls = Annotated[

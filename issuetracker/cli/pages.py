@@ -20,6 +20,7 @@ from issuetracker.cli.options import (
 )
 from issuetracker.cli.output import Lines, destination, plural, progress_bar, show_json
 from issuetracker.cli.running import INTERRUPTED, SOME_FAILED, execute, refuse, say, stop_on_signals
+from issuetracker.cli.scope_options import Depth, Exclude, Include, PublishedAfter, given_scope
 
 if TYPE_CHECKING:
     from issuetracker.domain.sites import SiteSettings
@@ -48,17 +49,24 @@ def crawl(
     limit: Annotated[
         int | None, typer.Option(min=0, help="Take at most this many articles from lists.")
     ] = None,
+    depth: Depth = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    published_after: PublishedAfter = None,
     restart: Annotated[bool, typer.Option("--restart", help="Do not resume an interrupted run.")] = False,
 ) -> None:
     """Fetch, read and store these URLs and the articles they list.
 
     Prints one JSON line for each record or failure. After Ctrl-C, the same command resumes.
+    With --depth, --include, --exclude or --published-after, it stays on the site.
     With --schema or --examples, each host's rule is learned from its first pages and used at once.
     """
     if not urls and not from_file:
         refuse("give a URL to crawl, or --from-file")
+    scope = given_scope(depth, include, exclude, published_after)
 
     async def work(settings: "Settings") -> int:
+        from issuetracker.domain.scope import in_words
         from issuetracker.operations import crawl as operation
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
@@ -75,18 +83,20 @@ def crawl(
         asked = await types.asked(target_type)
         rules = await rules_to_apply(rule, types, asked)
         taught = await read_examples_file(examples, types, asked) if examples else None
-        request = operation.CrawlRequest(starts, asked, rules, limit, restart, types.draft, taught)
+        request = operation.CrawlRequest(starts, asked, rules, limit, restart, types.draft, taught, scope)
+        left_out: dict[str, int] = {}
         stop = stop_on_signals()
         async with open_database(settings) as db:
             with destination(output) as stream, progress_bar("Crawling", results_on_stdout=not output) as bar:
                 lines = Lines(stream, bar)
-                done = await operation.crawl(
-                    settings, db, request, operation.Audience(lines.write, bar.set_total), stop
-                )
+                audience = operation.Audience(lines.write, bar.set_total, left_out.update)
+                done = await operation.crawl(settings, db, request, audience, stop)
         say(f"{plural(lines.records, 'record')}, {plural(lines.failures, 'failure')}.")
         if not done:
             say("Stopped. Run the same command again to resume.")
             return INTERRUPTED
+        for sentence in in_words(left_out, depth):
+            say(f"{sentence}.")
         if lines.provisional:
             say(
                 f"{lines.provisional} are provisional (via: generic). `issuetracker rules list` shows the proposals."
@@ -98,7 +108,10 @@ def crawl(
 
 def submit(
     inputs: Annotated[
-        list[str] | None, typer.Argument(metavar="INPUT...", help="A URL, a .jsonl file, or an HTML file.")
+        list[str] | None,
+        typer.Argument(
+            metavar="INPUT...", help="A URL, a .jsonl file, a .warc or .warc.gz archive, or an HTML file."
+        ),
     ] = None,
     from_file: FromFile = None,
     urls: Urls = None,

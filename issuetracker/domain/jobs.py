@@ -6,6 +6,9 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any
 
+from issuetracker.domain.record_types import LIST
+from issuetracker.domain.scope import NO_TRAIL, Trail
+
 DAEMON_CRAWL = 0
 
 
@@ -24,8 +27,8 @@ class Role(StrEnum):
 
     GIVEN = "given"  # By a producer or on the command line.
     SOURCE = "source"  # A visit to one of the operator's sources.
-    LISTING = "listing"  # A list's next page, an announced feed, or a sitemap's child.
-    ITEM = "item"  # Linked from a list. Its own links are not followed.
+    LISTING = "listing"  # A list's next page, an announced feed, a sitemap's child, or what may be a section.
+    ITEM = "item"  # Linked from a list. Its own links are followed only within a depth that was given.
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,19 @@ class Job:
     validators: Mapping[str, str] | None = None
     stored_id: str | None = None  # An earlier release may have given its URL another id than we would.
     visit: int | None = None  # Shared by the sitemaps below one index, which have one budget.
+    trail: Trail = NO_TRAIL
+
+    @property
+    def follows_links(self) -> bool:
+        if self.trail.scope and self.trail.scope.depth is not None:
+            return self.trail.leads_on
+        return self.role is not Role.ITEM and self.target_type in (None, LIST)
+
+    @property
+    def needs_reading(self) -> bool:
+        """Whether its scope needs the page's links or date, which neither a 304 nor a stored record gives."""
+        scope = self.trail.scope
+        return scope is not None and (self.follows_links or scope.published_after is not None)
 
     @property
     def visited_source(self) -> int | None:

@@ -1,6 +1,6 @@
 """How far a `crawl` or a source follows links, and what that leaves out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime, timedelta
@@ -83,7 +83,9 @@ def _cutoff(text: str) -> datetime:
     if not text.isdigit():  # 2026 is meant as a year, and not as seconds.
         with suppress(ValueError):
             return datetime.now(UTC) - timedelta(seconds=parse_duration(text))
-    raise ValueError(f"{text[:40]!r} is no publication date; write it as 2026-03-05, or as an age such as 30d")
+    raise ValueError(
+        f"{text[:40]!r} is no publication date; write it as 2026-03-05, or as an age such as 30d"
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +133,19 @@ class Scope:
         return moment < (cutoff if cutoff.tzinfo else cutoff.replace(tzinfo=moment.tzinfo))
 
 
+def scope_of(
+    depth: int | None,
+    include: Sequence[str],
+    exclude: Sequence[str],
+    published_after: str | None,
+    recheck: float | None = None,
+) -> Scope | None:
+    """From what a user gave. None if that is nothing. Raises ValueError."""
+    scope = Scope(depth, tuple(include), tuple(exclude), published_after and published_after.strip(), recheck)
+    scope.check()
+    return None if scope == Scope() else scope
+
+
 @dataclass(frozen=True, slots=True)
 class Trail:
     """How a job was reached. It is stored with the job, so any worker, or a resumed `crawl`, goes on alike."""
@@ -148,6 +163,11 @@ class Trail:
     misses: int = 0  # Readings in a row that did not find a watched page.
     has_record: bool = False
 
+    @property
+    def leads_on(self) -> bool:
+        """Whether a depth was given that reaches beyond this page."""
+        return self.scope is not None and self.scope.depth is not None and self.steps < self.scope.depth
+
     def bars(self, url: str) -> Outcome | None:
         """Why no request may go there, by a link or by a redirect."""
         if self.scope is None or self.site is None:
@@ -155,6 +175,9 @@ class Trail:
         if site_key(url) != self.site:
             return Outcome.OFF_SITE
         return Outcome.EXCLUDE if self.scope.excludes(url) else None
+
+
+NO_TRAIL = Trail()
 
 
 @lru_cache(maxsize=256)  # A list's items share one.

@@ -15,6 +15,7 @@ from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import pack
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Record
+from issuetracker.domain.scope import Outcome
 from issuetracker.domain.walls import Trace
 
 MAX_INLINE_ORIGINAL_BYTES = 512 * 1024
@@ -106,6 +107,29 @@ class DiscoveredLinks:
     budget: int = 0  # Of the whole visit.
     left_out: str | None = None  # The limit that kept a link from being followed, in words.
     left_out_if_new: str | None = None
+    sections: tuple[Job, ...] = ()  # Within a depth, the links that do not look like items.
+    skipped: tuple[tuple[str, Outcome], ...] = ()  # The URL ids of links that a limit left out.
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What a page within a scope proved to be."""
+
+    outcome: Outcome
+    published_at: datetime | None = None
+    stores: bool = False  # Or else it leaves no record, parked page or failure.
+    is_thin: bool = False  # It passes for an article, but has hardly any text.
+
+
+@dataclass(frozen=True, slots=True)
+class Presence:
+    """Whether a watched page is still there."""
+
+    misses: int = 0  # In a row.
+    is_gone: bool = False
+    has_just_gone: bool = False
+    due_in: float | None = None  # Seconds until it is looked for again, if its interval is longer.
+    error: CrawlError | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +147,13 @@ class Settlement:
     handed_source: int | None = None  # The source that another process fetched this page for.
     trace: Trace | None = None
     held_back: bool = False  # It is, or may be, a wall.
+    verdict: Verdict | None = None
+    presence: Presence | None = None
+    detected_type: str | None = None  # Of a source that was given none.
+
+    @property
+    def is_passed_over(self) -> bool:
+        return self.verdict is not None and not self.verdict.stores
 
     @property
     def url(self) -> str | None:
@@ -141,5 +172,5 @@ class Settlement:
 
     @property
     def error(self) -> CrawlError | None:
-        cause = self.dead_letter or self.parking or self.retry
+        cause = self.dead_letter or self.parking or self.retry or self.presence
         return cause.error if cause else None

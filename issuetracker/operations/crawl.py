@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
 from typing import IO
@@ -17,6 +17,7 @@ from issuetracker.domain.failures import failure_json
 from issuetracker.domain.jobs import Job, Priority, Role
 from issuetracker.domain.record_types import LIST, RecordType
 from issuetracker.domain.rules import Rule
+from issuetracker.domain.scope import NO_TRAIL, Scope, Trail
 from issuetracker.domain.settlements import Settlement
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
@@ -26,7 +27,7 @@ from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, job_for
 from issuetracker.operations.record_types import TypeDraft
 from issuetracker.settings import Settings
-from issuetracker.store.crawl import crawls, frontier, seen_urls
+from issuetracker.store.crawl import crawls, frontier, seen_urls, walks
 from issuetracker.store.database import Database
 from issuetracker.store.pages import samples
 from issuetracker.store.records import records
@@ -61,6 +62,7 @@ class CrawlRequest:
     restart: bool = False  # Forget an interrupted run of this same crawl.
     schema: TypeDraft | None = None
     examples: Examples | None = None
+    scope: Scope | None = None
 
     @property
     def overrides_stored(self) -> bool:
@@ -80,6 +82,7 @@ class CrawlRequest:
 class Audience:
     emit: Callable[[Line], None]
     progress: Callable[[int], None] = lambda total: None  # Told how many pages the crawl knows of.
+    left_out: Callable[[Mapping[str, int]], None] = lambda counts: None  # Told at the end, for each limit.
 
 
 async def crawl(
@@ -118,8 +121,9 @@ def _identify(request: CrawlRequest, spool: IO[str]) -> int:
     examples = (
         [json.dumps([e.url, e.fields]) for e in request.examples.by_id.values()] if request.examples else []
     )
+    scopes = [request.scope] if request.scope else []
     digest = hashlib.blake2b(
-        orjson.dumps([request.target_type, rules, request.limit, *schemas, *examples]), digest_size=7
+        orjson.dumps([request.target_type, rules, request.limit, *schemas, *examples, *scopes]), digest_size=7
     )
     for url in request.urls:
         line = orjson.dumps(storable(url)) + b"\n"
@@ -169,14 +173,19 @@ class _Run:
 
     def _given_jobs(self, spool: IO[str]) -> Iterator[list[Job]]:
         jobs: list[Job] = []
+        scope, target_type = self._request.scope, self._request.target_type
+        if scope and scope.depth and target_type not in (None, LIST):
+            # The start is only the way to the pages of that type.
+            scope, target_type = replace(scope, item_type=target_type), None
+        trail = Trail(scope) if scope else NO_TRAIL
         for line in spool:
-            job = job_for(orjson.loads(line), self._request.target_type)
+            job = job_for(orjson.loads(line), target_type)
             if isinstance(job, BadInput):
                 self._audience.emit(job.to_json())
                 continue
             if self._learning and self._learning.is_example(job.url):
                 job = replace(job, priority=Priority.HIGH)
-            jobs.append(replace(job, crawl_id=self._id))
+            jobs.append(replace(job, crawl_id=self._id, trail=trail))
             if len(jobs) == _JOBS_AT_ONCE:
                 yield jobs
                 jobs = []
@@ -217,6 +226,7 @@ class _Run:
         await self._learn()
         if stop.is_set():
             return False
+        self._audience.left_out((await walks.left_out(self._db, [self._id]))[self._id])
         await crawls.close(self._db, self._id)
         await self._hand_over()
         return True
@@ -278,7 +288,7 @@ class _Run:
 
     def _print(self, line: Line, given: bool) -> None:
         """An article that two links lead to is printed once."""
-        if "id" in line and self._request.target_type in (None, LIST):
+        if "id" in line and (self._request.target_type in (None, LIST) or self._request.scope):
             if line["id"] in self._printed and not given:
                 return
             self._printed.add(line["id"])

@@ -5,15 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from issuetracker.domain.durations import format_duration
 from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.rules import normalize_host_pattern
+from issuetracker.domain.scope import Scope, in_words
 from issuetracker.domain.sites import PAIRED_SETTINGS, SiteSettings, in_effect, laid_over
 from issuetracker.domain.urls import checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.record_types import known_type
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import leftovers, site_settings, sources
-from issuetracker.store.database import Database, Row
+from issuetracker.store.database import Database
 from issuetracker.store.rules import record_types
 
 MAX_SOURCE_ID_DIGITS = 18
@@ -100,12 +103,30 @@ async def describe_site(db: Database, pattern: str) -> Site:
     return Site(pattern, without_secrets(own or {}), without_secrets(effective), wildcards, inherits)
 
 
-def source_row(row: Row) -> dict[str, Any]:
-    return dict(row.items()) | {"url": without_credentials(row["url"])}
+def source_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {**row, "url": without_credentials(row["url"]), "notes": _notes(row)}
+
+
+def _notes(source: Mapping[str, Any]) -> list[str]:
+    """What a person should know of it beside its last error, in words."""
+    notes = [f"Gone since {source['gone_at']:%Y-%m-%d %H:%M} UTC"] if source["gone_at"] else []
+    if items := source["rechecked"]:
+        note = f"Rechecks {items['items']:,} item{'s' * (items['items'] != 1)}"
+        note += f" every {format_duration(source['recheck'])}" if source["recheck"] else ""
+        note += f", {items['gone']:,} gone" if items["gone"] else ""
+        notes.append(
+            note + (f", {items['failing']:,} failing ({items['error']})" if items["failing"] else "")
+        )
+    return [*notes, *in_words(source["left_out"], source["depth"])]
 
 
 async def add_sources(
-    db: Database, settings: Settings, urls: Sequence[str], every: float | None, target_type: str | None = None
+    db: Database,
+    settings: Settings,
+    urls: Sequence[str],
+    every: float | None,
+    target_type: str | None = None,
+    scope: Scope | None = None,
 ) -> list[dict[str, Any]]:
     """All or none. `every` fixes the interval; without it, the interval follows the site."""
     if every is not None and every <= 0:
@@ -116,13 +137,16 @@ async def add_sources(
         raise OperationError(error.message) from None
     if target_type:
         target_type = known_type(await record_types.load_all(db), target_type).name
+    if scope and target_type not in (None, LIST):
+        raise OperationError(
+            f"a source of the type {target_type} is read for itself, and none of its links is followed; "
+            "give no type with a depth, patterns, a date or rechecks"
+        )
     shortest = every or settings.source_min_interval
     longest = every or max(shortest, settings.source_max_interval)
-    async with db.transaction() as connection:
-        return [
-            source_row(await sources.add(connection, url, shortest, longest, target_type))
-            for url in addresses
-        ]
+    async with db.transaction() as tx:
+        rows = [await sources.add(tx, url, shortest, longest, target_type, scope) for url in addresses]
+        return [source_row(source) for source in await sources.described(tx, rows)]
 
 
 async def remove_source(db: Database, name: str) -> None:

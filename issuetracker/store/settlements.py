@@ -2,35 +2,30 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from issuetracker.domain.failures import CrawlError, failure_json
-from issuetracker.domain.jobs import DAEMON_CRAWL, Role
+from issuetracker.domain.jobs import Role
 from issuetracker.domain.messages import PageReference
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.records import Record
-from issuetracker.domain.settlements import DiscoveredLinks, Settlement
+from issuetracker.domain.settlements import Settlement
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.store import outbox
-from issuetracker.store.crawl import crawls, frontier, seen_urls, sources, visits
+from issuetracker.store.crawl import following, frontier, seen_urls, sources, watched
+from issuetracker.store.crawl.following import FollowPolicy as FollowPolicy
 from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.pages import failures, parked, raw_pages
 from issuetracker.store.records import writes as record_writes
 from issuetracker.store.records.former_ids import under_former_ids
+from issuetracker.store.records.gone import mark_gone
 from issuetracker.store.rules import examples, generations
 from issuetracker.store.segments.segments import Place
 from issuetracker.store.walls import marks, standing
 from issuetracker.store.walls.screening import HoldBack, screen
 
 _LINKS_TO_TELL_HOST = 100
-
-
-@dataclass(frozen=True, slots=True)
-class FollowPolicy:
-    article_revisit: float
-    crawl_limit: int | None = None  # The most items that a `crawl` takes from its lists.
-    reuse_stored: bool = True  # A `crawl` prints a listed page that is already stored, and does not fetch it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +46,7 @@ async def write(
     """One result for each settlement, then one for each earlier reading that a new wall takes back."""
     places = await raw_pages.put_away(db, (settlement.kept for settlement in given))
     async with db.transaction(bulk=True) as tx:
+        given = await following.within_limit(tx, given, policy.crawl_limit)
         screened = await screen(tx, await under_former_ids(tx, given), hold_back)
         batch = screened.batch
         await _keep_pages(tx, batch, places)
@@ -66,12 +62,13 @@ async def write(
                 record, record_id, changed = stored.record, stored.id, stored.changed
             elif settlement.job and settlement.unchanged:
                 record_id = known.get(url_id(settlement.job.url))
-            followed = await _follow(tx, settlement, policy)
-            results.append(
-                Settled(settlement, record, record_id, changed, *followed, screened.new_walls.get(place))
-            )
+            followed = await following.follow(tx, settlement, policy)
+            new_wall = screened.new_walls.get(place)
+            results.append(Settled(settlement, record, record_id, changed, *followed, new_wall))
             await _report_to_source(tx, results[-1])
         await marks.note(tx, [(case, results[place].record_id) for place, case in screened.cases.items()])
+        await watched.note_readings(tx, batch)
+        await mark_gone(tx, await watched.gone_records(tx, batch))
         await _park_and_fail(tx, batch)
         await _meet_examples(tx, batch)
         await _close_jobs(tx, results)
@@ -105,7 +102,7 @@ async def _park_and_fail(db: Queries, batch: Sequence[Settlement]) -> None:
         failed=[s.kept for s in batch if s.kept and s.dead_letter],
     )
     await failures.add(db, [(s.dead_letter, s.page_id) for s in batch if s.dead_letter])
-    recovered = [s for s in batch if s.record or s.parking or s.unchanged]
+    recovered = [s for s in batch if s.record or s.parking or s.unchanged or s.is_passed_over]
     if hosts := await failures.clear(db, [key for s in recovered for key in _url_ids(s)]):
         await standing.note_recovery(db, hosts)
 
@@ -127,38 +124,6 @@ def _url_ids(settlement: Settlement) -> set[str]:
     return {url_id(url) for url in (job and job.url, kept and kept.asked_url, kept and kept.page.url) if url}
 
 
-async def _within_budget(db: Queries, discovered: DiscoveredLinks) -> DiscoveredLinks:
-    nested = discovered.nested
-    if not nested or nested[0].visit is None:
-        return discovered
-    granted = await visits.grant(db, nested[0].visit, len(nested), discovered.budget)
-    discovered = replace(discovered, listings=(*discovered.listings, *nested[:granted]))
-    if granted == len(nested):
-        return discovered
-    why = f"the visit's budget of {discovered.budget} nested sitemaps is spent"
-    return replace(discovered, left_out=f"{why}, so {len(nested) - granted} of this index are not read")
-
-
-async def _follow(
-    db: Queries, settlement: Settlement, policy: FollowPolicy
-) -> tuple[int, tuple[str, ...], str | None]:
-    job, discovered = settlement.job, await _within_budget(db, settlement.discovered)
-    if job and job.crawl_id != DAEMON_CRAWL:
-        added, reused = await crawls.follow(
-            db, job.crawl_id, discovered, policy.crawl_limit, reuse=policy.reuse_stored
-        )
-        return added, reused, discovered.left_out
-    new_links = 0
-    if discovered.items:
-        items, seen = await seen_urls.worth_fetching(db, discovered.items, policy.article_revisit)
-        new_links = len(await frontier.enqueue(db, items) - seen)
-    listings = [listing for listing in discovered.listings if not listing.modified_at]
-    if archives := [listing for listing in discovered.listings if listing.modified_at]:
-        listings += (await seen_urls.worth_fetching(db, archives, policy.article_revisit))[0]
-    await frontier.enqueue(db, [*listings, *(discovered.listings_if_new if new_links else ())])
-    return new_links, (), discovered.left_out or (discovered.left_out_if_new if new_links else None)
-
-
 def _hosts_reached(settlement: Settlement) -> list[str] | None:
     """The page's own, after redirects, and the one that most of its links are on."""
     if settlement.kept is None:
@@ -175,7 +140,10 @@ async def _report_to_source(db: Queries, result: Settled) -> None:
     if source_id and settlement.hand_off:
         await sources.note_hand_off(db, source_id)
     elif source_id:
-        error = None if settlement.discovered.items or not settlement.error else str(settlement.error)
+        leads_on = settlement.discovered.items or settlement.discovered.sections
+        error = None if leads_on or not settlement.error else str(settlement.error)
+        if settlement.detected_type:
+            await sources.note_type(db, source_id, settlement.detected_type)
         edited = result.changed and result.record is not None and result.record.target_type != LIST
         await sources.note_visit(
             db, source_id, new_links, error, _hosts_reached(settlement), news=edited or new_links > 0
@@ -201,6 +169,8 @@ async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:
                 failure_json(without_credentials(job.url), error) if error and not result.record_id else None
             )
             finished.append((job, result.record_id, failure))
+        if settlement.is_passed_over:
+            continue  # Another source, or a wider scope, may yet want it.
         sightings += [
             Sighting(
                 key, result.record_id, settlement.validators, job.modified_at if job else None, result.changed

@@ -16,21 +16,35 @@ from issuetracker.domain.failures import (
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.domain.messages import PageReference, job_message
 from issuetracker.domain.packing import unpacked
+from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import LIST, PRODUCT
-from issuetracker.domain.records import Link, Record, Via
-from issuetracker.domain.settlements import DeadLetter, DiscoveredLinks, KeptPage, Parking, Retry, Settlement
+from issuetracker.domain.records import Record, Via
+from issuetracker.domain.scope import Outcome
+from issuetracker.domain.settlements import (
+    DeadLetter,
+    DiscoveredLinks,
+    KeptPage,
+    Parking,
+    Presence,
+    Retry,
+    Settlement,
+    Verdict,
+)
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id, without_credentials
 from issuetracker.domain.walls import Finding, trace_of
 from issuetracker.llm.chain import OverBudget
 from issuetracker.store.rules.generations import Generation, GenerationOutcome
-from issuetracker.worker.crawl.discovered_links import discover_links, follows_links, listing_job
+from issuetracker.worker.crawl.discovered_links import discover_links, listed_links, with_next_page
 from issuetracker.worker.crawl.politeness import HostBusy
+from issuetracker.worker.crawl.scoped_links import discover_in_scope, judge
 from issuetracker.worker.generate.rule_generator import GenerationResult
 from issuetracker.worker.parse.reader import ReadResult
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
 MAX_WALL_ATTEMPTS = 40  # About a week. A wall outlasts an outage, and a page behind it is known to exist.
+MISSES_TO_GO = 3  # Answers of 404 or 410 in a row, before a watched page is gone.
+MAX_CONFIRMATION_SECONDS = 600.0  # Between them, however long the page's interval is.
 _OVER_BUDGET_SECONDS = 60.0
 _FIRST_SETBACK_SECONDS = 20.0
 
@@ -70,9 +84,39 @@ def wants_model(result: ReadResult) -> bool:
 def after_visit(
     job: Job, result: ReadResult, policy: Policy, robots_sitemaps: Sequence[str] = ()
 ) -> Settlement:
+    reading, detected = result.reading, None
+    if job.trail.detect and result.page and (reading.target_type != LIST or listed_links(reading)):
+        detected = reading.target_type
+        job = replace(job, target_type=detected)
+    settlement = _after_fetch(job, result, policy, robots_sitemaps)
+    if detected:
+        return replace(settlement, detected_type=detected)
+    return _with_presence(settlement, job) if job.trail.watched and not settlement.retry else settlement
+
+
+def _with_presence(settlement: Settlement, job: Job) -> Settlement:
+    """One answer of 404 may be a blip, and an outage says nothing either way."""
+    error, misses = settlement.error, job.trail.misses
+    if error is None or error.code is not Code.NOT_FOUND:
+        misses = misses if settlement.dead_letter else 0
+        return replace(settlement, presence=Presence(misses, is_gone=misses >= MISSES_TO_GO))
+    misses += 1
+    due_in = MAX_CONFIRMATION_SECONDS if misses < MISSES_TO_GO else None
+    presence = Presence(misses, misses >= MISSES_TO_GO, misses == MISSES_TO_GO, due_in, error)
+    # A page that was never read has no record to tell the news, so it is one dead letter.
+    is_told = job.trail.has_record or misses > 1
+    return Settlement(job, presence=presence) if is_told else replace(settlement, presence=presence)
+
+
+def after_barred_redirect(job: Job, why: Outcome) -> Settlement:
+    return Settlement(job, verdict=Verdict(why))
+
+
+def _after_fetch(job: Job, result: ReadResult, policy: Policy, robots_sitemaps: Sequence[str]) -> Settlement:
     reading, page, error = result.reading, result.page, result.reading.error
     if result.unchanged:
-        return Settlement(job, unchanged=True, validators=job.validators)
+        verdict = Verdict(Outcome.KEPT, stores=True) if job.trail.scope else None
+        return Settlement(job, unchanged=True, validators=job.validators, verdict=verdict)
     if error and failure_class(error) is FailureClass.TRANSIENT:
         wait = max(
             backoff(policy.retry_delay, job.attempts), min(error.retry_after or 0, MAX_RETRY_AFTER_SECONDS)
@@ -81,23 +125,32 @@ def after_visit(
         attempts = min(policy.attempts, 3) if job.source_id else policy.attempts
         if job.attempts + 1 < attempts and (error.retry_after or 0) <= policy.patience:
             return Settlement(job, retry=Retry(wait, error))
+    url, scope = page.url if page else job.url, job.trail.scope
+    discovered = _links(job, reading, url, policy, robots_sitemaps)
+    verdict = judge(job, scope, reading, url) if scope else None
+    if verdict and not verdict.stores:
+        return Settlement(job, discovered=discovered, verdict=verdict)
     kept = KeptPage.new(page, without_credentials(job.url)) if page else None
     if page and not reading.record and not error:
         return Settlement(job, kept, hand_off=True)
+    # A site shows one list at many addresses, and a depth leads to them all.
+    is_section = job.trail.steps > 0 and reading.target_type == LIST
     settlement = Settlement(
         job,
         kept,
         _storable_record(reading.record, policy),
-        discovered=_with_next_page(
-            discover_links(job, reading, robots_sitemaps), job, reading.next_url, policy
-        ),
+        discovered=discovered,
         validators=_validators(job, result),
-        trace=trace_of(job.url, page, reading, job) if page and _may_be_wall(error) else None,
+        trace=trace_of(job.url, page, reading, job)
+        if page and _may_be_wall(error) and not is_section
+        else None,
+        verdict=verdict,
     )
     if error is None:
         return settlement
     if page and failure_class(error) is FailureClass.NEEDS_RULE:
-        follow = follows_links(job) and job.crawl_id == DAEMON_CRAWL
+        # A parked page forgets its scope. The source's next visit follows its links.
+        follow = job.follows_links and job.crawl_id == DAEMON_CRAWL and scope is None
         return replace(settlement, parking=_parking(result, error, follow))
     return replace(settlement, dead_letter=dead_job(job, error))
 
@@ -211,20 +264,13 @@ def after_no_samples(generation: Generation, setbacks: Sequence[str]) -> Generat
     return GenerationOutcome(reason, generation.setbacks + 1 if reason else 0, 2.0, 2.0)
 
 
-def _with_next_page(found: DiscoveredLinks, job: Job, url: str | None, policy: Policy) -> DiscoveredLinks:
-    """A `crawl` pages on to the limit. The daemon goes on only while it finds new items."""
-    if not (url and found.items):
-        return found
-    if job.depth + 1 >= policy.pagination_limit:
-        why = (
-            f"PAGINATION_LIMIT ({policy.pagination_limit}) is reached, so the list's later pages are not read"
-        )
-        is_daemons = job.crawl_id == DAEMON_CRAWL
-        return replace(found, left_out_if_new=why) if is_daemons else replace(found, left_out=why)
-    next_page = listing_job(job, Link(url))
-    if job.crawl_id == DAEMON_CRAWL:
-        return replace(found, listings_if_new=(next_page,))
-    return replace(found, listings=(*found.listings, next_page))
+def _links(job: Job, reading: Reading, url: str, policy: Policy, sitemaps: Sequence[str]) -> DiscoveredLinks:
+    if scope := job.trail.scope:
+        return discover_in_scope(job, scope, reading, url, sitemaps, policy.pagination_limit)
+    found = discover_links(job, reading, sitemaps)
+    if reading.next_url and found.items:
+        return with_next_page(found, job, reading.next_url, policy.pagination_limit)
+    return found
 
 
 def _storable_record(record: Record | None, policy: Policy) -> Record | None:
@@ -239,7 +285,7 @@ def _validators(job: Job, result: ReadResult) -> dict[str, str] | None:
     reading, page = result.reading, result.page
     if reading.target_type == LIST:
         followed = job.crawl_id == DAEMON_CRAWL and job.role in (Role.SOURCE, Role.LISTING)
-        safe = followed and reading.record is not None and not reading.sitemaps
+        safe = followed and not job.trail.scope and reading.record is not None and not reading.sitemaps
     else:
         safe = reading.error is None
     if page is None or page.continuations or not safe:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
 from issuetracker.domain.rules import host_patterns
+from issuetracker.domain.scope import NO_TRAIL, dump_trail, load_trail
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.database import Database, Queries, Row, columns
 
@@ -45,6 +46,7 @@ async def enqueue(db: Queries, jobs: Sequence[Job]) -> set[str]:
             j.source_id,
             j.modified_at,
             j.visit,
+            None if j.trail is NO_TRAIL else dump_trail(j.trail),
         )
         for key, j in unique.items()
     ]
@@ -53,15 +55,15 @@ async def enqueue(db: Queries, jobs: Sequence[Job]) -> set[str]:
     added = await db.fetch(
         f"""WITH added AS (
                 INSERT INTO jobs AS j (crawl_id, url_id, url, host, priority, role, depth, target_type, context,
-                                       source_id, modified_at, visit, due_at)
+                                       source_id, modified_at, visit, trail, due_at)
                 SELECT *, now() FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::smallint[],
                     $6::text[], $7::smallint[], $8::text[], $9::json[], $10::bigint[], $11::timestamptz[],
-                    $12::bigint[])
+                    $12::bigint[], $13::text[])
                 -- A producer's newer word wins. The new position keeps a fetch under way from finishing it.
                 ON CONFLICT (crawl_id, url_id) DO UPDATE SET
                     priority = least(j.priority, excluded.priority), role = excluded.role, depth = 0,
                     target_type = excluded.target_type, context = coalesce(excluded.context, j.context),
-                    position = excluded.position
+                    position = excluded.position, trail = NULL
                 WHERE j.crawl_id = {DAEMON_CRAWL} AND excluded.role = 'given' AND (
                     excluded.priority < j.priority OR excluded.target_type IS DISTINCT FROM j.target_type
                     OR excluded.context::text <> coalesce(j.context::text, ''))
@@ -153,6 +155,7 @@ def _job(row: Row, validators: Mapping[str, str] | None) -> Job:
         validators,
         row["url_id"],
         row["visit"],
+        load_trail(row["trail"]) if row["trail"] else NO_TRAIL,
     )
 
 
@@ -169,7 +172,7 @@ async def due_jobs(db: Queries, lane: Lane, limit: int) -> list[Job]:
         _FIRST_PRIORITY[lane.turn % len(_FIRST_PRIORITY)],
     )
     # Apart, because it is slow to plan, and most URLs are new.
-    seen = [row["url_id"] for row in rows if row["validators"]]
+    seen = [row["url_id"] for row in rows if row["validators"] and not _job(row, None).needs_reading]
     conditional = await _may_go_unchanged(db, lane, seen) if seen else set()
     return [_job(row, row["validators"] if row["url_id"] in conditional else None) for row in rows]
 
@@ -179,7 +182,7 @@ async def _may_go_unchanged(db: Queries, lane: Lane, url_ids: Sequence[str]) -> 
     rows = await db.fetch(
         # A `crawl` needs a list's links; the daemon followed them when it kept the validators.
         f"""SELECT url_id FROM jobs j JOIN seen_urls s USING (url_id) LEFT JOIN records r ON r.id = s.record_id
-            WHERE j.crawl_id = $1 AND url_id = ANY ($2) AND j.context IS NULL
+            WHERE j.crawl_id = $1 AND url_id = ANY ($2) AND j.context IS NULL AND r.gone_at IS NULL
               AND coalesce(j.target_type = coalesce(r.target_type, 'list'), true)
               AND CASE WHEN coalesce(r.target_type, 'list') = 'list'
                        THEN j.crawl_id = {DAEMON_CRAWL} AND j.role IN ('source', 'listing') ELSE true END

@@ -41,6 +41,17 @@ async def forget_validators(db: Queries, url_ids: Sequence[str]) -> None:
     await db.execute("UPDATE seen_urls SET validators = NULL WHERE url_id = ANY ($1)", url_ids)
 
 
+async def forget_lists(db: Queries, url_ids: Sequence[str]) -> None:
+    """Those of them that proved to be lists, so that they are fetched again for their links."""
+    if url_ids:
+        await db.execute(
+            """DELETE FROM seen_urls s WHERE url_id = ANY ($1) AND 'list' IN (
+                   SELECT target_type FROM records WHERE id = s.record_id
+                   UNION ALL SELECT target_type FROM parked_pages WHERE url_id = s.url_id)""",
+            url_ids,
+        )
+
+
 async def worth_fetching(db: Queries, jobs: Sequence[Job], revisit: float) -> tuple[list[Job], set[str]]:
     """The listed jobs that are new or may have been edited, and the URL ids of those seen before.
 
@@ -67,11 +78,13 @@ async def worth_fetching(db: Queries, jobs: Sequence[Job], revisit: float) -> tu
     }
 
 
-async def record_ids(db: Queries, url_ids: Sequence[str]) -> dict[str, str]:
-    """The final, not provisional, record that each of these URLs led to."""
+async def record_ids(db: Queries, url_ids: Sequence[str], *, lists: bool = True) -> dict[str, str]:
+    """The final, not provisional, record that each of these URLs led to, unless it is gone."""
     rows = await db.fetch(
         """SELECT s.url_id, r.id FROM seen_urls s JOIN records r ON r.id = s.record_id
-           WHERE s.url_id = ANY ($1) AND r.via <> 'generic'""",
+           WHERE s.url_id = ANY ($1) AND r.via <> 'generic' AND r.gone_at IS NULL
+             AND ($2 OR r.target_type <> 'list')""",
         url_ids,
+        lists,
     )
     return {row["url_id"]: row["id"] for row in rows}

@@ -1,25 +1,41 @@
 """What is visited again and again: lists, feeds and sitemaps for their links, other pages for themselves."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Priority, Role
 from issuetracker.domain.record_types import LIST
+from issuetracker.domain.scope import Scope, Trail, load_scope
 from issuetracker.domain.urls import host_of, url_id
-from issuetracker.store.crawl import frontier, hosts
+from issuetracker.store.crawl import frontier, hosts, walks, watched
 from issuetracker.store.database import Database, Queries, Row
 
 _COLUMNS = """id, url, host, target_type, parent_id, revisit_every, shortest, longest, next_visit_at, visited_at,
-              links_found, last_error, leads_to, created_at"""
+              links_found, last_error, leads_to, created_at, scope, gone_at"""
 
 
-async def add(db: Queries, url: str, shortest: float, longest: float, target_type: str | None = None) -> Row:
-    """A list, unless a type is given. Adding it again changes the interval, and any type given, and makes it due."""
+async def add(
+    db: Queries,
+    url: str,
+    shortest: float,
+    longest: float,
+    target_type: str | None = None,
+    scope: Scope | None = None,
+) -> Row:
+    """With no type it is a list, until a visit shows otherwise.
+
+    Adding it again changes the interval, the scope and any type given, and makes it due.
+    """
+    key, stored = url_id(url), asdict(scope) if scope else None
+    before = await db.fetchval("SELECT scope FROM sources WHERE url_id = $1 FOR UPDATE", key)
     [row] = await db.fetch(
         f"""WITH added AS (
-                INSERT INTO sources AS s (url_id, url, host, revisit_every, shortest, longest, target_type)
-                VALUES ($1, $2, $3, $4, $4, $5, coalesce($6, '{LIST}'))
+                INSERT INTO sources AS s (url_id, url, host, revisit_every, shortest, longest, target_type, detect, scope)
+                VALUES ($1, $2, $3, $4, $4, $5, coalesce($6, '{LIST}'), $6 IS NULL, $7)
                 ON CONFLICT (url_id) DO UPDATE SET revisit_every = $4, shortest = $4, longest = $5, parent_id = NULL,
-                                                   next_visit_at = now(), target_type = coalesce($6, s.target_type)
+                    next_visit_at = now(), detect = excluded.detect, scope = $7,
+                    target_type = coalesce($6, CASE WHEN $7 IS NULL THEN s.target_type ELSE '{LIST}' END)
                 RETURNING {_COLUMNS}
             ), waiting_visit AS (
                 UPDATE jobs j SET target_type = added.target_type FROM added
@@ -27,21 +43,41 @@ async def add(db: Queries, url: str, shortest: float, longest: float, target_typ
             ), announced_as_a_list AS (
                 DELETE FROM sources WHERE parent_id = (SELECT id FROM added WHERE target_type <> '{LIST}'))
             SELECT * FROM added""",
-        url_id(url),
+        key,
         url,
         host_of(url),
         shortest,
         longest,
         target_type,
+        stored,
     )
+    if (earlier := load_scope(before) if before else None) != scope:
+        await _change_scope(db, row["id"], earlier or Scope(), scope)
     return row
 
 
-async def adopt(db: Queries, parent_id: int, urls: Sequence[str]) -> None:
-    """Adds what a source announced. These go when it does."""
+async def _change_scope(db: Queries, source_id: int, earlier: Scope, scope: Scope | None) -> None:
+    """The source and its feeds start over. Their items stay watched if only the interval has changed."""
+    rows = await db.fetch(
+        "UPDATE sources SET scope = $2, next_visit_at = now() WHERE $1 IN (id, parent_id) RETURNING id",
+        source_id,
+        asdict(scope) if scope else None,
+    )
+    family = [row["id"] for row in rows]
     await db.execute(
-        """INSERT INTO sources (url_id, url, host, parent_id, revisit_every, shortest, longest)
-           SELECT found.*, id, shortest, shortest, longest
+        f"DELETE FROM jobs WHERE crawl_id = {DAEMON_CRAWL} AND role <> 'item' AND source_id = ANY ($1)",
+        family,
+    )
+    await walks.forget(db, [-member for member in family])
+    same_items = scope and replace(earlier, recheck=scope.recheck) == scope
+    await watched.change_interval(db, family, scope.recheck if scope and same_items else None)
+
+
+async def adopt(db: Queries, parent_id: int, urls: Sequence[str]) -> None:
+    """Adds what a source announced, with its scope. These go when it does."""
+    await db.execute(
+        """INSERT INTO sources (url_id, url, host, parent_id, revisit_every, shortest, longest, scope, detect)
+           SELECT found.*, id, shortest, shortest, longest, scope, false
            FROM sources, unnest($2::text[], $3::text[], $4::text[]) found WHERE id = $1 AND parent_id IS NULL
            ON CONFLICT DO NOTHING""",
         parent_id,
@@ -86,29 +122,63 @@ async def visit_now(db: Queries, source_id: int) -> bool:
 
 async def list_sources(
     db: Queries, host: str | None = None, after: int = 0, limit: int | None = None
-) -> list[Row]:
-    return await db.fetch(
+) -> list[dict[str, Any]]:
+    rows = await db.fetch(
         f"SELECT {_COLUMNS} FROM sources WHERE id > $2 AND ($1::text IS NULL OR host = $1) ORDER BY id LIMIT $3",
         host,
         after,
         limit,
     )
+    return await described(db, rows)
+
+
+async def described(db: Queries, rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Each with its scope spelt out, what that left out, and the state of its rechecked items."""
+    left_out = await walks.left_out(db, [-row["id"] for row in rows])
+    rechecked = await watched.summaries(db, [row["id"] for row in rows])
+    return [
+        {name: value for name, value in row.items() if name != "scope"}
+        | {
+            name: value
+            for name, value in asdict(load_scope(row["scope"] or {})).items()
+            if name != "item_type"
+        }
+        | {"left_out": left_out.get(-row["id"], {}), "rechecked": rechecked.get(row["id"])}
+        for row in rows
+    ]
 
 
 async def schedule_due(db: Database, limit: int) -> int:
-    """Turns each due source into one job, whichever worker comes first."""
+    """Turns each due source, and each due item of theirs, into one job, whichever worker comes first."""
     async with db.transaction() as connection:
         rows = await connection.fetch(
-            """UPDATE sources SET next_visit_at = now() + make_interval(secs => longest) WHERE id = ANY (ARRAY(
+            """UPDATE sources s SET next_visit_at = now() + make_interval(secs => longest) WHERE id = ANY (ARRAY(
                    SELECT id FROM sources WHERE next_visit_at <= now() LIMIT $1 FOR UPDATE SKIP LOCKED))
-               RETURNING id, url, target_type""",
+               RETURNING id, url, target_type, scope, detect AND parent_id IS NULL AS detect, misses,
+                   EXISTS (SELECT FROM seen_urls WHERE url_id = s.url_id AND record_id IS NOT NULL) AS has_record""",
             limit,
         )
-        visits = [
-            Job(r["url"], Priority.HIGH, r["target_type"], role=Role.SOURCE, source_id=r["id"]) for r in rows
-        ]
-        await frontier.enqueue(connection, visits)
-    return len(rows)
+        await frontier.enqueue(connection, [_visit(row) for row in rows])
+    async with db.transaction() as connection:
+        return max(len(rows), await watched.schedule_due(connection, limit))
+
+
+def _visit(row: Row) -> Job:
+    if row["target_type"] == LIST:
+        scope = load_scope(row["scope"]) if row["scope"] else None
+        trail = Trail(scope, row["id"], detect=row["detect"] and scope is None)
+    else:
+        trail = Trail(watched=True, misses=row["misses"], has_record=row["has_record"])
+    return Job(
+        row["url"], Priority.HIGH, row["target_type"], role=Role.SOURCE, source_id=row["id"], trail=trail
+    )
+
+
+async def note_type(db: Queries, source_id: int, target_type: str) -> None:
+    """Unless the user has named one meanwhile."""
+    await db.execute(
+        "UPDATE sources SET target_type = $2, detect = false WHERE id = $1 AND detect", source_id, target_type
+    )
 
 
 async def note_visit(

@@ -8,8 +8,8 @@ MIN_FAILED_PAGES = 5  # Fewer are the dead links that any site has.
 MAX_FAILURES_READ = 10_000
 
 # `last_error` starts with a failure's code, unless it tells of a limit. A page that only awaits its rule has
-# not failed, and nor has a home page that has no links but a working feed.
-FAILING_SOURCE = f"""s.parent_id IS NULL AND s.last_error ~ '^[A-Z_]+: ' AND CASE
+# not failed, and nor has a home page that has no links but a working feed. A page that is gone has been published.
+FAILING_SOURCE = f"""s.parent_id IS NULL AND s.gone_at IS NULL AND s.last_error ~ '^[A-Z_]+: ' AND CASE
     WHEN s.target_type <> '{LIST}' THEN NOT starts_with(s.last_error, '{Code.NO_RULE}:')
     WHEN split_part(s.last_error, ':', 1) IN ('{Code.NO_RULE}', '{Code.NO_LINKS}') THEN s.id NOT IN (
         SELECT parent_id FROM sources WHERE parent_id IS NOT NULL AND last_error IS NULL)

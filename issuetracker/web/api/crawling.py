@@ -4,6 +4,7 @@ from aiohttp import web
 
 from issuetracker.domain import messages
 from issuetracker.domain.jobs import Priority
+from issuetracker.domain.scope import Scope, scope_of
 from issuetracker.domain.urls import url_id
 from issuetracker.operations import listings, sites
 from issuetracker.operations.inputs import BadInput
@@ -38,10 +39,30 @@ async def list_sources(request: web.Request) -> web.Response:
 async def add_source(request: web.Request) -> web.Response:
     body, settings = await params.json_object(request), request.app[SERVICES].settings
     kind = params.target_type(body, await types_of(request))
-    [source] = await sites.add_sources(
-        db_of(request), settings, [params.text(body, "url")], params.duration(body, "every"), kind
-    )
+    url, every = params.text(body, "url"), params.duration(body, "every")
+    [source] = await sites.add_sources(db_of(request), settings, [url], every, kind, _scope(body))
     return json_reply(source, 201)
+
+
+def _scope(body: params.Values) -> Scope | None:
+    if (depth := body.get("depth")) is not None and type(depth) is not int:
+        raise invalid("`depth` must be a whole number")
+    patterns, date = (
+        (_patterns(body, "include"), _patterns(body, "exclude")),
+        params.text(body, "published_after"),
+    )
+    try:
+        return scope_of(depth, *patterns, date or None, params.duration(body, "recheck"))
+    except ValueError as error:
+        raise invalid(str(error)) from None
+
+
+def _patterns(body: params.Values, name: str) -> list[str]:
+    given = body.get(name)
+    patterns = [] if given is None else given if isinstance(given, list) else [given]
+    if not all(isinstance(pattern, str) for pattern in patterns):
+        raise invalid(f"`{name}` must be a list of strings")
+    return patterns
 
 
 @routes.delete(f"/api/sources/{ID}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from issuetracker.domain.failures import Code
 from issuetracker.domain.rules import Review
+from issuetracker.domain.scope import COUNTED
 from issuetracker.domain.sites import RenderMode
 
 Schema = dict[str, Any]
@@ -50,6 +51,14 @@ NEW_RULE = {"host_pattern": TEXT, "selectors": OBJECT}
 RULE_OPTIONS = {"target_type": TARGET_TYPE, "path_pattern": TEXT, "version": WHOLE, "enabled": FLAG}
 RULE_OPTIONS |= {"source_name": TEXT, "description": TEXT}
 
+SOURCE_SCOPE: dict[str, Schema] = {
+    "depth": described(WHOLE, "How many steps links are followed."),
+    "include": described(list_of(TEXT), "RE2 patterns. Only pages whose path matches one are kept."),
+    "exclude": described(list_of(TEXT), "RE2 patterns. No page whose path matches one is fetched."),
+    "published_after": described(TEXT, "An ISO 8601 date or time, or an age such as 30d."),
+    "recheck": described(TEXT, "The interval at which each item is read again, such as 6h."),
+}
+
 _RULE = {"id": WHOLE, **NEW_RULE, **RULE_OPTIONS, "review": REVIEW, "auto_enabled": FLAG}
 _RULE |= {"created_at": TIME, "updated_at": TIME}
 
@@ -89,6 +98,18 @@ SCHEMAS = {
             "visited_at": or_null(TIME),
             "created_at": TIME,
             "last_error": or_null(TEXT),
+            "gone_at": or_null(TIME),
+            "depth": or_null(WHOLE),
+            **dict.fromkeys(("include", "exclude"), list_of(TEXT)),
+            "published_after": or_null(TEXT),
+            "recheck": described(or_null(NUMBER), "Seconds."),
+            "rechecked": or_null(
+                shape(dict.fromkeys(("items", "gone", "failing"), WHOLE) | {"error": or_null(TEXT)})
+            ),
+            "left_out": described(
+                shape({}, dict.fromkeys(map(str, COUNTED), WHOLE)), "A count for each limit."
+            ),
+            "notes": described(list_of(TEXT), "`gone_at`, `rechecked` and `left_out`, in words."),
         }
     ),
     "Job": shape(
@@ -102,7 +123,8 @@ SCHEMAS = {
     "Status": shape(
         {"schema_version": WHOLE, "bus": OBJECT, "totals": OBJECT, "model": OBJECT}
         | dict.fromkeys(
-            ("workers", "parked", "paused_hosts", "walls", "alarms", "setbacks", "stalls"), list_of(OBJECT)
+            ("workers", "parked", "paused_hosts", "walls", "alarms", "setbacks", "stalls", "webhooks"),
+            list_of(OBJECT),
         )
     ),
 }

@@ -10,7 +10,7 @@ from functools import partial
 from uuid import uuid4
 
 from issuetracker.domain.failures import CrawlError, classify
-from issuetracker.domain.jobs import DAEMON_CRAWL, Job
+from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.settlements import Settlement
 from issuetracker.store.crawl import frontier
@@ -18,9 +18,9 @@ from issuetracker.store.crawl.frontier import Lane
 from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.settlements import Settled
 from issuetracker.worker.crawl.discovered_links import is_starting_home_page
-from issuetracker.worker.crawl.page_loader import PageLoader
+from issuetracker.worker.crawl.page_loader import BarredRedirect, PageLoader
 from issuetracker.worker.crawl.politeness import HostBusy
-from issuetracker.worker.outcomes import Policy, after_busy, after_visit
+from issuetracker.worker.outcomes import Policy, after_barred_redirect, after_busy, after_visit
 from issuetracker.worker.parse.health import HealthMonitor
 from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.publish.writer import Writer
@@ -151,7 +151,9 @@ class Fetching:
         options, policy = self._options, self._policy
         job = job if options.conditional or not job.validators else replace(job, validators=None)
         # Where a list leads is the frontier's business, so a list is read here whatever the stages are.
-        read = options.parse or job.target_type == LIST
+        # So is a page that a scope must judge, and a rechecked item, whose source shows its error.
+        is_recheck = job.trail.watched and job.role is Role.ITEM
+        read = options.parse or job.target_type == LIST or job.trail.scope is not None or is_recheck
         try:
             result = await self._loader.load(job, read=read)
             if options.with_model:
@@ -159,6 +161,8 @@ class Fetching:
             settlement = after_visit(job, result, policy, await self._announced_sitemaps(job, result))
             # With the packed copy, so that the page does not wait for the writer twice over.
             return settlement, replace(result, page=settlement.kept.page) if settlement.kept else None
+        except BarredRedirect as barred:
+            return after_barred_redirect(job, barred.why), None
         except HostBusy as busy:
             return after_busy(job, busy, policy), None
         except StorageUnavailable:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 
 import structlog
@@ -12,10 +13,15 @@ from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS, RawPage
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import LIST, PAGE
-from issuetracker.domain.sites import RenderMode
+from issuetracker.domain.records import Via
+from issuetracker.domain.scope import Outcome
+from issuetracker.domain.sites import RenderMode, SiteSettings
+from issuetracker.domain.surveys import Survey
 from issuetracker.domain.urls import host_of, path_and_query, url_id
+from issuetracker.extract.listing.link_shapes import has_article_address, has_list_address
 from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.render_client import RenderClient
+from issuetracker.worker.crawl.discovered_links import wants_survey
 from issuetracker.worker.crawl.politeness import Politeness
 from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.parse.reader import Reader, ReadResult
@@ -32,8 +38,34 @@ _MAX_SHELL_BYTES = 32 * 1024  # Of a page that another process would read, and c
 log = structlog.get_logger()
 
 
-def _is_listing(job: Job) -> bool:
-    return job.role in (Role.SOURCE, Role.LISTING) and job.target_type == LIST
+class BarredRedirect(Exception):
+    """A link within the scope leads out of it."""
+
+    def __init__(self, why: Outcome) -> None:
+        super().__init__(why)
+        self.why = why
+
+
+def _stay_in_scope(job: Job, url: str) -> None:
+    if why := job.trail.bars(url):
+        raise BarredRedirect(why)
+
+
+def _needs_links(job: Job) -> bool:
+    """Even with no rule: to follow them, or to tell a source how many its depth leaves out."""
+    is_listing = job.role in (Role.SOURCE, Role.LISTING) and job.target_type == LIST
+    return is_listing or job.trail.source_id is not None or job.trail.scope is not None
+
+
+def _is_no_list(reading: Reading, url: str) -> bool:
+    """A list taken for a page would bring no more items, so an article must have a rule, or a text of its own."""
+    if reading.error and failure_class(reading.error) is not FailureClass.NEEDS_RULE:
+        return False
+    if reading.target_type != PAGE:
+        return reading.target_type != LIST
+    survey = reading.survey or Survey()
+    is_story = survey.has_story and (survey.published_at is not None or has_article_address(url))
+    return reading.error is None or is_story
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +79,27 @@ class PageLoader:
     on_switch: Callable[[str], Awaitable[None]] | None = None  # A host now goes to the browser first.
 
     async def load(self, job: Job, *, read: bool = True) -> ReadResult:
-        """Raises HostBusy. Without `read`, a page that was fetched plainly comes back unread."""
+        """Raises HostBusy or BarredRedirect. Without `read`, a page that was fetched plainly comes back unread."""
         try:
-            return await self._load(job, read)
+            result = await self._load(job, read)
+            return await self._as_what_it_is(job, result) if job.trail.detect else result
         except CrawlError as error:
             return ReadResult.failed(error, job.target_type)
+
+    async def _as_what_it_is(self, job: Job, as_list: ReadResult) -> ReadResult:
+        """A source that was given no type is a list, unless it is plainly something else."""
+        page, record = as_list.page, as_list.reading.record
+        if page is None or has_list_address(page.url) or (record and record.via is Via.STRUCTURED):
+            return as_list
+        result = await self.reader.read(replace(page, target_type=None), survey=True)
+        is_ruled_list = record is not None and record.via is Via.RULE
+        is_article = result.reading.target_type == PAGE
+        if not _is_no_list(result.reading, page.url) or (
+            is_article and is_ruled_list and not has_article_address(page.url)
+        ):
+            return as_list
+        typed = replace(page, target_type=result.reading.target_type)
+        return await self._with_later_parts(job, await self.reader.read(typed))
 
     async def _load(self, job: Job, read: bool) -> ReadResult:
         host = host_of(job.url)
@@ -87,7 +135,7 @@ class PageLoader:
             result = await self._first_part(job, read)
         except CrawlError as error:
             return ReadResult.failed(error, job.target_type)
-        result = await self._with_later_parts(result)
+        result = await self._with_later_parts(job, result)
         if not (result.reading.error and result.page):
             return result
         try:
@@ -97,7 +145,12 @@ class PageLoader:
 
     async def _first_part(self, job: Job, read: bool) -> ReadResult:
         unread = Reading(job.target_type or PAGE)
-        chain = self.fetcher.chain(job.url, self.politeness.turn, job.validators, keep_packed=read)
+
+        def turn(url: str) -> AbstractAsyncContextManager[SiteSettings]:
+            _stay_in_scope(job, url)
+            return self.politeness.turn(url)
+
+        chain = self.fetcher.chain(job.url, turn, job.validators, keep_packed=read)
         frames = 0
         while True:
             with self.metrics.stage_seconds.labels("fetch").time():
@@ -107,7 +160,7 @@ class PageLoader:
             page = replace(page, target_type=job.target_type, context=job.context)
             if not read and not (len(page.body) <= _MAX_SHELL_BYTES and _FRAME.search(page.body)):
                 return ReadResult(unread, page)
-            result = await self.reader.read(page, generic_links=_is_listing(job))
+            result = await self.reader.read(page, generic_links=_needs_links(job), survey=wants_survey(job))
             # The parser has opened the page anyway, so few pages need to be opened here as well.
             if (result.reading.has_refresh or result.reading.error) and chain.takes_refresh(page):
                 continue
@@ -116,7 +169,7 @@ class PageLoader:
             frames += 1
             chain.enter_frame(result.reading.frame_url)
 
-    async def _with_later_parts(self, result: ReadResult) -> ReadResult:
+    async def _with_later_parts(self, job: Job, result: ReadResult) -> ReadResult:
         while result.page and result.reading.next_url and result.reading.target_type == PAGE:
             page, next_url = result.page, result.reading.next_url
             parts = (page, *page.continuations)
@@ -130,15 +183,21 @@ class PageLoader:
                 break
             if part.packed:  # It has proved whole, and thirty parts unpacked could fill the memory.
                 part = replace(part, body=b"")
-            result = await self.reader.read(replace(page, continuations=(*page.continuations, part)))
+            joined = replace(page, continuations=(*page.continuations, part))
+            result = await self.reader.read(joined, survey=wants_survey(job))
         return result
 
     async def _in_browser(self, renderer: RenderClient, job: Job, frames: int = 0) -> ReadResult:
+        _stay_in_scope(job, job.url)
         async with self.politeness.turn(job.url) as site:
             with self.metrics.stage_seconds.labels("render").time():
                 hops = await renderer.render(job.url, site, self.fetcher.config.user_agent)
         request = RawPage(job.url, b"", target_type=job.target_type, context=job.context)
-        result = await self.reader.read_hops(hops, request, generic_links=_is_listing(job))
+        result = await self.reader.read_hops(
+            hops, request, generic_links=_needs_links(job), survey=wants_survey(job)
+        )
+        if result.page:
+            _stay_in_scope(job, result.page.url)
         if result.reading.frame_url and frames < MAX_FRAMES:
             return await self._in_browser(renderer, replace(job, url=result.reading.frame_url), frames + 1)
         return result
