@@ -2,12 +2,13 @@
 
 import json
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from issuetracker.cli import rule_files
+from issuetracker.cli import proposals, rule_files
 from issuetracker.cli.evidence import show_evidence
 from issuetracker.cli.options import Host, Json, Schema, Type, Urls, group
 from issuetracker.cli.output import plural, show, show_json, show_rows
@@ -16,7 +17,7 @@ from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, w
 from issuetracker.cli.stored import release_if_alone
 from issuetracker.cli.teaching import teach
 from issuetracker.domain.rule_keys import key_warnings, nested_specs
-from issuetracker.domain.rules import Review, Rule, choose_rules
+from issuetracker.domain.rules import Rule, choose_rules
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -26,6 +27,9 @@ app = group("Review, add and take back parsing rules.")
 
 RuleId = Annotated[int, typer.Argument(metavar="ID")]
 RuleIds = Annotated[list[int], typer.Argument(metavar="ID...")]
+SomeIds = Annotated[
+    list[int] | None, typer.Argument(metavar="[ID]...", help="With --pending, choose among these only.")
+]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="JSON; - is stdin.")]
 
 
@@ -50,27 +54,44 @@ async def _offer_reparse(db: "Database", rule: Rule) -> None:
 @app.command("list")
 def list_rules(
     host: Host = None,
-    pending: Annotated[bool, typer.Option("--pending", help="Only those that await review.")] = False,
+    pending: Annotated[
+        bool, typer.Option("--pending", help="Only those that await review, by how many pages wait.")
+    ] = False,
+    target_type: Type = None,
+    passing: proposals.Passing = False,
+    no_doubts: proposals.NoDoubts = False,
+    min_pages: proposals.MinPages = 0,
+    borrowed_from: proposals.BorrowedFrom = None,
     as_json: Json = False,
 ) -> None:
     """List rules."""
 
     async def work(settings: "Settings", db: "Database") -> None:
+        from issuetracker.operations import listings
         from issuetracker.store.rules import rules
 
-        found = await rules.list_rules(db, host_pattern=host, review=Review.PENDING if pending else None)
-        rows = [rule.to_row() | ({} if as_json else {"state": await _state(db, rule)}) for rule in found]
-        columns = (
-            "id",
-            "state",
-            "host_pattern",
-            "path_pattern",
-            "target_type",
-            "version",
-            "source_name",
-            "description",
+        columns = ["id", "state", "host_pattern", "path_pattern", "target_type", "version", "source_name"]
+        if pending or passing or no_doubts or min_pages or borrowed_from:
+            chosen = proposals.proposal_filter(
+                host, target_type, passing, no_doubts, min_pages, borrowed_from
+            )
+            found = (await listings.list_pending(db, chosen)).items
+            rows = found if as_json else [row | {"state": "pending"} for row in found]
+            show_rows(
+                rows,
+                [*columns, "parked_pages", "description"],
+                as_json,
+                "No rules await review, or none match.",
+            )
+            return
+        rows = [
+            rule.to_row() | ({} if as_json else {"state": await _state(db, rule)})
+            for rule in await rules.list_rules(db, host_pattern=host)
+            if target_type in (None, rule.target_type)
+        ]
+        show_rows(
+            rows, [*columns, "description"], as_json, "No rules. Crawl a site, and one is proposed for it."
         )
-        show_rows(rows, columns, as_json, "No rules. Crawl a site, and one is proposed for it.")
 
     with_database(work)
 
@@ -228,22 +249,43 @@ def _apply(verb: str, done: str, rule_ids: list[int]) -> None:
     with_database(work)
 
 
-@app.command()
-def enable(rule_ids: RuleIds) -> None:
-    """Enable rules. The pages that were parked for them are read."""
-    _apply("enable", "Enabled", rule_ids)
+def _add_verdict(verb: str, done: str, summary: str) -> None:
+    @app.command(verb, help=f"{summary} Name them by ID, or choose many with --pending and its filters.")
+    def command(
+        rule_ids: SomeIds = None,
+        pending: proposals.Pending = False,
+        host: Host = None,
+        target_type: Type = None,
+        passing: proposals.Passing = False,
+        no_doubts: proposals.NoDoubts = False,
+        min_pages: proposals.MinPages = 0,
+        borrowed_from: proposals.BorrowedFrom = None,
+        as_of: proposals.AsOf = None,
+        dry_run: proposals.DryRun = False,
+        yes: proposals.Yes = False,
+    ) -> None:
+        filters = (host, target_type, passing, no_doubts, min_pages, borrowed_from)
+        if not (pending or as_of or dry_run or any(filters)):
+            _apply(verb, done, rule_ids or refuse("give the ids of rules, or --pending for all proposals"))
+            return
+
+        async def work(settings: "Settings", db: "Database") -> int:
+            chosen = replace(proposals.proposal_filter(*filters), ids=rule_ids or None, as_of=as_of)
+            return await proposals.decide_many(settings, db, verb, chosen, dry_run=dry_run, yes=yes)
+
+        raise typer.Exit(with_database(work))
+
+
+_add_verdict("enable", "Enabled", "Enable rules. The pages that were parked for them are read.")
+_add_verdict(
+    "reject", "Rejected", "Reject proposals. No new one comes until RULE_COOLDOWN has passed, or you ask."
+)
 
 
 @app.command()
 def disable(rule_ids: RuleIds) -> None:
     """Disable rules. Their records stay."""
     _apply("disable", "Disabled", rule_ids)
-
-
-@app.command()
-def reject(rule_ids: RuleIds) -> None:
-    """Reject proposals. No new one comes until RULE_COOLDOWN has passed, or you ask."""
-    _apply("reject", "Rejected", rule_ids)
 
 
 @app.command()

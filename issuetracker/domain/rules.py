@@ -14,6 +14,7 @@ from issuetracker.domain.urls import host_of, normalize_host, path_and_query
 
 LLM_SOURCE = "llm-auto"
 HEURISTIC_SOURCE = "heuristic-auto"
+BORROWED_SOURCE = "borrowed-auto"
 # Stands for every host in a rule file's bare `selectors` object. The table does not accept it.
 ANY_HOST = "*"
 

@@ -19,8 +19,9 @@ from issuetracker.store.pages import failures
 from issuetracker.store.pages.failures import FailureFilter
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
-from issuetracker.store.reports import backlog, host_reports, overview
-from issuetracker.store.rules import rules
+from issuetracker.store.reports import backlog, host_reports
+from issuetracker.store.rules import proposals, rules
+from issuetracker.store.rules.proposals import ProposalFilter
 
 MAX_SEARCH_CHARS = 200
 
@@ -46,6 +47,14 @@ class Paging:
         if not re.fullmatch(r"[0-9]{0,18}", self.cursor):
             raise OperationError(_BAD_CURSOR)
         return int(self.cursor or 0)
+
+    def after_rank(self) -> tuple[int, int] | None:
+        """A proposal's parked pages and id."""
+        if not self.cursor:
+            return None
+        if not (parts := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,18})", self.cursor)):
+            raise OperationError(_BAD_CURSOR)
+        return int(parts[1]), int(parts[2])
 
     def before(self) -> tuple[datetime, str] | None:
         if not self.cursor:
@@ -124,8 +133,32 @@ async def list_rules(db: Database, host: str | None, review: Review | None, pagi
     return _listing([rule.to_row() for rule in found], paging, _by_id)
 
 
+def _ranked_page(ranked: Sequence[Row], paging: Paging) -> Listing:
+    if after := paging.after_rank():
+        ranked = [row for row in ranked if (-row["parked_pages"], row["id"]) > (-after[0], after[1])]
+    return _listing(ranked, paging, lambda item: f"{item['parked_pages']}-{item['id']}")
+
+
+async def list_pending(db: Database, selection: ProposalFilter, paging: Paging | None = None) -> Listing:
+    """Whole rules, by how many pages wait for them."""
+    ranked = await proposals.ranked(db, selection)
+    page = _ranked_page(ranked, paging or Paging(len(ranked)))
+    found = await rules.get_many(db, [item["id"] for item in page.items])
+    items = [found[item["id"]].to_row() | item for item in page.items if item["id"] in found]
+    return replace(page, items=items)
+
+
+async def page_of_proposals(db: Database, ranked: Sequence[Row], paging: Paging) -> Listing:
+    """With what a table shows of their evidence."""
+    page = _ranked_page(ranked, paging)
+    found = await proposals.summaries(db, [item["id"] for item in page.items])
+    return replace(
+        page, items=[item | dict(found[item["id"]].items()) for item in page.items if item["id"] in found]
+    )
+
+
 async def list_proposals(db: Database, paging: Paging) -> Listing:
-    return _listing(await overview.proposals(db, paging.after_id(), paging.wanted), paging, _by_id)
+    return await page_of_proposals(db, await proposals.ranked(db, ProposalFilter()), paging)
 
 
 async def list_sources(db: Database, host: str | None, paging: Paging) -> Listing:

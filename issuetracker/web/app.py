@@ -13,6 +13,7 @@ from issuetracker.web.console import (
     login,
     overview,
     pages,
+    queue,
     records,
     review,
     teaching,
@@ -70,7 +71,7 @@ def make_app(services: Services) -> web.Application:
             web.static("/static", pages.STATIC),
         ]
     )
-    screens = (overview, review, editor, teaching, hosts, type_screens, failures, records, login)
+    screens = (overview, queue, review, editor, teaching, hosts, type_screens, failures, records, login)
     for module in (rules, record_types, crawling, history, sites, openapi, *screens):
         app.add_routes(module.routes)
     return app

@@ -21,6 +21,7 @@ from issuetracker.operations.sites import host_pattern_of
 from issuetracker.store.pages.failures import FailureFilter
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter
+from issuetracker.store.rules.proposals import ProposalFilter, Standing
 from issuetracker.web.replies import RequestError, invalid
 from issuetracker.web.services import db_of, types_of
 
@@ -109,6 +110,19 @@ async def record_filter(request: web.Request) -> RecordFilter:
 
 def failure_filter(values: Values, ids: list[str] | None = None) -> FailureFilter:
     return FailureFilter(choice(values, "code", Code), host(values), ids, since(values))
+
+
+def proposal_filter(values: Values, types: RecordTypes) -> ProposalFilter:
+    standing = text(values, "standing").upper() or "ANY"
+    if standing not in Standing.__members__:
+        raise invalid("`standing` must be passing or no_doubts")
+    return ProposalFilter(
+        host(values),
+        target_type(values, types),
+        Standing[standing],
+        number(values, "min_pages") or 0,
+        number(values, "borrowed_from"),
+    )
 
 
 def path_id(request: web.Request) -> int:

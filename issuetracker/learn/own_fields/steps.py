@@ -58,7 +58,7 @@ def step(sample_set: SampleSet, base: Proposal | None, answers: Answers, has_mod
             objections = ["the reply's keys must be the names of the fields"]
     verdict, faults = proposer.propose(labels)
     if isinstance(verdict, Proposal) and not base:
-        verdict = replace(verdict, path_pattern=_path_pattern(sample_set, verdict))
+        verdict = replace(verdict, path_pattern=path_pattern_for(sample_set, verdict))
     if not has_model or not (fields := answers[0][0].fields if answers else proposer.open_fields()):
         return Step(verdict)
     if not answers:
@@ -101,7 +101,7 @@ def _question(
     return Question(prompt, page, tuple(fields))
 
 
-def _path_pattern(sample_set: SampleSet, proposal: Proposal) -> str:
+def path_pattern_for(sample_set: SampleSet, proposal: Proposal) -> str:
     """A user's rule is tried first on a page of no type, so it must keep off the host's other pages."""
     if sample_set.active:
         return sample_set.active.path_pattern

@@ -55,6 +55,14 @@ class Dispute:
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """The rule of another host that a proposal was borrowed from."""
+
+    rule_id: int
+    host: str
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     target_type: str
     samples: tuple[SampleResult, ...] = ()
@@ -68,6 +76,7 @@ class Evidence:
     # For each learned field, the independent sources whose reading the rule gives. The one that pointed is first.
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     disputes: tuple[Dispute, ...] = ()
+    borrowed_from: Origin | None = None
 
     @property
     def passed(self) -> bool:
@@ -117,6 +126,7 @@ class Evidence:
             "changes": [asdict(change) for change in self.changes],
             "sources": {name: list(sources) for name, sources in self.sources.items()},
             "disputes": [asdict(dispute) for dispute in self.disputes],
+            **({"borrowed_from": asdict(self.borrowed_from)} if self.borrowed_from else {}),
         }
 
     @classmethod
@@ -133,4 +143,5 @@ class Evidence:
             changes=tuple(SelectorChange(**change) for change in stored.get("changes", ())),
             sources={name: tuple(sources) for name, sources in stored.get("sources", {}).items()},
             disputes=tuple(Dispute(**dispute) for dispute in stored.get("disputes", ())),
+            borrowed_from=Origin(**origin) if (origin := stored.get("borrowed_from")) else None,
         )

@@ -5,31 +5,9 @@ from datetime import datetime, timedelta
 from issuetracker.store.database import Queries, Row
 from issuetracker.store.retention import MAX_ACTIVITY_SECONDS
 
-MAX_COUNTED = 10_000  # Parked pages of one proposal.
-
 
 def _slot(column: str) -> str:
     return f"floor(date_part('epoch', {column} - $1::timestamptz) / $2::float)::int AS slot"
-
-
-async def proposals(db: Queries, after: int, limit: int) -> list[Row]:
-    """Oldest first, each with the parked pages of its host and type."""
-    return await db.fetch(
-        f"""SELECT id, host_pattern, path_pattern, target_type, version, source_name, created_at,
-                   evidence -> 'scores' AS scores, evidence -> 'doubts' AS doubts,
-                   evidence ->> 'active_version' AS replaces,
-                   (SELECT count(*) FROM (SELECT FROM parked_pages p
-                        WHERE (p.host, p.target_type) = (r.host_pattern, r.target_type) LIMIT {MAX_COUNTED}) c) AS parked
-            FROM parsing_rules r WHERE review = 'pending' AND id > $1 ORDER BY id LIMIT $2""",
-        after,
-        limit,
-    )
-
-
-async def proposal_ids(db: Queries) -> list[int]:
-    return [
-        row[0] for row in await db.fetch("SELECT id FROM parsing_rules WHERE review = 'pending' ORDER BY id")
-    ]
 
 
 async def count_proposals(db: Queries) -> int:

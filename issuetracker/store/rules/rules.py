@@ -1,6 +1,6 @@
 """The rule repository."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -119,6 +119,14 @@ async def update(db: Queries, rule: Rule) -> Rule:
 async def get(db: Queries, rule_id: int, *, lock: bool = False) -> Rule:
     query = f"SELECT {_COLUMNS} FROM parsing_rules WHERE id = $1 {'FOR UPDATE' if lock else ''}"
     return _found(await db.fetchrow(query, rule_id) if abs(rule_id) < 2**63 else None, rule_id)
+
+
+async def get_many(db: Queries, rule_ids: Sequence[int], *, lock: bool = False) -> dict[int, Rule]:
+    """Those that exist, by id."""
+    query = (
+        f"SELECT {_COLUMNS} FROM parsing_rules WHERE id = ANY ($1) ORDER BY id {'FOR UPDATE' if lock else ''}"
+    )
+    return {row["id"]: _rule(row) for row in await db.fetch(query, rule_ids)}
 
 
 async def delete(db: Queries, rule_id: int) -> Rule:

@@ -88,10 +88,29 @@ def _rules() -> Schema:
     rule, new_rule = named("Rule"), shape(schemas.NEW_RULE, schemas.RULE_OPTIONS)
     return {
         "/api/rules": {
-            "get": _listing("Rule", "oldest first", review=schemas.REVIEW),
+            "get": _listing(
+                "Rule",
+                "oldest first. With review=pending, by their `parked_pages`, and the filters after it apply",
+                review=schemas.REVIEW,
+                target_type=TARGET_TYPE,
+                standing=TEXT | {"enum": ["passing", "no_doubts"]},
+                min_pages=WHOLE,
+                borrowed_from=described(WHOLE, "A rule's id."),
+            ),
             "post": _operation(
                 "addRule", "Add a rule, enabled unless it says otherwise.", named("AddedRule"), 201, new_rule
             ),
+        },
+        **{
+            f"/api/rules/{verb}": {
+                "post": _operation(
+                    f"{verb}Rules",
+                    f"{verb.capitalize()} many proposals. One that cannot be is skipped.",
+                    shape({"done": list_of(WHOLE), "skipped": list_of(shape({"id": WHOLE, "reason": TEXT}))}),
+                    body=shape({"ids": list_of(WHOLE)}),
+                )
+            }
+            for verb in ("enable", "reject")
         },
         "/api/rules/{id}": _by_id(
             WHOLE,
@@ -141,7 +160,7 @@ def _crawling() -> Schema:
     url = {"url": TEXT}
     page = shape(url, _JOB_OPTIONS | {"html": described(TEXT, "With it, nothing is fetched.")})
     every = described(TEXT, "A fixed interval, such as 10m.")
-    source = shape(url, {"every": every, "target_type": TARGET_TYPE})
+    source = shape(url, {"every": every, "target_type": TARGET_TYPE} | schemas.SOURCE_SCOPE)
     job = shape(url, _JOB_OPTIONS | {"priority": schemas.PRIORITY})
     selection = shape({}, {"ids": list_of(TEXT), "code": CODE, "host": TEXT, "since": SINCE, "all": FLAG})
     waiting, retried = shape({}, {"ids": list_of(TEXT), "host": TEXT, "all": FLAG}), shape({"retried": WHOLE})

@@ -12,6 +12,7 @@ from issuetracker.store.crawl import retries
 from issuetracker.store.database import Database
 from issuetracker.store.reports import backlog, failing, overview, presence
 from issuetracker.store.rules import generations, health, llm_calls
+from issuetracker.store.rules.proposals import MAX_COUNTED
 from issuetracker.store.walls import standing
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
@@ -85,7 +86,7 @@ async def show_overview(request: web.Request) -> web.Response:
         stalls=await status.stalls(db, worker_of(request).progress.stalls()),
         publishing_lags=totals["unpublished"] > MAX_USUAL_UNPUBLISHED,
         proposals=(await listings.list_proposals(db, listings.Paging(MAX_ROWS))).items,
-        parked_cap=overview.MAX_COUNTED,
+        parked_cap=MAX_COUNTED,
         alarms=(await health.alarms(db))[:MAX_ROWS],
         paused=await backlog.paused_hosts(db, MAX_ROWS),
         failing_sources=await failing.sources(db, MAX_ROWS),

@@ -8,7 +8,6 @@ from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.urls import public_url
 from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import (
-    listings,
     outdated_records,
     preview,
     record_evidence,
@@ -19,8 +18,8 @@ from issuetracker.operations import (
 from issuetracker.store.database import Database
 from issuetracker.store.pages import parked, raw_pages
 from issuetracker.store.pages import samples as kept_samples
-from issuetracker.store.reports import overview
-from issuetracker.store.rules import rules
+from issuetracker.store.rules import proposals, rules
+from issuetracker.store.rules.proposals import ProposalFilter
 from issuetracker.web import params
 from issuetracker.web.access import ACTOR
 from issuetracker.web.console.pages import html_reply, page, redirect, render, within_deadline
@@ -69,15 +68,14 @@ async def _stored_evidence(db: Database, rule: Rule, *, has_samples: bool) -> Ev
     return Evidence.from_json(stored) if stored else None
 
 
+async def _queue(db: Database) -> list[int]:
+    return [row["id"] for row in await proposals.ranked(db, ProposalFilter())]
+
+
 def _following(queue: list[int], rule_id: int) -> int | None:
-    others = [other for other in queue if other != rule_id]
-    return next((other for other in others if other > rule_id), others[0] if others else None)
-
-
-async def _onward(db: Database, rule_id: int) -> str:
-    """Where the operator goes when done with this proposal."""
-    following = _following(await overview.proposal_ids(db), rule_id)
-    return f"/rules/{following}" if following else "/review"
+    """After the last comes the first."""
+    place = queue.index(rule_id) + 1 if rule_id in queue else 0
+    return next((other for other in (*queue[place:], *queue[:1]) if other != rule_id), None)
 
 
 async def enabled_notice(db: Database, rule: Rule, waiting: int) -> str:
@@ -101,16 +99,10 @@ async def _disable(db: Database, rule: Rule, actor: str) -> web.Response:
     )
 
 
-@routes.get("/review")
-async def show_queue(request: web.Request) -> web.Response:
-    listing = await listings.list_proposals(db_of(request), params.paging(request.query))
-    return await page(request, "queue.html", listing=listing, parked_cap=overview.MAX_COUNTED)
-
-
 @routes.get(f"/rules/{ID}")
 async def show_rule(request: web.Request) -> web.Response:
     db, rule_id = db_of(request), path_id(request)
-    rule, queue = await rules.get(db, rule_id), await overview.proposal_ids(db)
+    rule, queue = await rules.get(db, rule_id), await _queue(db)
     samples = await sample_pages(db, rule)
     evidence = await _stored_evidence(db, rule, has_samples=bool(samples))
     versions = await rules.versions_of(db, rule)
@@ -131,7 +123,7 @@ async def show_rule(request: web.Request) -> web.Response:
         releases=await releasable(db, rule),
         queue=queue,
         following=_following(queue, rule_id),
-        preceding=next((other for other in reversed(queue) if other < rule_id), None),
+        preceding=queue[queue.index(rule_id) - 1] if rule_id in queue[1:] else None,
     )
 
 
@@ -173,6 +165,7 @@ async def give_verdict(request: web.Request) -> web.Response:
             409, "CHANGED", f"rule {rule_id} changed while you were looking, and is {rule.state}; look again"
         )
     name, was_pending = f"version {rule.version} for {rule.host_pattern}", rule.review is Review.PENDING
+    before = await _queue(db) if was_pending else []
     match verb := request.match_info["verb"]:
         case "enable":
             waiting = await releasable(db, rule)
@@ -195,7 +188,10 @@ async def give_verdict(request: web.Request) -> web.Response:
             await review.regenerate(db, rule.host_pattern, rule.target_type)
             notice = f"Asked for a new proposal for {rule.host_pattern}."
     if was_pending:
-        return redirect(await _onward(db, rule_id), notice, None if verb == "regenerate" else rule_id)
+        left = {rule_id, *await proposals.pending_ids(db)}  # Enabling one may have outdated another.
+        following = _following([other for other in before if other in left], rule_id)
+        onward = f"/rules/{following}" if following else "/review"
+        return redirect(onward, notice, None if verb == "regenerate" else rule_id)
     return redirect(f"/rules/{rule_id}", notice)
 
 

@@ -11,7 +11,7 @@ from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
 from issuetracker.domain.durations import format_duration
 from issuetracker.domain.record_types import Field, RecordType
 from issuetracker.domain.rule_keys import LOCATOR_KEYS, nested_specs
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Selectors
+from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE, Selectors
 from issuetracker.domain.urls import path_and_query
 from issuetracker.operations.rule_places import tone_of
 from issuetracker.web.console.rule_form import form_id
@@ -19,7 +19,12 @@ from issuetracker.web.console.rule_form import form_id
 MAX_EXACT_COUNT = 3000  # Of parked pages whose addresses are matched against a rule's pattern.
 
 _PERIODS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (90, 60, "min"), (0, 1, "s"))
-_AUTHORS = {LLM_SOURCE: "the model", HEURISTIC_SOURCE: "the model-free proposer", "manual": "a person"}
+_AUTHORS = {
+    LLM_SOURCE: "the model",
+    HEURISTIC_SOURCE: "the model-free proposer",
+    BORROWED_SOURCE: "borrowing",
+    "manual": "a person",
+}
 _POSITIONS = {name: position for position, name in enumerate(BUILT_IN_FIELDS)}
 _MARKS_OF_A_FIELD = (*LOCATOR_KEYS, "attribute", "regex", "fields")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rule_keys import nested_specs
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE, Rule
+from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE, Rule
 from issuetracker.domain.urls import public_url
 from issuetracker.learn import learner
 from issuetracker.learn.own_fields.slots import own_fields
@@ -17,6 +17,7 @@ from issuetracker.worker.generate.field_generator import FieldGenerator, Learner
 from issuetracker.worker.runtime.process_pool import CutOff
 
 if TYPE_CHECKING:
+    from issuetracker.worker.generate.borrowing import Borrower
     from issuetracker.worker.generate.model_access import Account, Model
 
 MAX_CALLS_A_TEMPLATE = 3
@@ -41,20 +42,24 @@ class GenerationResult:
         purpose = (
             f"Repair of version {self.sample_set.active.version}" if self.sample_set.active else "Written"
         )
+        pages = f"{count} page{'' if count == 1 else 's'}"
+        origin = proposal.evidence.borrowed_from
         return Rule(
             self.sample_set.host,
             self.sample_set.target_type,
             proposal.selectors,
             proposal.path_pattern,
             enabled=False,
-            source_name=self.source_name,
-            description=f"{purpose} by {pointer} from {count} page{'' if count == 1 else 's'}",
+            source_name=BORROWED_SOURCE if origin else self.source_name,
+            description=f"Borrowed from rule {origin.rule_id} of {origin.host}, and validated on {pages}"
+            if origin
+            else f"{purpose} by {pointer} from {pages}",
         )
 
 
 class RuleGenerator:
-    def __init__(self, model: "Model | None", learners: Learners) -> None:
-        self._model, self._learners = model, learners
+    def __init__(self, model: "Model | None", learners: Learners, borrower: "Borrower | None" = None) -> None:
+        self._model, self._learners, self._borrower = model, learners, borrower
 
     async def has_model(self) -> bool:
         return self._model is not None and await self._model.ready()
@@ -62,7 +67,7 @@ class RuleGenerator:
     async def generate(
         self, sample_set: SampleSet, *, use_model: bool, use_heuristic: bool = True
     ) -> GenerationResult:
-        """The model's proposals, or if it gives none, the model-free ones."""
+        """Another host's rule that fits, or else the model's proposals, or else the model-free ones."""
         result = GenerationResult(sample_set)
         model = self._model if use_model else None
         if self._model:
@@ -73,6 +78,9 @@ class RuleGenerator:
                 result.reasons += templates.reasons
                 return result
             templates = templates[:MAX_TEMPLATES]
+            if borrowed := await self._borrowed(templates, result, has_model=model is not None):
+                result.proposals = borrowed
+                return result
             fields = FieldGenerator(model, self._learners, result, use_heuristic)
             if not sample_set.record_type.is_built_in:
                 result.proposals = await fields.generate(templates[0], None, MAX_CALLS_A_TEMPLATE)
@@ -102,6 +110,25 @@ class RuleGenerator:
             result.reasons.append(f"the learner failed: {error}")
             result.model_refused = bool(result.call_ids)
         return result
+
+    async def _borrowed(
+        self, templates: list[SampleSet], result: GenerationResult, *, has_model: bool
+    ) -> list[Proposal]:
+        """The rule is borrowed for the largest template, and any others are learned without a model."""
+        sample_set = result.sample_set
+        main = await self._borrower.propose(templates[0], has_model=has_model) if self._borrower else None
+        if main is None:
+            return []
+        result.source_name, proposals = BORROWED_SOURCE, [main]
+        if not sample_set.record_type.is_built_in:
+            return proposals
+        if not (own_fields(sample_set.record_type) or nested_specs(main.selectors)):
+            proposals += await self._without_model(templates[1:], result)
+        first, *apart = await self._learners.run(learner.combine, sample_set, proposals)
+        if apart:  # They are the model-free proposer's.
+            result.source_name = HEURISTIC_SOURCE
+        evidence = replace(first.evidence, borrowed_from=main.evidence.borrowed_from)
+        return [replace(first, evidence=evidence), *apart]
 
     async def _from_examples(
         self, templates: list[SampleSet], result: GenerationResult

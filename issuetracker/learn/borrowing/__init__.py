@@ -1,0 +1,1 @@
+"""Offering a host the rule of another host that runs the same publishing system."""
