@@ -138,9 +138,7 @@ def export(
         if selection.undated:
             say(f"Left out {plural(selection.undated, 'record')} with no publication date.")
 
-    signal.signal(
-        signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT)
-    )  # So that the draft is removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the draft is removed.
     with_database(work)
 
 

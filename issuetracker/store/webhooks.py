@@ -93,8 +93,10 @@ async def retry(db: Queries) -> int:
     """Makes all that has failed or was set aside due now, and returns how many there were."""
     return rows_changed(
         await db.execute(
-            """UPDATE webhook_messages SET due_at = now(), queued_at = now(), attempts = 0
-               WHERE failed_at IS NOT NULL"""
+            """UPDATE webhook_messages m SET due_at = now(), queued_at = now(), attempts = 0
+               WHERE failed_at IS NOT NULL AND (due_at IS NOT NULL OR NOT EXISTS (
+                   SELECT FROM webhook_messages  -- A later version may be on its way.
+                   WHERE record_id = m.record_id AND id > m.id AND due_at IS NOT NULL))"""
         )
     )
 

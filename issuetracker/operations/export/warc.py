@@ -7,11 +7,12 @@ from datetime import UTC
 from http.client import responses
 from typing import BinaryIO
 
+from warcio.recordloader import ArcWarcRecord
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.packing import unpacked
+from issuetracker.domain.packing import pack, unpacked
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.urls import without_credentials
 from issuetracker.operations.export.selection import Selection
@@ -41,6 +42,15 @@ def _http_headers(page: RawPage) -> StatusAndHeaders:
     headers["content-length"] = str(len(page.body))
     status = f"{page.status} {responses.get(page.status, 'Unknown')}"
     return StatusAndHeaders(status, [(name.title(), value) for name, value in headers.items()], "HTTP/1.1")
+
+
+class _GzippingWriter(WARCWriter):  # type: ignore[misc]  # warcio has no types.
+    """warcio's own gzip is zlib's slowest level, which would take most of an export's time."""
+
+    def write_record(self, record: ArcWarcRecord) -> None:
+        plain = io.BytesIO()
+        WARCWriter(plain, gzip=False).write_record(record)
+        self.out.write(pack(plain.getvalue()).data)
 
 
 def _write(writer: WARCWriter, page: RawPage) -> None:
@@ -75,7 +85,7 @@ async def write_warc(
     db: Database, selection: Selection, stream: BinaryIO, advance: Callable[[], None], *, gzip: bool
 ) -> int:
     """Returns how many records no longer have their page."""
-    writer = WARCWriter(stream, gzip=gzip, warc_version="1.1")
+    writer = (_GzippingWriter if gzip else WARCWriter)(stream, gzip=False, warc_version="1.1")
     about = {"software": "issuetracker", "format": "WARC File Format 1.1"}
     writer.write_record(writer.create_warcinfo_record(None, about))
     missing, page_ids = 0, []

@@ -28,7 +28,7 @@ def receiver():
 
 def test_a_dead_endpoint_holds_up_nothing_and_gets_everything_after_a_restart(product, receiver):
     product.settings |= {
-        "WEBHOOK_URL": receiver.url("/records?token=hush-hush"),
+        "WEBHOOK_URL": receiver.url("/records?token=hush-hush%2F"),
         "WEBHOOK_ALERTS_URL": receiver.url("/alerts"),
         "WEBHOOK_SECRET": SECRET,
     }
@@ -53,6 +53,7 @@ def test_a_dead_endpoint_holds_up_nothing_and_gets_everything_after_a_restart(pr
     published = product.sql("SELECT value FROM queue_messages WHERE topic = 'normalized' ORDER BY id")
     by_url = {record["url"]: record for record in receiver.taken()}
     assert by_url == {record["url"]: record for record in (json.loads(row[0]) for row in published)}
+    assert receiver.posts[-1].path == "/records?token=hush-hush%2F"
     assert len({post.id for post in receiver.posts}) == 4
     assert receiver.taken("/alerts") == [proposal]
 

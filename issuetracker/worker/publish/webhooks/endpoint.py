@@ -44,7 +44,9 @@ def _key(secret: str | None, setting: str) -> bytes:
 def _address(url: str, setting: str) -> URL:
     try:
         if (address := URL(url)).host:
-            return address
+            # A signed query must go out as it was typed, and not with its escapes tidied.
+            is_escaped = url.isascii() and url.isprintable() and " " not in url
+            return URL(url, encoded=True) if is_escaped else address
     except ValueError:
         pass
     raise SettingsError(f"{setting} is not a valid URL; check its host and port")
