@@ -52,6 +52,12 @@ LIST_TYPE = RecordType(
     description="Links to other pages",
 )
 
+_VARIANT = (
+    Field("name", _NAME),
+    Field("sku", _NAME),
+    Field("price", ValueType.MONEY),
+    Field("availability", ValueType.AVAILABILITY),
+)
 _PRODUCT = (
     Field("name", _NAME, "the product's name", required=True, varies=True),
     Field("image_url", ValueType.IMAGE, "its main picture", required=True),
@@ -65,6 +71,8 @@ _PRODUCT = (
     Field("sku", _NAME, "its product code", varies=True),
     Field("brand", _NAME, "its brand"),
     Field("availability", ValueType.AVAILABILITY, "whether it is in stock"),
+    Field("list_price", ValueType.MONEY),
+    Field("variants", ValueType.OBJECT, repeated=True, fields=_VARIANT),
 )
 PRODUCT_TYPE = RecordType(PRODUCT, _PRODUCT, _PRODUCT, any_required=True, description="A shop's product")
 

@@ -35,7 +35,7 @@ class Example:
 
 def teachable_fields(record_type: RecordType) -> tuple[Field, ...]:
     """The fields that an example may name. A user's field hides a built-in one of its name."""
-    own = record_type.fields
+    own = tuple(field for field in record_type.fields if not field.fields)  # Variants are not learned.
     if record_type.has_items:
         own = tuple(replace(f, fields=(*f.fields, *record_type.item_fields)) for f in record_type.output)
     return tuple({field.name: field for field in (*own, *record_type.user_fields)}.values())

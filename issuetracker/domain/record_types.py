@@ -105,7 +105,7 @@ class RecordType:
 
     def by_path(self) -> dict[str, Field]:
         """Every field, nested ones too: `title`, `files`, `files.url`, `links.date`."""
-        paths = {field.name: field for field in self.fields}
+        paths = dict(path for field in self.fields for path in _with_nested(field.name, field))
         for field in self.item_fields:
             paths.update(_with_nested(f"links.{field.name}", field))
         for field in self.user_fields:

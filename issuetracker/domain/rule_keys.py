@@ -78,6 +78,8 @@ def key_warnings(selectors: Selectors, record_type: RecordType) -> list[str]:
             warnings.append(f'"{str(key)[:_MAX_KEY_CHARS]}" is ignored in a {record_type.name} rule{hint}')
         elif key != "fields":
             warnings += _unknown_keys(key, spec, OPTION_KEYS.get(key, FIELD_KEYS))
+    for field in (field for field in record_type.fields if field.fields):
+        warnings += _in_fields(field.name, nested_specs(selectors.get(field.name)), field.fields)
     if declared:  # A built-in type takes any other name, as text.
         for name in nested_specs(selectors).keys() - set(declared) if record_type.is_built_in else ():
             if hint := did_you_mean(name, set(declared) - nested_specs(selectors).keys()):

@@ -10,7 +10,7 @@ from issuetracker.domain.record_types import LIST, PAGE, PRODUCT, RecordType, Va
 from issuetracker.domain.records import Content, Record, UserContent, Via
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import host_of, url_id
-from issuetracker.extract.article.parts import join_parts, rule_part
+from issuetracker.extract.article.parts import Part, later_parts, rule_origin, rule_part, whole_article
 from issuetracker.extract.article.rule import article_readings, complete_article, run_checks
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.paging import next_list_page
@@ -107,8 +107,11 @@ def _article(page: Page, rule: CompiledRule, options: ReadOptions) -> Reading:
     except CrawlError as error:
         return Reading(PAGE, error=error, observation=replace(observation, ok=False))
     article, next_url = complete_article(values, metadata, rule.unfilled), None
+    later: list[Part] = []
     if options.guess_parts or rule.next_page:
-        article, next_url = join_parts(document, article, partial(rule_part, rule), rule.next_page)
+        later, next_url = later_parts(document, article, partial(rule_part, rule), rule.next_page)
+    if later or options.body_formats:
+        article = whole_article(article, rule_origin(document, body), later, options.body_formats)
     return Reading(PAGE, record_of(document, Via.RULE, article), observation=observation, next_url=next_url)
 
 
@@ -137,7 +140,8 @@ def _product(page: Page, rule: CompiledRule | None, options: ReadOptions) -> Rea
     is_settled = found is not None and found.via is not Via.GENERIC
     if rule is None or found is None:
         return Reading(PRODUCT, record, None if is_settled else no_rule(document, PRODUCT))
-    fields = {name: field_reading(found.from_rule.get(name)) for name in rule.fields}
+    # A list price goes missing whenever a sale ends, which says nothing of the rule's health.
+    fields = {name: field_reading(found.from_rule.get(name)) for name in rule.fields if name != "list_price"}
     is_ruled = found.via is Via.RULE or (is_settled and not rule.fields)
     observation = Observation(url_id(document.url), is_ruled, fields)
     misses = ", ".join(str(rule.fields[name]) for name in fields if name not in found.from_rule) or "its name"

@@ -8,8 +8,9 @@ from issuetracker.domain.failures import Code
 from issuetracker.domain.readings import Reading, ReadOptions
 from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.records import Article, Via
-from issuetracker.extract.article.generic.read import read_generic_article
-from issuetracker.extract.article.parts import Part, join_parts
+from issuetracker.extract.article.generic.read import read_with_origin
+from issuetracker.extract.article.origin import Origin
+from issuetracker.extract.article.parts import Part, later_parts, whole_article
 from issuetracker.extract.article.rule import complete_article
 from issuetracker.extract.attempts import record_of
 from issuetracker.extract.document.text import width
@@ -30,7 +31,11 @@ def fall_back(document: Document, metadata: Metadata, failed: Reading, options: 
     is_shell = stopped is not None and stopped.code is Code.EMPTY_SHELL
     if is_shell and (not options.shells or _may_hold_user_record(document, failed)):
         stopped, is_shell = None, False
-    if is_shell and failed.target_type == PAGE and (article := _declared_article(metadata)):
+    if (
+        is_shell
+        and failed.target_type == PAGE
+        and (article := _declared_article(document, metadata, options))
+    ):
         return Reading(PAGE, record_of(document, Via.STRUCTURED, article), rule=failed.rule)
     if is_shell and failed.target_type == PAGE and body_in_state(document, metadata.title or ""):
         stopped = None  # A rule can read it, with no browser.
@@ -54,33 +59,35 @@ def _may_hold_user_record(document: Document, failed: Reading) -> bool:
     return is_rules_fault or not document.nodes("script") or bool(document.nodes('script[type*="json" i]'))
 
 
-def _declared_article(metadata: Metadata) -> Article | None:
+def _declared_article(document: Document, metadata: Metadata, options: ReadOptions) -> Article | None:
     """The article in a shell's JSON-LD."""
     if not (metadata.title and (body := declared_body(metadata))):
         return None
-    return complete_article({"title": metadata.title, "main_content": body.text}, metadata)
+    article = complete_article({"title": metadata.title, "main_content": body.text}, metadata)
+    return whole_article(article, Origin.of_json(document, body.values), (), options.body_formats)
 
 
 def _with_article(document: Document, metadata: Metadata, failed: Reading, options: ReadOptions) -> Reading:
-    article = read_generic_article(document, metadata) if options.generic else None
+    article, origin = read_with_origin(document, metadata) if options.generic else (None, None)
     if article is None and not options.guess_parts:
         return failed
     if article is None:
         # The later parts are fetched all the same, so that they are parked with the first.
         unread = Article(metadata.title or "", "")
-        return replace(failed, next_url=join_parts(document, unread, partial(_new_text, document), None)[1])
+        return replace(failed, next_url=later_parts(document, unread, partial(_new_text, document), None)[1])
     was_detected = document.page.target_type is None
     if not was_detected and may_be_teasers(document, article.main_content) and is_list(document, metadata):
         return failed
-    next_url = None
-    if options.guess_parts:
-        article, next_url = join_parts(document, article, _generic_part, None)
+    later, next_url = (
+        later_parts(document, article, _generic_part, None) if options.guess_parts else ([], None)
+    )
+    article = whole_article(article, origin, later, options.body_formats)
     return replace(failed, record=record_of(document, Via.GENERIC, article), next_url=next_url)
 
 
 def _generic_part(document: Document) -> Part | None:
-    article = read_generic_article(document, read_metadata(document))
-    return Part(article.title, article.main_content, article.images) if article else None
+    article, origin = read_with_origin(document, read_metadata(document))
+    return Part(article.title, article.main_content, article.images, origin) if article else None
 
 
 def _new_text(first: Document, document: Document) -> Part:

@@ -11,7 +11,7 @@ from issuetracker.learn.samples.sample_set import Proposal, SampleSet
 from issuetracker.learn.validate.assess import assess
 from issuetracker.learn.validate.corroboration import pointers_among
 
-_KEPT_IN_RULE = ("fields", "next_page")
+_KEPT_IN_RULE = ("fields", "next_page", "list_price", "variants")
 _KEPT_IN_FIELD = ("fields", "from_metadata")
 
 
@@ -49,6 +49,6 @@ def with_operators_keys(sample_set: SampleSet, proposal: Proposal) -> Proposal:
 def _operators_keys(selectors: Selectors, record_type: RecordType) -> Iterator[tuple[str | None, str, Any]]:
     """The built-in field that holds each, if any, with its key and value."""
     yield from ((None, key, selectors[key]) for key in _KEPT_IN_RULE if selectors.get(key))
-    for name in record_type.names:
+    for name in (name for name in record_type.names if name not in _KEPT_IN_RULE):
         if isinstance(spec := selectors.get(name), Mapping):
             yield from ((name, key, spec[key]) for key in _KEPT_IN_FIELD if spec.get(key) not in (None, {}))

@@ -82,6 +82,9 @@ def places_of(declared: RecordType, selectors: Selectors) -> list[Place]:
     own = [Place(field, field.name, (field.name,)) for field in record_type.fields]
     items = next((place for place in own if place.is_object), None)
     places = [replace(place, parent=items) if place.field.per_item else place for place in own]
+    for place in own:
+        for field in place.field.fields:
+            places += _with_nested(field, f"{place.path}.{field.name}", place)
     for field in record_type.item_fields:
         places += _with_nested(field, f"links.{field.name}", items)
     for field in record_type.user_fields:

@@ -24,6 +24,7 @@ from issuetracker.worker.crawl.host_state import LocalHosts
 from issuetracker.worker.crawl.page_loader import PageLoader
 from issuetracker.worker.crawl.politeness import HostBusy, Politeness
 from issuetracker.worker.crawl.sites import Sites
+from issuetracker.worker.generate.borrowing import Borrower
 from issuetracker.worker.generate.model_access import Model
 from issuetracker.worker.generate.rule_generator import RuleGenerator
 from issuetracker.worker.outcomes import wants_model
@@ -50,7 +51,7 @@ class Pipeline:
     stop: asyncio.Event
     metrics: Metrics
     parsers: ProcessPool
-    learners: ProcessPool  # Apart from the parsers, so that learning never holds up parsing.
+    learners: ProcessPool  # The parsers' processes, of which learning gets half at most.
     rules: RuleSources
     sites: Sites
     reader: Reader
@@ -90,9 +91,8 @@ async def open_pipeline(
     async with AsyncExitStack() as stack:
         stop, metrics = options.stop, Metrics()
         parsers = ProcessPool(settings.parse_processes, settings.parse_timeout, keep_warm=1)
-        learners = ProcessPool(max(1, settings.parse_processes // 2), MAX_LEARNING_SECONDS)
+        learners = parsers.for_learning(MAX_LEARNING_SECONDS)
         stack.callback(parsers.close)
-        stack.callback(learners.close)
         config = FetchConfig(
             settings.user_agent, settings.allow_networks, settings.fetch_timeout, settings.dns_servers
         )
@@ -126,5 +126,5 @@ async def open_pipeline(
         stack.callback(reader.close)
         on_switch = partial(_refetch_parked, db) if db else None
         loader = PageLoader(fetcher, politeness, sites, reader, metrics, renderer, on_switch)
-        generator = RuleGenerator(model, learners)
+        generator = RuleGenerator(model, learners, Borrower(db, learners) if db else None)
         yield Pipeline(stop, metrics, parsers, learners, rules, sites, reader, loader, model, generator)

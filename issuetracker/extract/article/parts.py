@@ -1,17 +1,18 @@
 """Joining the pages of a multi-page article."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS
 from issuetracker.domain.records import Article
 from issuetracker.domain.urls import url_id
+from issuetracker.extract.article.origin import Origin
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import read_metadata
 from issuetracker.extract.listing.paging import is_numbered_part, next_article_part
-from issuetracker.extract.rules.apply import read_fields
+from issuetracker.extract.rules.apply import Found, read_fields
 from issuetracker.extract.rules.compiled import CompiledRule
 from issuetracker.extract.rules.specs import FieldRule
 from issuetracker.extract.rules.values import Page
@@ -33,6 +34,7 @@ class Part:
     title: str
     body: str
     images: tuple[str, ...] = ()
+    origin: Origin | None = None
 
 
 PartReader = Callable[[Document], Part | None]
@@ -43,14 +45,34 @@ def rule_part(rule: CompiledRule, document: Document) -> Part:
     wanted = (field for name, field in rule.fields.items() if name in ("title", "main_content", "images"))
     found = read_fields(Page(document, read_metadata(document)), wanted)
     images = found["images"].value if "images" in found else None
-    return Part(found["title"].value or "", found["main_content"].value or "", images or ())
+    body = found["main_content"]
+    return Part(found["title"].value or "", body.value or "", images or (), rule_origin(document, body))
 
 
-def join_parts(
+def rule_origin(document: Document, body: Found) -> Origin:
+    return Origin(document, body.matches, is_whole=not body.rule.regex)
+
+
+def whole_article(
+    article: Article, origin: Origin | None, later: Sequence[Part], formats: Sequence[str]
+) -> Article:
+    """The article with its later parts, and its body in each of the formats."""
+    parts = [(article.main_content, origin), *((part.body, part.origin) for part in later)]
+    if later:
+        images = dict.fromkeys((*article.images, *(image for part in later for image in part.images)))
+        article = replace(article, main_content="\n".join(text for text, _ in parts), images=tuple(images))
+    if not formats:
+        return article
+    from issuetracker.extract.article.formats.add import add_formats
+
+    return add_formats(article, parts, formats)
+
+
+def later_parts(
     first: Document, article: Article, read_part: PartReader, next_page: FieldRule | None
-) -> tuple[Article, str | None]:
-    """The whole article so far, and the URL of the part that is still to be fetched."""
-    lines, images = article.main_content.split("\n"), list(article.images)
+) -> tuple[list[Part], str | None]:
+    """What each page so far adds to the article, and the URL of the part that is still to be fetched."""
+    lines, later = article.main_content.split("\n"), []
     visited, last = {url_id(first.url)}, first
     next_url = None
     for page in first.page.continuations[: MAX_ARTICLE_PARTS - 1]:
@@ -64,14 +86,12 @@ def join_parts(
         if not (fresh := _fresh_lines(part.body, set(lines))):
             break
         lines += fresh
-        images += part.images
+        later.append(replace(part, body="\n".join(fresh)))
         visited.add(url_id(page.url))
     else:
         if len(visited) < MAX_ARTICLE_PARTS:
             next_url = next_article_part(last, next_page, is_later_part=last is not first)
-    if len(visited) > 1:
-        article = replace(article, main_content="\n".join(lines), images=tuple(dict.fromkeys(images)))
-    return article, None if next_url and url_id(next_url) in visited else next_url
+    return later, None if next_url and url_id(next_url) in visited else next_url
 
 
 def _fresh_lines(body: str, seen: set[str]) -> list[str]:

@@ -80,9 +80,14 @@ def single_spaced(text: str) -> str:
 
 def plain_text(value: str) -> str:
     """The lines of a value from a feed or JSON, which may be HTML, or text with angle brackets of its own."""
-    if _COMMON_TAG.search(value) and (body := LexborHTMLParser(value).body):
+    if body := markup_in(value):
         return node_text(body)
     return _lines([(html.unescape(value) if ";" in value else value).replace("\n", BREAK)])
+
+
+def markup_in(value: str) -> LexborNode | None:
+    """The `<body>` of a value that is HTML."""
+    return LexborHTMLParser(value).body if _COMMON_TAG.search(value) else None
 
 
 def is_hidden(element: "HtmlElement") -> bool:

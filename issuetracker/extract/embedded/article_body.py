@@ -40,13 +40,15 @@ class EmbeddedBody:
     text: str
     css: str  # With `json`, what a rule reads it by. Blank for any script.
     json: str
+    values: tuple[str, ...]  # As the JSON has them, with any markup.
 
 
 def declared_body(metadata: Metadata) -> EmbeddedBody | None:
     body = metadata.article.get("articleBody")
     parts = [part for part in (body if isinstance(body, list) else [body]) if isinstance(part, str)]
     text = _text(parts)
-    return EmbeddedBody(text, JSONLD_SCRIPTS, "articleBody || mainEntity.articleBody") if text else None
+    path = "articleBody || mainEntity.articleBody"
+    return EmbeddedBody(text, JSONLD_SCRIPTS, path, tuple(parts)) if text else None
 
 
 def body_in_state(document: Document, title: str) -> EmbeddedBody | None:
@@ -78,7 +80,7 @@ def _bodies(value: Any, title: str, script: LexborNode) -> Iterator[EmbeddedBody
         if is_articles and _TEXT_KEY.search(keys):
             text = _text(texts)
             if prose_width(text.split("\n")) >= MIN_PROSE_WIDTH:
-                yield EmbeddedBody(text, css, "".join(path).lstrip("."))
+                yield EmbeddedBody(text, css, "".join(path).lstrip("."), tuple(texts))
 
 
 def _strings(value: Any, path: tuple[str, ...], title: str) -> Iterator[tuple[tuple[str, ...], str]]:

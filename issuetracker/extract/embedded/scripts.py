@@ -85,6 +85,12 @@ def values_in_script(source: str) -> list[Any]:
     return values
 
 
+def assigned_string(source: str, name: str) -> str | None:
+    """The string that a script gives to this variable."""
+    found = re.search(rf"\b{name}\s*=\s*({_STRING})", source) if name in source else None
+    return _unquote(found[1]) if found else None
+
+
 def _value_at(source: str, opening: re.Match[str]) -> tuple[Any, int]:
     """With where it ends."""
     if opening["quoted"]:

@@ -16,6 +16,7 @@ from issuetracker.extract.llm_reply import find_json
 from issuetracker.extract.product.grounding import ungrounded
 from issuetracker.extract.product.identity import Identity, clean_value
 from issuetracker.extract.product.merging import FIELDS, is_substantial, priced
+from issuetracker.extract.product.read import with_offers
 from issuetracker.extract.product.sources import Sources
 from issuetracker.extract.values.availability import IN_STOCK, OUT_OF_STOCK, read_availability
 from issuetracker.extract.values.currencies import currency_code
@@ -84,7 +85,7 @@ def read_product_reply(page: RawPage, reply: str) -> Record:
         values = product.to_json()
         listed = ", ".join(f"{name} {values[name][:100]!r}" for name in fields)
         raise CrawlError(Code.UNTRUSTWORTHY_VALUE, f"the model gave what the page does not hold: {listed}")
-    return Record.of(page.url, Via.LLM, product, page.fetched_at, context=page.context)
+    return Record.of(page.url, Via.LLM, with_offers(product, sources), page.fetched_at, context=page.context)
 
 
 def _sources(page: RawPage) -> Sources:

@@ -1,18 +1,22 @@
 """One product from several accounts of it."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
+from typing import Any
 
 from issuetracker.domain.records import Product
 from issuetracker.extract.values.money import Price
 
-FIELDS = tuple(field.name for field in fields(Product) if field.default is None)
+MAX_VARIANTS = 1000
+
+# A list price belongs with one price, and variants with one another, so neither is merged.
+FIELDS = ("name", "image_url", "price", "currency", "sku", "brand", "availability")
 
 
 def merge(accounts: Iterable[Product | None]) -> Product:
     """Each field from the first account that has it. A currency is not taken from beside another amount."""
     known = [account for account in accounts if account]
-    values = {
+    values: dict[str, Any] = {
         name: next((value for account in known if (value := getattr(account, name)) is not None), None)
         for name in FIELDS
     }

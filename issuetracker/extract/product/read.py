@@ -1,7 +1,8 @@
 """A page's own product, from every source that needs no model."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import Code, CrawlError
@@ -11,12 +12,15 @@ from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.metadata import Metadata
 from issuetracker.extract.product.address_code import address_code
 from issuetracker.extract.product.detect import holds_product, looks_like_a_shop
+from issuetracker.extract.product.list_price import list_price
 from issuetracker.extract.product.merging import is_substantial
 from issuetracker.extract.product.offer import availability, selling_price, with_current_offer
 from issuetracker.extract.product.rule import ruled_product
 from issuetracker.extract.product.shown.details import maker_code, shown_brand, shown_image
 from issuetracker.extract.product.sources import Sources
+from issuetracker.extract.product.variants import variants
 from issuetracker.extract.rules.compiled import CompiledRule
+from issuetracker.extract.values.availability import OUT_OF_STOCK
 from issuetracker.extract.values.money import Price
 
 MIN_NAME_SHARE = 0.2  # Of a title. A headline that is less of it is a brand or a section.
@@ -26,7 +30,7 @@ MIN_NAME_SHARE = 0.2  # Of a title. A headline that is less of it is a brand or 
 class ProductReading:
     product: Product
     via: Via
-    from_rule: Mapping[str, str]  # What the rule's own selectors gave, spelled as in the record.
+    from_rule: Mapping[str, Any]  # What the rule's own selectors gave, spelled as in the record.
 
 
 def read_product(document: Document, metadata: Metadata, rule: CompiledRule | None) -> ProductReading | None:
@@ -39,11 +43,29 @@ def read_product(document: Document, metadata: Metadata, rule: CompiledRule | No
         refused = {name: getattr(ruled, name) for name in (rule.unfilled if rule else ())}
         if is_substantial(product := replace(_completed(ruled, sources), **refused)):
             from_rule = {name: value for name, value in ruled.to_json().items() if value}
+            former, own = ruled.list_price, ruled.variants
+            product = with_offers(replace(product, list_price=former, variants=own), sources, refused)
+            if {each.availability for each in product.variants} == {
+                OUT_OF_STOCK
+            } and "availability" not in refused:
+                product = replace(product, availability=ruled.availability or OUT_OF_STOCK)
             return ProductReading(product, _via(ruled, sources), from_rule)
     if rule:
         tried = ", ".join(str(rule.fields.get(name, name)) for name in PRODUCT_TYPE.required_names)
         raise CrawlError(Code.PARSE_FAILURE, f"the rule found no value for {tried}")
     return None
+
+
+def with_offers(product: Product, sources: Sources, refused: Collection[str] = ()) -> Product:
+    """With the page's list price and variants, where it has none of its own."""
+    price = None if product.price is None else Price(product.price, product.currency)
+    former, options = product.list_price, product.variants
+    if price and former is None and "list_price" not in refused:
+        former = list_price(sources, price)
+    if not options and "variants" not in refused:
+        options = variants(sources, price, product.availability)
+    is_higher = price is not None and former is not None and former > price.amount
+    return replace(product, list_price=former if is_higher else None, variants=options)
 
 
 def is_product_page(document: Document, metadata: Metadata) -> bool:

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
 
 from issuetracker.domain.records import Product
 from issuetracker.extract.document.text import node_text
@@ -12,9 +15,11 @@ from issuetracker.extract.embedded.microdata import Item, read_items
 from issuetracker.extract.product.declared.open_graph import ShopTags
 from issuetracker.extract.product.declared.schema_org import Described, own_product
 from issuetracker.extract.product.declared.script_data import Embedded, embedded_product
+from issuetracker.extract.product.declared.script_offers import Data, form_variations
 from issuetracker.extract.product.identity import NAME_MATCH, Identity, clean_value, likeness
 from issuetracker.extract.product.merging import merge
 from issuetracker.extract.product.shown.details import ShownStock, shop_code, shown_stock
+from issuetracker.extract.product.shown.markup import OTHER_PRODUCTS, lineage, markup_words
 from issuetracker.extract.product.shown.price import PLAUSIBLE, ShownPrice, shown_prices
 from issuetracker.extract.product.shown.region import ProductRegion
 
@@ -68,6 +73,16 @@ class Sources:
     @cached_property
     def scripted(self) -> Product:
         return self.embedded.product if self.embedded else Product()
+
+    @cached_property
+    def variations(self) -> tuple[LexborNode | None, list[Data]]:
+        """The product's own order form, with the variants that it lists for its script."""
+        for form in self.document.nodes("[data-product_variations]"):
+            if not any(
+                OTHER_PRODUCTS.search(markup_words(node.attributes)) for node in islice(lineage(form), 6)
+            ):
+                return form, form_variations(form.attrs.sget("data-product_variations"))
+        return None, []
 
     @cached_property
     def region(self) -> ProductRegion:

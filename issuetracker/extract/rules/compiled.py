@@ -75,7 +75,7 @@ class _Compiler:
         fields = self._own_fields(selectors, record_type)
         if not isinstance(selectors.get("fields"), Mapping | None):
             self._fault(Code.PARSE_FAILURE, 'fields: must be an object such as {"press": {"css": ".press"}}')
-        if len(record_type.by_path()) > MAX_FIELDS + len(record_type.fields):
+        if len(record_type.by_path()) > MAX_FIELDS + sum(1 + len(own.fields) for own in record_type.fields):
             self._fault(Code.PARSE_FAILURE, f"the rule has over {MAX_FIELDS} fields")
         user_fields = self._user_fields(record_type.user_fields, nested_specs(selectors), record_type.path_of)
         if not (fields or user_fields or patterns or self._faults):
@@ -104,6 +104,9 @@ class _Compiler:
             field = replace(field, required=False) if record_type.any_required or by_patterns else field
             if rule := self._field(field, selectors.get(field.name), field.name, nested=field.per_item):
                 rules[field.name] = rule
+                if field.fields:
+                    inner = self._nested(field.fields, selectors[field.name], field.name)
+                    rules[field.name] = replace(rule, every=field.repeated, fields=inner)
         if container := rules.get("item_container"):
             # An item's links are all read, since the first may be a picture with no title.
             own = [

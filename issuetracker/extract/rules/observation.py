@@ -20,7 +20,7 @@ def failed(seen: Observation, error: CrawlError) -> Observation:
 def field_reading(value: Any, agrees: bool | None = None) -> FieldReading:
     if value is None or value in ("", ()):
         return FieldReading(0)
-    length = len(value) if isinstance(value, tuple) else len(str(value))
+    length = len(value) if isinstance(value, tuple | list) else len(str(value))
     return FieldReading(length, agrees, zlib.crc32(str(value).encode()))
 
 

@@ -80,7 +80,7 @@ def _candidates(rule: FieldRule, matches: Iterator[Match]) -> Iterator[tuple[Mat
     kind = rule.field.value_type
     tries = _READERS[kind].tries
     if kind is ValueType.MONEY:  # A selector that also reaches a crossed-out price means the selling price.
-        matches = iter(sorted(islice(matches, tries), key=_is_crossed_out))
+        matches = iter(sorted(islice(matches, tries), key=_is_crossed_out, reverse=rule.name == "list_price"))
     elif (
         rule.multi
         and _READERS[kind].read is not _as_it_is
@@ -165,6 +165,12 @@ def _is_crossed_out(match: Match) -> bool:
 
 def _money(page: Page, rule: FieldRule, match: Match) -> Price | None:
     home = page.currency or page.home_currency
+    if rule.name == "list_price" and _is_whole_element(rule, match):
+        struck_parts = (node for node in match.find("*") if is_struck(node.tag, node.attributes))
+        if former := next(
+            filter(None, (parse_price(lay_out(node).text, home) for node in struck_parts)), None
+        ):
+            return former
     if match.data is None and match.value == node_text(match.node, match.excluded):
         texts = (
             lay_out(match.node, {*match.excluded, *struck}).text for struck in (struck_within(match.node), ())
@@ -179,7 +185,8 @@ _READERS = {
     **dict.fromkeys((ValueType.INTEGER, ValueType.NUMBER), _Reader(_number)),
     ValueType.BOOLEAN: _Reader(lambda _, __, match: read_boolean(match.value)),
     ValueType.NAME: _Reader(
-        lambda _, rule, match: without_label(rule.name, clean_value(match.value)) or None, MAX_PRODUCT_TRIES
+        lambda _, rule, match: without_label(rule.field.name, clean_value(match.value)) or None,
+        MAX_PRODUCT_TRIES,
     ),
     ValueType.MONEY: _Reader(_money, MAX_PRODUCT_TRIES),
     ValueType.CURRENCY: _Reader(_currency, MAX_PRODUCT_TRIES),

@@ -49,7 +49,7 @@ def judge_hops(
             page = _page(hop, html, request)
             is_final = hop is last and final is None
             # Only the last document is worth a provisional record.
-            wanted = options if is_final else ReadOptions(options.time_zone, types=options.types)
+            wanted = options if is_final else replace(options, generic=False, generic_links=False)
             reading = read_page(page, choose_rules(rules, page.url), wanted)
             if reading.error is None:
                 return page, reading

@@ -12,8 +12,10 @@ from lxml.html import HtmlElement
 
 from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.records import Product
 from issuetracker.domain.rules import Selectors
 from issuetracker.extract.document.text import key_of, text_of
+from issuetracker.extract.product.merging import FIELDS
 from issuetracker.extract.product.offer import with_current_offer
 from issuetracker.extract.product.rule import ruled_product
 from issuetracker.extract.rules.compiled import CompiledRule, compile_rule
@@ -44,17 +46,24 @@ _DECLARATIONS = {
 def read_ruled(sample: Sample, rule: CompiledRule) -> dict[str, str]:
     """What the rule's own selectors give, spelled as in a record. Raises CrawlError."""
     product = ruled_product(sample.product_sources, rule)
-    return {name: value for name, value in product.to_json().items() if value and name in rule.fields}
+    return {name: value for name, value in spelled(product).items() if name in rule.fields}
+
+
+def spelled(product: Product) -> dict[str, str]:
+    """Its values as a record has them, with a line for each variant."""
+    values = product.to_json()
+    lines = (", ".join(filter(None, variant.values())) for variant in values["variants"])
+    return {name: value for name, value in (values | {"variants": "\n".join(lines)}).items() if value}
 
 
 def expected_values(sample: Sample) -> dict[str, str]:
-    found = sample.product.to_json() if sample.product else {}
+    found = spelled(sample.product) if sample.product else {}
     kept = {name: sample.earlier.get(name) for name in LASTING_FIELDS}
     return {name: value for name, value in (*kept.items(), *found.items()) if value}
 
 
 def same_value(name: str, value: str, expected: str) -> bool:
-    if name == "price":
+    if name in ("price", "list_price"):
         return Decimal(value) == Decimal(expected)
     if name == "name":
         return agreement(key_of(value), [key_of(expected)]) >= AGREEMENT
@@ -71,7 +80,7 @@ def fit_product_rule(samples: Sequence[Sample], pointers: Pointers | None = None
     """`pointers` are into the first sample."""
     selectors: dict[str, Any] = {}
     expected = {sample: expected_values(sample) for sample in samples}
-    for name in PRODUCT_TYPE.names:
+    for name in FIELDS:  # A few samples cannot show where a list price or variants stand on other pages.
         if name not in PRODUCT_TYPE.required_names and not selectors:
             break
         if pointers and (pointed := pointers.at(name)):

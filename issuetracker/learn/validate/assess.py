@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import mean
 
+from issuetracker.domain.built_in_types import PRODUCT_TYPE
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import RecordType, ValueType
@@ -207,7 +208,8 @@ def _judge_values(
     if not verdicts:
         # The samples may have no pictures but the site's own, which the rule leaves out.
         is_waiting = spec.field.value_type is ValueType.IMAGE and spec.exclude_lines
-        return None if is_waiting else f"{spec} matched nothing", None
+        is_rare = spec.field in map(PRODUCT_TYPE.field, ("list_price", "variants"))
+        return None if is_waiting or is_rare else f"{spec} matched nothing", None
     faults = {s: each.fault or (None if is_vouched else each.objection) for s, each in verdicts.items()}
     if wrong := [sample for sample, fault in faults.items() if fault]:
         message = f"{spec} {faults[wrong[0]]}, {_where(wrong, samples)}"

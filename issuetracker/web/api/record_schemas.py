@@ -3,8 +3,9 @@
 import re
 from dataclasses import replace
 
+from issuetracker.domain.changes import BODY_FORMATS
 from issuetracker.domain.json_schema import write_schema
-from issuetracker.domain.record_types import RecordType, RecordTypes
+from issuetracker.domain.record_types import PAGE, RecordType, RecordTypes
 from issuetracker.domain.records import Via
 from issuetracker.web.api.schemas import (
     OBJECT,
@@ -21,6 +22,7 @@ from issuetracker.web.api.schemas import (
 
 _COMMON = {"id": TEXT, "url": TEXT, "target_type": TEXT, "via": one_of(Via), "fetched_at": TIME}
 _COMMON |= {"rule_id": or_null(WHOLE), "rule_version": or_null(WHOLE), "context": or_null(OBJECT)}
+_A_FORMAT = described(TEXT, "The body, where `BODY_FORMATS` asks for it.")
 _OF_AN_UPDATE = {
     "changes": described(OBJECT, "Each changed field, with the value that it had."),
     "gone_at": described(or_null(TIME), "When the watched page was found gone. Its last values stay."),
@@ -42,7 +44,8 @@ def _record(record_type: RecordType) -> Schema:
     for field in (field for field in output if field.fields and record_type.has_items):
         added = write_schema(record_type.item_fields) if record_type.item_fields else OBJECT
         own[field.name]["items"]["properties"]["fields"] = added
-    return shape(common | own, {"fields": fields} | _OF_AN_UPDATE)
+    formats = dict.fromkeys(BODY_FORMATS, _A_FORMAT) if record_type.name == PAGE else {}
+    return shape(common | own, {"fields": fields} | formats | _OF_AN_UPDATE)
 
 
 def record_schemas(types: RecordTypes) -> Schema:

@@ -25,7 +25,12 @@ def test_a_rule_comes_first_and_other_sources_fill_its_gaps():
         "sku": "A-12",
         "availability": "OutOfStock",
     }
-    assert found.product.to_json() == {**found.from_rule, "brand": "Northpeg"}
+    assert found.product.to_json() == {
+        **found.from_rule,
+        "brand": "Northpeg",
+        "list_price": "1499.00",
+        "variants": [],
+    }
     assert found.via == "rule"
     assert pickle.loads(pickle.dumps(found)) == found
 

@@ -28,6 +28,8 @@ def test_an_app_shell_is_read_from_its_state():
         },
     }
     assert read(SHELL + next_data(props)) == {
+        "list_price": "15000",
+        "variants": [],
         "name": "유리 물병",
         "image_url": "https://shop.example/i/b.jpg",
         "price": "12900",

@@ -18,6 +18,8 @@ def test_a_product_in_a_graph_with_references():
         {"@type": "Brand", "@id": "#maker", "name": "Northpeg"},
     ]
     assert read(head=jsonld({"@graph": graph})) == {
+        "list_price": None,
+        "variants": [],
         "name": "Oak stool",
         "image_url": "https://shop.example/i/stool.jpg",
         "price": "49.90",

@@ -15,6 +15,8 @@ def test_a_page_with_no_data_at_all():
     details = f"""<img src="/i/icon-new.png"><img src="/i/blank.gif" data-src="/i/stool.jpg" alt="Oak stool">
     <p class="price">£49.90</p>{BUY}<dl><dt>Brand</dt><dd>Northpeg</dd><dt>Item no.</dt><dd>OS-1</dd></dl>"""
     assert shop(details, after=cards()) == {
+        "list_price": None,
+        "variants": [],
         "name": "Oak stool",
         "image_url": "https://shop.example/i/stool.jpg",
         "price": "49.90",

@@ -46,6 +46,7 @@ _CORE_SHARE = 0.7  # An element with this much of the text is the body; the rest
 class Body:
     container: HtmlElement
     lines: tuple[Line, ...]
+    boilerplate: frozenset[HtmlElement]  # What the lines were read without.
 
     @property
     def text(self) -> str:
@@ -112,7 +113,8 @@ class _Reader:
         with_boilerplate = _vote(self._page, evidence)
         gains = totals(top, with_boilerplate.weights)
         boilerplate = find_boilerplate(top, self._suspects, gains, self._headline)
-        lines = self._lines_without(frozenset(boilerplate - evidence.headline))
+        left_out = frozenset(boilerplate - evidence.headline)
+        lines = self._lines_without(left_out)
         votes = _vote(lines, evidence)
         lines = [
             line
@@ -131,7 +133,7 @@ class _Reader:
         kept = _trimmed(
             [line for line in lines if line.holder in inside and _belongs(line, container, votes)], votes
         )
-        return Body(container, tuple(kept)) if kept else None, votes, with_boilerplate
+        return Body(container, tuple(kept), left_out) if kept else None, votes, with_boilerplate
 
     def read_live(self, entries: list[HtmlElement]) -> Body:
         """The prose between the headline and the entries, and then each of them."""
@@ -155,7 +157,7 @@ class _Reader:
             for line in lines
             if line.holder in inside and (line.linked <= 0.8 or line.block.tag in HEADINGS)
         ]
-        return Body(next(entries[0].iterancestors()), (*opening, *told))
+        return Body(next(entries[0].iterancestors()), (*opening, *told), boilerplate)
 
     def _is_title(self, text: str) -> bool:
         return self._title.startswith(letters(text[:10])) and letters(text) == self._title

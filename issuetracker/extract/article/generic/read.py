@@ -9,16 +9,18 @@ from issuetracker.extract.article.generic.body import Body, find_body
 from issuetracker.extract.article.generic.byline import Surroundings, find_author, find_date
 from issuetracker.extract.article.generic.headline import find_headline
 from issuetracker.extract.article.generic.topics import section_in_trail, shown_tags
+from issuetracker.extract.article.origin import Origin
 from issuetracker.extract.article.own_values import own_pictures, own_tags
 from issuetracker.extract.article.stock_lines import own_texts
 from issuetracker.extract.document.layout import Layout, Line
 from issuetracker.extract.document.prose import prose_width
-from issuetracker.extract.document.text import width
+from issuetracker.extract.document.text import node_of, width
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.embedded.article_body import EmbeddedBody, body_in_state, declared_body
 from issuetracker.extract.embedded.jsonld import types_of
 from issuetracker.extract.embedded.metadata import MAX_IMAGES, Metadata
 from issuetracker.extract.lexicon import names
+from issuetracker.extract.rules.matches import Match
 from issuetracker.extract.values.headlines import letters
 from issuetracker.extract.values.images import PICTURE_TAGS, image_address, is_icon_sized
 
@@ -35,6 +37,20 @@ def read_generic_article(document: Document, metadata: Metadata) -> Article | No
 
 def read_with_source(document: Document, metadata: Metadata) -> tuple[Article | None, EmbeddedBody | None]:
     """The article, and where its body stands if that is only in the page's JSON."""
+    article, source = _read(document, metadata)
+    return article, source if isinstance(source, EmbeddedBody) else None
+
+
+def read_with_origin(document: Document, metadata: Metadata) -> tuple[Article | None, Origin | None]:
+    """The article, and the markup that its body was read from."""
+    article, source = _read(document, metadata)
+    if not isinstance(source, Body):
+        return article, Origin.of_json(document, source.values) if source else None
+    match = Match(node_of(source.container), excluded={node_of(each).mem_id for each in source.boilerplate})
+    return article, Origin(document, [match], is_guessed=True, is_whole=False)
+
+
+def _read(document: Document, metadata: Metadata) -> tuple[Article | None, Body | EmbeddedBody | None]:
     headline = find_headline(document, metadata)
     if headline is None:
         return None, None
@@ -66,7 +82,7 @@ def read_with_source(document: Document, metadata: Metadata) -> tuple[Article | 
         metadata=canonical | metadata.open_graph,
         date_is_relative=bool(published and published.relative),
     )
-    return article, embedded
+    return article, embedded or body
 
 
 def _unshown_body(

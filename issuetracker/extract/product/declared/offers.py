@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from issuetracker.domain.records import Product
+from issuetracker.domain.records import Product, Variant
 from issuetracker.extract.embedded.microdata import ShownText
 from issuetracker.extract.lexicon.captions import without_label
 from issuetracker.extract.product.declared.graph import Graph, Node
@@ -23,6 +23,7 @@ class Offered:
     product: Product
     is_restricted: bool = False  # Its price is for a used item, a quantity or another time.
     is_partly_sold_out: bool = False
+    variants: tuple[Variant, ...] = ()
 
     @property
     def rank(self) -> tuple[bool, bool]:
@@ -41,8 +42,10 @@ class ProductReader:
         holders = (node, *self._graph.nodes(node, "hasvariant"))
         offers = [(offer, holder) for holder in holders for offer in self._offers(holder)][:MAX_OFFERS]
         if not offers:
-            return replace(bare, product=merge([own, bare.product]))
-        readings = [(self._offer(offer, holder), holder) for offer, holder in self._selected(offers, own.sku)]
+            variants = tuple(self._variant(Product(), {}, holder, node) for holder in holders[1:])
+            return replace(bare, product=merge([own, bare.product]), variants=variants)
+        read = {id(offer): self._offer(offer, holder) for offer, holder in offers}
+        readings = [(read[id(offer)], holder) for offer, holder in self._selected(offers, own.sku)]
         # The product can be bought if any variant can, and then at that variant's price.
         readings.sort(key=lambda pair: (*pair[0].rank, pair[0].product.availability == OUT_OF_STOCK))
         chosen, holder = readings[0]
@@ -50,7 +53,26 @@ class ProductReader:
         states = {offer.product.availability for offer in peers} - {None}
         stock = Product(availability=IN_STOCK if IN_STOCK in states else next(iter(states), None))
         product = merge([own, stock, chosen.product, self._description(holder), bare.product])
-        return Offered(product, chosen.is_restricted, is_partly_sold_out=len(states) > 1)
+        variants = tuple(
+            self._variant(read[id(offer)].product, offer, holder, node)
+            for offer, holder in offers
+            if read[id(offer)].is_restricted <= chosen.is_restricted
+            and (holder is not node or not (holders[1:] or self._graph.nodes(offer, "offers")))
+        )
+        product = replace(product, list_price=chosen.product.list_price)
+        return Offered(product, chosen.is_restricted, len(states) > 1, variants)
+
+    def _variant(self, offered: Product, offer: Node, holder: Node, product: Node) -> Variant:
+        graph = self._graph
+        nodes = [*([] if holder is product else [holder]), *graph.nodes(offer, "itemoffered")[:1], offer]
+        names = (name for node in nodes if (name := graph.text(node, "name")) != graph.text(product, "name"))
+        traits = (
+            graph.text(node, trait) for node in nodes for trait in ("color", "size", "material", "pattern")
+        )
+        sku = next(filter(None, (graph.code(node, "sku") for node in nodes)), None)
+        is_a_sellers = graph.text(offer, "name") and graph.text(offer, "name") == graph.text(offer, "seller")
+        name = None if is_a_sellers else next(filter(None, names), " / ".join(filter(None, traits)) or None)
+        return Variant(name, sku, offered.price, offered.availability)
 
     def _description(self, node: Node) -> Product:
         graph = self._graph
@@ -114,6 +136,9 @@ class ProductReader:
         price = min(prices, key=lambda price: price.amount in restricted, default=None)
         stock = next(filter(None, map(read_availability, graph.scalars(offer, "availability"))), None)
         product = Product(currency=currency, sku=graph.code(offer, "sku"), availability=stock)
+        product = replace(
+            product, list_price=min(amounts(filter(terms.is_former, specifications)), default=None)
+        )
         is_restricted = any(map(terms.is_restricted, (offer, holder or {})))
         return Offered(priced(product, price), is_restricted or bool(price and price.amount in restricted))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from issuetracker.domain.records import Product
+from issuetracker.domain.records import Product, Variant
 from issuetracker.extract.embedded.jsonld import types_of
 from issuetracker.extract.embedded.microdata import ASIDE, NAME_LINK
 from issuetracker.extract.product.declared.graph import Graph, Node
@@ -41,6 +41,7 @@ class Described:
     is_only_reviewed: bool = False  # It has a review and no offer.
     is_restricted: bool = False  # Its only price is for a used item, a quantity or another time.
     is_partly_sold_out: bool = False  # Some variants are in stock and some are not.
+    variants: tuple[Variant, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,8 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
     products = [each.product for each in offered]
     best = min(offered, key=lambda each: each.rank, default=Offered(Product()))
     product = merge([Product(price=best.product.price), *products])
+    formers = (each.list_price for each in products if each.price == product.price)
+    product = replace(product, list_price=next(filter(None, formers), None))
     if not is_substantial(product):
         return None
     if any(other.availability == IN_STOCK and other.sku not in (None, product.sku) for other in products):
@@ -87,6 +90,7 @@ def own_product(nodes: Sequence[Node], identity: Identity) -> Described | None:
         is_restricted=best.is_restricted,
         is_partly_sold_out=any(each.is_partly_sold_out for each in offered)
         or len({each.availability for each in products} - {None}) > 1,
+        variants=max((each.variants for each in offered), key=len, default=()),
     )
 
 

@@ -28,7 +28,7 @@ _IMAGE = re.compile(
     rf"(?:{_THING}|main|featured|primary|represent(?:ative)?)?(?:image|img|photo|thumbnail)s?(?:urls?|src)?|media"
 )
 _ID = re.compile(rf"i?{_THING}?(?:id|no|code|cd|number)|sku|handle|slug")
-_SKU = re.compile(rf"sku(?:id|code)?|{_THING}(?:sku|code|cd)|partnumber|articlenumber")
+SKU = re.compile(rf"sku(?:id|code)?|{_THING}(?:sku|code|cd)|partnumber|articlenumber")
 _BRAND = re.compile(rf"{_THING}?brand(?:name|nm)?|vendor")
 _CURRENCY = re.compile("(?:price)?currency(?:code|iso)?")
 _IN_STOCK = re.compile(
@@ -56,7 +56,7 @@ _AMOUNTS = (
     "min",
     "raw",
 )
-_PRICE_HOLDER = re.compile(r"prices?(?:info|range|data|details?|v2)?|pricing|offers?|variants")
+PRICE_HOLDER = re.compile(r"prices?(?:info|range|data|details?|v2)?|pricing|offers?|variants")
 _OWN_PLACE = re.compile(
     rf"(?:current|initial|selected)?{_THING}(?:details?|info|data|view|json)?|pdp(?:data)?"
 )
@@ -68,6 +68,7 @@ _NOT_FOR_SALE = re.compile(r"\b(?:cart|basket|impressions|shipping|delivery|coup
 class Embedded:
     product: Product
     is_confirmed: bool  # Both its name and its place or id say that it is this page's.
+    objects: tuple[dict[str, Any], ...]  # Those that it was read from.
 
 
 @lru_cache(maxsize=8192)
@@ -86,7 +87,7 @@ def _is_name(key: str) -> bool:
     return _NAME.fullmatch(_plain(key)) is not None
 
 
-def _values(data: Mapping[str, Any], keys: re.Pattern[str]) -> Iterator[Any]:
+def values_of(data: Mapping[str, Any], keys: re.Pattern[str]) -> Iterator[Any]:
     return (value for key, value in data.items() if keys.fullmatch(_plain(key)))
 
 
@@ -94,9 +95,9 @@ def embedded_product(identity: Identity) -> Embedded | None:
     candidates = []
     for data, place, is_listed in _named_objects(identity):
         name = max(
-            filter(None, map(clean_value, _values(data, _NAME))), key=identity.name_match, default=None
+            filter(None, map(clean_value, values_of(data, _NAME))), key=identity.name_match, default=None
         )
-        ids = filter(None, map(clean_value, _values(data, _ID)))
+        ids = filter(None, map(clean_value, values_of(data, _ID)))
         is_addressed = any(identity.in_address(code) for code in ids if len(code) > 1 or not is_listed)
         is_named = identity.name_match(name) >= (0.9 if is_listed else NAME_MATCH)
         is_placed = not is_listed and _is_own_place(data, place)
@@ -105,19 +106,20 @@ def embedded_product(identity: Identity) -> Embedded | None:
         if name and (signs > 1 or (signs and is_shown and not (is_listed and is_addressed))):
             product = _product(data, name, identity)
             if product.price is not None or (is_placed and product.image_url):
-                candidates.append((signs + identity.name_match(name) - is_listed / 2, signs, product))
+                candidates.append((signs + identity.name_match(name) - is_listed / 2, signs, product, data))
     if not candidates:
         return None
     candidates.sort(key=lambda candidate: -candidate[0])
-    _, signs, best = candidates[0]
-    return Embedded(merge(product for *_, product in candidates if product.name == best.name), signs > 1)
+    _, signs, best, _ = candidates[0]
+    own = [(product, data) for *_, product, data in candidates if product.name == best.name]
+    return Embedded(merge(product for product, _ in own), signs > 1, tuple(data for _, data in own))
 
 
 def _is_own_place(data: Mapping[str, Any], place: str) -> bool:
     if _OWN_PLACE.fullmatch(_plain(place)):
         return True
     if _WHOLE_STATE.fullmatch(_plain(place)):
-        return any(_values(data, _IMAGE)) and any(any(_values(data, keys)) for keys in _PRICES)
+        return any(values_of(data, _IMAGE)) and any(any(values_of(data, keys)) for keys in _PRICES)
     # Hosted shops declare `product_name` and `product_price` as a script's variables.
     return not place and any(re.fullmatch(rf"{_THING}(?:name|nm)", _plain(key)) for key in data)
 
@@ -156,22 +158,22 @@ def _is_wrapper(key: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _is_offer_key(key: str) -> bool:
-    return any(keys.fullmatch(_plain(key)) for keys in (*_PRICES, _PRICE_HOLDER, _IMAGE))
+    return any(keys.fullmatch(_plain(key)) for keys in (*_PRICES, PRICE_HOLDER, _IMAGE))
 
 
 def _product(data: dict[str, Any], name: str, identity: Identity) -> Product:
-    images = (identity.image_url(address) for address in map(_image, _values(data, _IMAGE)))
-    brands = (brand.get("name") if isinstance(brand, dict) else brand for brand in _values(data, _BRAND))
+    images = (identity.image_url(address) for address in map(_image, values_of(data, _IMAGE)))
+    brands = (brand.get("name") if isinstance(brand, dict) else brand for brand in values_of(data, _BRAND))
     variants = data.get("variants")
     variant = variants[0] if isinstance(variants, list) and variants and isinstance(variants[0], dict) else {}
     product = Product(
         name=name,
         image_url=next(filter(None, images), None),
-        sku=next(filter(None, map(clean_value, (*_values(data, _SKU), variant.get("sku")))), None),
+        sku=next(filter(None, map(clean_value, (*values_of(data, SKU), variant.get("sku")))), None),
         brand=next(filter(None, (clean_value(brand) for brand in brands if isinstance(brand, str))), None),
-        availability=_availability(data),
+        availability=availability_in(data),
     )
-    return priced(product, _price(data, None, identity.home_currency, 0))
+    return priced(product, price_in(data, None, identity.home_currency, 0))
 
 
 def _image(value: Any) -> str | None:
@@ -183,15 +185,15 @@ def _image(value: Any) -> str | None:
     return value if isinstance(value, str) and "/" in value else None
 
 
-def _availability(data: dict[str, Any]) -> str | None:
-    for flag in _values(data, _SOLD_OUT):
+def availability_in(data: dict[str, Any]) -> str | None:
+    for flag in values_of(data, _SOLD_OUT):
         if isinstance(flag, bool | str | int) and flag != "":
             return OUT_OF_STOCK if str(flag).lower() in ("true", "t", "y", "1") else IN_STOCK
-    counts = (count > 0 for count in _values(data, _STOCK_COUNT) if isinstance(count, int))
-    return next(filter(None, map(read_availability, (*_values(data, _IN_STOCK), *counts))), None)
+    counts = (count > 0 for count in values_of(data, _STOCK_COUNT) if isinstance(count, int))
+    return next(filter(None, map(read_availability, (*values_of(data, _IN_STOCK), *counts))), None)
 
 
-def _price(data: Any, currency: str | None, home: str | None, depth: int) -> Price | None:
+def price_in(data: Any, currency: str | None, home: str | None, depth: int) -> Price | None:
     if isinstance(data, list) and data:
         data = data[0]
     if not isinstance(data, dict):
@@ -199,15 +201,17 @@ def _price(data: Any, currency: str | None, home: str | None, depth: int) -> Pri
         return price if price and price.amount else None
     if depth > MAX_PRICE_DEPTH:
         return None
-    currency = next(filter(None, (currency_code(mark, home) for mark in _values(data, _CURRENCY))), currency)
+    currency = next(
+        filter(None, (currency_code(mark, home) for mark in values_of(data, _CURRENCY))), currency
+    )
     inner = [data[key] for name in _AMOUNTS for key in data if _plain(key) == name]
-    holders = [holder for holder in _values(data, _PRICE_HOLDER) if isinstance(holder, dict | list)]
+    holders = [holder for holder in values_of(data, PRICE_HOLDER) if isinstance(holder, dict | list)]
     # A discounted price may sit one level down, beside a sale price that it replaces.
     inside = (value for key, value in data.items() if isinstance(value, dict) and not _is_aside(key))
-    discounted = [value for holder in inside for value in _values(holder, _PRICES[0])]
-    own = [value for keys in _PRICES for value in _values(data, keys)]
+    discounted = [value for holder in inside for value in values_of(holder, _PRICES[0])]
+    own = [value for keys in _PRICES for value in values_of(data, keys)]
     values = (*discounted, *own, *(inner if depth else ()), *holders)
-    price = next(filter(None, (_price(value, currency, home, depth + 1) for value in values)), None)
+    price = next(filter(None, (price_in(value, currency, home, depth + 1) for value in values)), None)
     if price and "centAmount" in data:
         return Price(price.amount.scaleb(-minor_digits(currency)), price.currency)
     if price and isinstance(data.get("price"), int) and "compare_at_price" in data:

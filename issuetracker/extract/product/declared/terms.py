@@ -8,6 +8,7 @@ from issuetracker.extract.product.declared.graph import Graph, Node
 from issuetracker.extract.values.dates.parse import parse_date
 
 _NOT_THE_SELLING_PRICE = re.compile("list|strike|srp|regular|invoice|minimumadvertised")
+_FORMER = re.compile("list|strike|srp|regular")
 _PART_OF_A_PRICE = re.compile("instal|downpayment|subscription|fee")
 _NOT_NEW = re.compile("used|refurb|damaged|open.?box")
 _ZONE_MARGIN = timedelta(hours=14)  # A time without an offset may be in any zone.
@@ -21,6 +22,9 @@ class Terms:
 
     def is_sale(self, specification: Node) -> bool:
         return "sale" in self._term(specification, "pricetype")
+
+    def is_former(self, specification: Node) -> bool:
+        return _FORMER.search(self._term(specification, "pricetype")) is not None
 
     def is_no_price(self, specification: Node) -> bool:
         """A former price, a member's price, a delivery charge or an instalment."""

@@ -74,6 +74,7 @@ class ShownPrice:
     is_labelled: bool
     is_in_prose: bool
     is_reduced: bool  # Its label or markup calls it a reduced price, and one for everybody.
+    is_other: bool  # It is a fee, a saving or a price for a unit.
 
 
 def shown_prices(region: ProductRegion, corroborated: Collection[Decimal] = ()) -> list[ShownPrice]:
@@ -166,6 +167,7 @@ def _judge(
         is_labelled,
         is_in_prose,
         is_reduced,
+        bool(is_other),
     )
 
 

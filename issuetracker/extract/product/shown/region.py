@@ -85,6 +85,9 @@ class ProductRegion:
     def is_aside_box(self, box: Box) -> bool:
         return any(self._is_aside(part) for part in box.lineage() if part not in self._around_headline)
 
+    def is_in_section_of_others(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self._sections_of_others)
+
     def leads_away(self, box: Box) -> bool:
         href = box.attributes.get("href") if box.tag == "a" else None
         return bool(href) and self.identity.is_here(href) is False
@@ -193,7 +196,7 @@ class ProductRegion:
                 or box in self.cards
                 or OTHER_PRODUCTS.search(words)
                 or _BOILERPLATE_WORDS.search(words)
-                or any(start <= box.start < end for start, end in self._sections_of_others)
+                or self.is_in_section_of_others(box.start)
             )
         return self._asides[box]
 

@@ -1,0 +1,1 @@
+"""An article's body as clean HTML and as Markdown."""
