@@ -106,7 +106,7 @@ def _reads(document: Document, place: Place, css: str) -> bool:
 
 
 def _apt_words(place: Place) -> frozenset[str]:
-    if place.is_built_in:
+    if place.is_built_in and place.field.name in APT_WORDS:
         return APT_WORDS[place.field.name]
     return frozenset(re.findall("[a-z]+", place.field.name.lower()))
 
@@ -118,7 +118,7 @@ def _meant(element: HtmlElement, place: Place) -> HtmlElement:
     if kind in (ValueType.LINK, ValueType.URL):
         return next((each for each in lineage if each.tag == "a"), element)
     if place.is_object and place.field.repeated:
-        return next(filter(_is_item if place.is_built_in else _is_row, lineage), element)
+        return next(filter(_is_item if place.path == "item_container" else _is_row, lineage), element)
     return element
 
 

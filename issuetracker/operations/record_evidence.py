@@ -7,9 +7,11 @@ from typing import Any
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import RecordType
+from issuetracker.domain.records import Content, Product
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import host_of, public_url
 from issuetracker.extract.read import read_page
+from issuetracker.learn.selectors.product import spelled
 from issuetracker.learn.validate.evidence import Evidence, SampleResult, excerpt
 from issuetracker.worker.pipeline import Pipeline
 
@@ -42,8 +44,14 @@ def read_records(evidence: Evidence, rule: Rule, pages: Sequence[RawPage], optio
         page = by_url.get(sample.url)
         reading = page and read_page(replace(page, target_type=name), {name: rule}, options)
         record = reading.record if reading and not reading.error else None
-        samples.append(_as_recorded(sample, record.content.to_json()) if record else sample)
+        samples.append(_as_recorded(sample, _values(record.content)) if record else sample)
     return replace(evidence, samples=tuple(samples))
+
+
+def _values(content: Content) -> dict[str, Any]:
+    if isinstance(content, Product):
+        return content.to_json() | {"variants": None} | spelled(content)
+    return content.to_json()
 
 
 def _as_recorded(sample: SampleResult, content: dict[str, Any]) -> RecordSample:

@@ -40,6 +40,17 @@ def test_a_product_shows_what_its_structured_data_adds():
     assert "K-1" in screen
 
 
+def test_a_product_shows_its_variants_whether_or_not_the_rule_reads_them():
+    html = '<h1>Kettle</h1><p class="price">$12</p><select name="size"><option>Small<option>Large - Sold out</select>'
+    for own in (
+        {},
+        {"list_price": "del", "variants": {"css": "select option", "fields": {"name": {"xpath": "."}}}},
+    ):
+        sample, screen = reviewed("product", {"name": "h1", **own}, html)
+        assert sample.values["variants.name"] == "Small\nLarge"
+        assert "OutOfStock" in screen and "Fails validation" not in screen
+
+
 def test_a_list_shows_the_titles_that_its_links_give():
     sample, screen = reviewed("list", LIST_RULE, listing(range(4)))
     assert sample.values["item_title"].split("\n") == [title(n) for n in range(4)]

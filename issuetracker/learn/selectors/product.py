@@ -46,14 +46,17 @@ _DECLARATIONS = {
 def read_ruled(sample: Sample, rule: CompiledRule) -> dict[str, str]:
     """What the rule's own selectors give, spelled as in a record. Raises CrawlError."""
     product = ruled_product(sample.product_sources, rule)
-    return {name: value for name, value in spelled(product).items() if name in rule.fields}
+    return {name: value for name, value in spelled(product).items() if name.partition(".")[0] in rule.fields}
 
 
 def spelled(product: Product) -> dict[str, str]:
     """Its values as a record has them, with a line for each variant."""
     values = product.to_json()
-    lines = (", ".join(filter(None, variant.values())) for variant in values["variants"])
-    return {name: value for name, value in (values | {"variants": "\n".join(lines)}).items() if value}
+    rows = values["variants"]
+    values["variants"] = "\n".join(", ".join(filter(None, row.values())) for row in rows)
+    for name in rows[0] if rows else ():
+        values[f"variants.{name}"] = "\n".join(row[name] for row in rows if row[name])
+    return {name: value for name, value in values.items() if value}
 
 
 def expected_values(sample: Sample) -> dict[str, str]:

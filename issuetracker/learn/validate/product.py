@@ -31,7 +31,7 @@ def _judge(sample: Sample, rule: CompiledRule) -> PageResult:
 
 
 def _judge_value(sample: Sample, name: str, value: str) -> Verdict:
-    if name == "variants":  # Each source names them in its own way, so none can dispute a rule's.
+    if name.startswith("variants"):  # Each source names them in its own way, so none can dispute a rule's.
         return Verdict(0.7)
     if len(value) > MAX_VALUE_CHARS.get(name, len(value)):
         return Verdict(0, f"gives {len(value)} characters, far too many")

@@ -23,7 +23,8 @@ def user_rules(rule: CompiledRule) -> dict[str, FieldRule]:
 
 
 def _item_rules(rule: CompiledRule) -> list[FieldRule]:
-    return [inner for own in rule.fields.values() for inner in own.fields if not inner.field.per_item]
+    items = rule.fields.get("item_container")
+    return [inner for inner in (items.fields if items else ()) if not inner.field.per_item]
 
 
 def _with_nested(rules: Iterable[FieldRule]) -> Iterator[FieldRule]:
