@@ -21,6 +21,7 @@ from issuetracker.learn.samples.choice import split_templates
 from issuetracker.learn.samples.sample import Sample, samples_of
 from issuetracker.learn.samples.sample_set import Pointers, Proposal, Refusal, SampleSet
 from issuetracker.learn.selectors.combining import combine
+from issuetracker.learn.selectors.pointed_exclusions import doubts_about_exclusions
 from issuetracker.learn.validate.assess import approve
 
 __all__ = [
@@ -43,8 +44,8 @@ def propose(template: SampleSet) -> Proposal | Refusal:
 
 
 def prompt_for(template: SampleSet, attempts: Sequence[Attempt] = ()) -> Prompt:
-    """The model sees the template's first page only, and what came of its earlier replies."""
-    return build_prompt(next(samples_of(template)), template.record_type, attempts, template.max_prompt_bytes)
+    """The model sees the template's first page, which of its lines recur, and what came of its earlier replies."""
+    return build_prompt(list(samples_of(template)), template.record_type, attempts, template.max_prompt_bytes)
 
 
 def is_settled(template: SampleSet, attempts: Sequence[Attempt]) -> bool:
@@ -53,7 +54,7 @@ def is_settled(template: SampleSet, attempts: Sequence[Attempt]) -> bool:
         return False
     has_reviewed = any(isinstance(attempt.verdict, Proposal) for attempt in attempts[:-1])
     return has_reviewed or not needs_review(
-        next(samples_of(template)), template.record_type, attempts[-1], template.max_prompt_bytes
+        list(samples_of(template)), template.record_type, attempts[-1], template.max_prompt_bytes
     )
 
 
@@ -89,7 +90,11 @@ def learn_from(template: SampleSet, pointers: Pointers | None) -> Proposal | Ref
         notes += [f"{name} is left to the heuristic and the metadata: {why}" for name in lost]
         pointers = replace(pointers, places={k: v for k, v in pointers.places.items() if k not in lost})
         selectors = labeller.complete(selectors, seen, pointers) if labeller.complete else selectors
-    return approve(template, selectors, unseen, notes, _pointed(record_type, pointers))
+    verdict = approve(template, selectors, unseen, notes, _pointed(record_type, pointers))
+    if isinstance(verdict, Refusal) or pointers is None:
+        return verdict
+    doubts = (*verdict.evidence.doubts, *doubts_about_exclusions(verdict.selectors, samples[0], pointers))
+    return replace(verdict, evidence=replace(verdict.evidence, doubts=doubts))
 
 
 def _pointed(record_type: RecordType, pointers: Pointers | None) -> dict[str, Source]:

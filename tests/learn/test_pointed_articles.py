@@ -1,6 +1,7 @@
 """What a source points at in an article is what the rule reads."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -135,15 +136,79 @@ def test_a_body_may_have_several_parts():
     assert body_of(proposal, parted(7)) == paragraphs(7, 6)
 
 
-@pytest.mark.parametrize("count", [1, 3])
-@pytest.mark.parametrize("box", ['<p class="k2">{}</p>', '<div class="k2"><p>{}</p></div>', "<p>{}</p>"])
-def test_the_model_may_name_what_to_leave_out(box, count):
-    def build(n):
-        note = box.format(f"Our writer has covered the harbour for years. {sentence(n)}.")
-        return article(n, f'<div class="story">{note}{in_tags("p", paragraphs(n))}</div>')
+def with_note(n, box):
+    note = box.format(f"Our writer has covered the harbour for years. {sentence(n)}.")
+    return article(n, f'<div class="story">{note}{in_tags("p", paragraphs(n))}</div>')
 
-    proposal = answer(site(build, count), main_content=['class="story"'], exclude=["Our writer"])
+
+SET_APART = ['<p class="k2">{}</p>', '<p style="font-size:10px">{}</p>', '<div class="k2"><p>{}</p></div>']
+
+
+@pytest.mark.parametrize(("box", "count"), [*product(SET_APART, [1, 3]), ("<p>{}</p>", 3)])
+def test_the_model_may_leave_out_what_markup_sets_apart_or_other_samples_repeat(box, count):
+    sample_set = site(lambda n: with_note(n, box), count)
+    proposal = answer(sample_set, main_content=['class="story"'], exclude=["Our writer"])
+    assert body_of(proposal, with_note(7, box)) == paragraphs(7)
+    assert not proposal.evidence.doubts
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_plain_paragraph_stays_on_the_models_word_alone_and_the_reviewer_is_told(count):
+    sample_set = site(lambda n: with_note(n, "" if n else "<p>{}</p>"), count)
+    proposal = answer(sample_set, main_content=['class="story"'], exclude=["Our writer"])
+    assert body_of(proposal, with_note(7, "<p>{}</p>"))[0].startswith("Our writer")
+    [doubt] = proposal.evidence.doubts
+    assert "'Our writer has" in doubt and "the model would leave out" in doubt
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<h3>{}</h3>",
+        "<h3><b>{}</b></h3>",
+        '<p><span style="color:red">{}</span></p>',
+        '<h3 class="k2">{}</h3>',
+        "<ul><li>{}</li></ul>",
+        '<p style="color:red">{}</p>',
+    ],
+)
+def test_leaving_out_one_heading_or_list_does_not_cost_the_next_article_its_own(box):
+    def build(n, words):
+        text = [in_tags("p", part) for part in (paragraphs(n)[:2], paragraphs(n)[2:])]
+        return article(n, f'<div class="story">{box.format(words).join(text)}</div>')
+
+    sample_set = sample_set_of([build(0, "Come along to our quiz night, held in the old customs house")])
+    proposal = answer(sample_set, main_content=['class="story"'], exclude=["Come along"])
+    assert "What the council decided" in body_of(proposal, build(7, "What the council decided"))
+
+
+def test_a_line_is_left_out_whatever_number_it_has():
+    def build(n):
+        return article(
+            n, f'<div class="story">{in_tags("p", [f"Ready in {n + 8} minutes", *paragraphs(n)])}</div>'
+        )
+
+    proposal = answer(site(build), main_content=['class="story"'], exclude=["Ready in"])
     assert body_of(proposal, build(7)) == paragraphs(7)
+
+
+def test_what_the_rule_drops_already_gets_no_second_name():
+    def build(n, inset):
+        return article(
+            n, f'<div class="story"><div class="k2">{inset}</div>{in_tags("p", paragraphs(n))}</div>'
+        )
+
+    photo = "<figure><img src=a.jpg><figcaption>The quay at dawn</figcaption></figure>"
+    proposal = answer(sample_set_of([build(0, photo)]), main_content=['class="story"'], exclude=["at dawn"])
+    assert body_of(proposal, build(7, in_tags("p", paragraphs(9, 1)))) == [*paragraphs(9, 1), *paragraphs(7)]
+
+
+def test_a_box_with_no_name_is_left_out_by_reading_the_paragraphs_beside_it():
+    def build(n):
+        return article(n, f"<main>{in_tags('p', paragraphs(n, 12))}<center><p>Say {n}</p></center></main>")
+
+    proposal = answer(site(build, 1), main_content=["<main"], exclude=["Say 0"])
+    assert body_of(proposal, build(7)) == paragraphs(7, 12)
 
 
 NAMES = ["Ada Quill", "Bo Reed", "Cy Marsh"]

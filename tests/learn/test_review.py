@@ -70,6 +70,19 @@ async def test_the_model_reviews_what_the_rule_took_and_dropped(learners, bare):
     assert body.split("\n") == [paragraphs(7, 7)[-1], *paragraphs(7, 6)]
 
 
+async def test_a_review_marks_the_lines_that_other_samples_have_too(learners):
+    def build(n):
+        text = [*paragraphs(n, 5), "The harbour office answers questions on weekdays.", *paragraphs(n + 9, 8)]
+        body = f'<h1>{headline(n)}</h1><div id="story">{in_tags("p", text)}</div>'
+        return page(f"https://quay.example/{n}", body)
+
+    pages = [build(n) for n in range(3)]
+    _, [_, review] = await generate(learners, pages, lambda call: json.dumps(first_answer(call.user)))
+    assert re.findall(r"\] (.*) \(other pages have it too\)", review) == [
+        "The harbour office answers questions on weekdays."
+    ]
+
+
 async def test_a_rule_with_nothing_to_review_takes_one_call(learners):
     pages = [plain_page(n) for n in range(3)]
     result, prompts = await generate(learners, pages, lambda call: json.dumps(first_answer(call.user)))

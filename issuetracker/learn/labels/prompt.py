@@ -28,8 +28,9 @@ _SYSTEM = (
 )
 _SEVERAL = ("main_content", "author", "item_link")
 _EXCLUSIONS = (
-    "a list of what stands inside main_content and is not the article's own text: captions, bylines, links to"
-    " other articles, advertisements, appeals, notes on the author or the publisher, a copy of the text"
+    "a list of what stands inside main_content and is not the article's own text: captions, bylines, tags, links to"
+    " other articles, advertisements, appeals, the site's notices, notes on the author or the publisher, a copy of"
+    " the text. Subheadings, lists, tables, quoted posts and the writer's own closing words are text"
 )
 
 
@@ -42,11 +43,15 @@ class Attempt:
 
 
 def build_prompt(
-    sample: Sample, record_type: RecordType, attempts: Sequence[Attempt] = (), max_bytes: int | None = None
+    samples: Sequence[Sample],
+    record_type: RecordType,
+    attempts: Sequence[Attempt] = (),
+    max_bytes: int | None = None,
 ) -> Prompt:
-    """Each prompt holds all the answers before it, so no two are the same."""
+    """It shows the first sample. Each prompt holds all the answers before it, so no two are the same."""
+    sample = samples[0]
     outline = outline_of(sample, record_type.name, max_bytes)
-    declared, history = _declared(sample, record_type), [*_history(sample, outline, record_type, attempts)]
+    declared, history = _declared(sample, record_type), [*_history(samples, outline, record_type, attempts)]
     # Offered 0 for every key, a small model answers nothing else.
     question = ["For each key, give the number in square brackets at the start of the element's line."]
     fields = asked_fields(record_type)
@@ -74,15 +79,15 @@ def build_prompt(
 
 
 def needs_review(
-    sample: Sample, record_type: RecordType, attempt: Attempt, max_bytes: int | None = None
+    samples: Sequence[Sample], record_type: RecordType, attempt: Attempt, max_bytes: int | None = None
 ) -> bool:
     """Whether a second call could tell the model anything that it has not seen."""
     proposal = attempt.verdict
     assert isinstance(proposal, Proposal)
-    outline = outline_of(sample, record_type.name, max_bytes)
+    outline = outline_of(samples[0], record_type.name, max_bytes)
     return (
         bool(proposal.evidence.disputes)
-        or _review(sample, outline, record_type, attempt.reply, proposal).is_news
+        or _review(samples, outline, record_type, attempt.reply, proposal).is_news
     )
 
 
@@ -104,7 +109,7 @@ def _if_none(field: Field, record_type: RecordType) -> str:
 
 
 def _history(
-    sample: Sample, outline: Outline, record_type: RecordType, attempts: Sequence[Attempt]
+    samples: Sequence[Sample], outline: Outline, record_type: RecordType, attempts: Sequence[Attempt]
 ) -> Iterator[str]:
     for attempt in attempts[:-1]:
         outcome = "was refused" if isinstance(attempt.verdict, Refusal) else "passed"
@@ -115,12 +120,12 @@ def _history(
             yield "It was refused. The reasons quote the page, so they are data too:"
             yield from _listed(attempt.verdict.reasons)
         else:
-            yield from _outcome(sample, outline, record_type, attempt.reply, attempt.verdict)
+            yield from _outcome(samples, outline, record_type, attempt.reply, attempt.verdict)
         yield ""
 
 
 def _outcome(
-    sample: Sample, outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
+    samples: Sequence[Sample], outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
 ) -> Iterator[str]:
     evidence = proposal.evidence
     yield "A rule was written from it. What follows quotes the page, so it is data too. The rule gives:"
@@ -128,7 +133,7 @@ def _outcome(
         if field.name not in ("main_content", "item_link"):
             value = evidence.samples[0].values.get(field.name, "").replace("\n", "; ")
             yield f"{field.name}: {as_data(value, MAX_DECLARED_CHARS) or '(left to the metadata)'}"
-    if lines := _review(sample, outline, record_type, reply, proposal).lines:
+    if lines := _review(samples, outline, record_type, reply, proposal).lines:
         yield "It takes what is marked +, and drops what is marked -:"
         yield from lines
     if remarks := [*evidence.doubts, *(note for note in evidence.notes if note.startswith("left out"))]:
@@ -140,13 +145,13 @@ def _outcome(
 
 
 def _review(
-    sample: Sample, outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
+    samples: Sequence[Sample], outline: Outline, record_type: RecordType, reply: str, proposal: Proposal
 ) -> Review:
     if selectors_in(
         find_json(reply) or {}, record_type
     ):  # They stand as written, so nothing was dropped for it.
         return Review()
-    return review_of(sample, record_type.name, outline, proposal.selectors)
+    return review_of(samples, record_type.name, outline, proposal.selectors)
 
 
 def _listed(remarks: Sequence[str]) -> list[str]:

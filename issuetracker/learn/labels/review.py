@@ -40,15 +40,17 @@ class _Entry:
     is_taken: bool
     box: str
     text: str
+    recurs: bool  # On another sample.
 
 
-def review_of(sample: Sample, kind: str, outline: Outline, selectors: Selectors) -> Review:
+def review_of(samples: Sequence[Sample], kind: str, outline: Outline, selectors: Selectors) -> Review:
+    sample, *others = samples
     if kind == PAGE:
-        return _body(sample, outline, selectors["main_content"])
+        return _body(sample, others, outline, selectors["main_content"])
     return _links(sample, outline, selectors) if kind == LIST else Review()
 
 
-def _body(sample: Sample, outline: Outline, spec: Selectors) -> Review:
+def _body(sample: Sample, others: Sequence[Sample], outline: Outline, spec: Selectors) -> Review:
     layout = sample.layout
     if "json" in spec:  # The outline has no element for its lines.
         return Review()
@@ -75,7 +77,8 @@ def _body(sample: Sample, outline: Outline, spec: Selectors) -> Review:
             is_taken = line in inside and cut is None and not is_dropped
         if number not in entries:
             text = line.text if is_bare else text_of(element, cuts if cut is None else ())
-            entries[number] = _Entry(number, is_taken, _box(element, frames), text)
+            recurs = is_taken and any(line.key in other.line_keys for other in others)
+            entries[number] = _Entry(number, is_taken, _box(element, frames), text, recurs)
             is_news |= line in inside and (not is_taken or number not in outline.elements)
     return Review(_within_budget(list(entries.values())), is_news)
 
@@ -121,13 +124,16 @@ def _within_budget(entries: list[_Entry]) -> list[str]:
     taken = [entry for entry in entries if entry.is_taken]
     usual = next((box for box, _ in Counter(entry.box for entry in taken).most_common(1)), "")
     plain = {
-        entry for entry in taken[ENDS : -2 * ENDS] if entry.box == usual and len(entry.text) > PROSE_SIZE
+        entry
+        for entry in taken[ENDS : -2 * ENDS]
+        if entry.box == usual and len(entry.text) > PROSE_SIZE and not entry.recurs
     }
 
     def spelled(entry: _Entry) -> str:
         box = "" if entry.is_taken and entry.box == usual else entry.box
         text = as_data(entry.text, MAX_PLAIN_CHARS if entry in plain else MAX_TEXT_CHARS)
-        return " ".join(filter(None, ("+" if entry.is_taken else "-", f"[{entry.number}]", box, text)))
+        mark = "(other pages have it too)" * entry.recurs
+        return " ".join(filter(None, ("+" if entry.is_taken else "-", f"[{entry.number}]", box, text, mark)))
 
     ends = {*taken[:ENDS], *taken[-2 * ENDS :]}
     kept, weight = set(), 0

@@ -37,6 +37,7 @@ from issuetracker.learn.selectors.exclusions import MAX_EXCLUSIONS
 from issuetracker.learn.selectors.field import MAX_COST, FieldLocation, Spec, fit_field
 from issuetracker.learn.selectors.names import names_of, words_of
 from issuetracker.learn.selectors.pointed_body import body_places, fit_pointed_body
+from issuetracker.learn.selectors.pointed_exclusions import unwanted_lines
 from issuetracker.learn.selectors.pointed_field import fit_pointed_field
 from issuetracker.learn.selectors.sign_offs import without_sign_offs
 from issuetracker.learn.selectors.site_values import without_site_values
@@ -72,7 +73,7 @@ def fit_page_rule(samples: Sequence[Sample], pointers: Pointers | None = None) -
     elif body:
         widened = with_fallback(pages, body) if len(samples) <= MAX_PAGES_FOR_FALLBACK else body
         selectors["main_content"] = without_sign_offs(
-            widened.to_spec(), samples, _unwanted_lines(samples[0], pointers)
+            widened.to_spec(), samples, unwanted_lines(pages[0], pointers)
         )
         selectors["images"] = _fit_images(pages, body)
         whole = {"whole_body": True} if _is_whole(samples, selectors) else {}
@@ -126,14 +127,6 @@ def _fit_body(samples: Sequence[Sample], pointers: Pointers | None) -> tuple[lis
     pages = label_pages(samples)
     body = None if pointers and pointers.at("main_content") else fit_body(pages)
     return pages, body and with_usual_exclusions(pages, with_alternatives(pages, body))
-
-
-def _unwanted_lines(sample: Sample, pointers: Pointers | None) -> set[str]:
-    """Without the headlines of other articles, which the next page will not repeat."""
-    if pointers is None:
-        return set()
-    lines = (line for element in pointers.excluded for line in sample.layout.lines_in(element))
-    return {*pointers.excluded_lines, *(line.text for line in lines if not line.is_link)}
 
 
 def _headlines(pages: Sequence[Labelled], pointers: Pointers | None) -> _Headlines:

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from lxml.html import HtmlElement
 
 from issuetracker.extract.document.text import key_of, width
-from issuetracker.learn.labels.roles import Labelled
+from issuetracker.learn.labels.roles import FLOW_TAGS, Labelled
 from issuetracker.learn.labels.vocabulary import (
     is_clipped,
     is_stock_phrase,
@@ -80,8 +80,20 @@ def exclusions_for(
             for name in sorted(names)
             if name.cost <= MAX_ASKED_COST and not _is_ordinary(name.css.rpartition(" ")[2])
         ]
-        chosen += islice((css for css in lasting if _spares_article(css, page, scopes)), 1)
+        fitting = (css for css in lasting if _spares_article(css, page, scopes) and _is_of_site(css, scopes))
+        chosen += islice(fitting, 1)
     return tuple(chosen)
+
+
+def _is_of_site(css: str, scopes: Sequence[_Scope]) -> bool:
+    """A box is the site's. The name of a paragraph, a heading or a list may be a style that any writer can pick."""
+    first, *others = (
+        [each for container in containers for each in page.sample.document.select(css, container)]
+        for page, containers in scopes
+    )
+    is_flow = any(each.tag in FLOW_TAGS for each in first) and ":has(img)" not in css
+    is_style = is_flow or css.rpartition("[")[0].endswith(("span", "font"))
+    return not is_style or names_boilerplate(css) or 2 * sum(map(bool, others)) >= max(len(others), 1)
 
 
 def _spares_article(css: str, first: Labelled, scopes: Sequence[_Scope]) -> bool:

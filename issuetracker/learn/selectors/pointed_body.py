@@ -3,15 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 
 from lxml.html import HtmlElement
 
-from issuetracker.extract.document.text import text_of
+from issuetracker.extract.document.text import BLOCK_TAGS, text_of
 from issuetracker.learn.labels.consensus import label_pages
 from issuetracker.learn.labels.copies import seems_hidden
-from issuetracker.learn.labels.roles import BodyPlaces, Labelled, label_page
+from issuetracker.learn.labels.roles import FLOW_TAGS, BodyPlaces, Labelled, label_page
 from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
@@ -99,21 +98,54 @@ def fit_pointed_body(samples: Sequence[Sample], places: BodyPlaces) -> tuple[lis
     if rule is None:
         return [first, *unaided[1:]], None
     asked = exclusions_for(places.dropped, first, [(page, containers_of(page, rule)) for page in unaided])
+    # Taken for boilerplate, one list or heading with no name would cost the rule every other.
+    named = {each for css in asked for each in samples[0].document.select(css)}
+    dropped = tuple(
+        each
+        for each in places.dropped
+        if _is_box(samples[0], each) or not named.isdisjoint((*each.iter(), *each.iterancestors()))
+    )
+    first = label_page(samples[0], samples, replace(places, dropped=dropped))
     pages = [first, *(_relabelled(page, samples, replace(rule, exclude=asked)) for page in unaided[1:])]
     around_kept = {up for each in places.kept for up in (each, *each.iterancestors())}
 
     def trimmed(bare: BodyRule) -> BodyRule:
         found = choose_exclusions([(page, containers_of(page, bare)) for page in pages], bare.css)
         spared = [css for css in found if around_kept.isdisjoint(samples[0].document.select(css))]
-        return replace(bare, exclude=tuple(dict.fromkeys([*asked, *spared])))
+        return _with_needed(pages, replace(bare, exclude=tuple(spared)), asked)
 
+    def worth(each: BodyRule) -> tuple[int, float]:
+        return -len(_runs_read(first, each) & unwanted), merit(pages, each)
+
+    unwanted = {run for each in dropped for run in samples[0].layout.span(each)}
     best = whole = trimmed(rule)
     if "," not in rule.css and len(places.parts) == 1:
         # Where what has to go has no name, the element's own paragraphs are read, if no word is lost by it.
         flow = trimmed(BodyRule(flow_of(first, places.parts[0], rule.css), rule.cost + FLOW_COST, multi=True))
         if keeps_body(pages, flow, whole):
-            best = max(whole, flow, key=partial(merit, pages))
+            best = max(whole, flow, key=worth)
     return pages, with_usual_exclusions(pages, best)
+
+
+def _is_box(sample: Sample, element: HtmlElement) -> bool:
+    tags = {each.tag for each in same_text_as(sample.layout, element)}
+    return not tags.isdisjoint(BLOCK_TAGS - FLOW_TAGS)
+
+
+def _with_needed(pages: Sequence[Labelled], rule: BodyRule, asked: Sequence[str]) -> BodyRule:
+    """A second name for what is gone already can only cost the next page some text."""
+    for css in asked:
+        wider = replace(rule, exclude=(*rule.exclude, css))
+        if any(_runs_read(page, wider) != _runs_read(page, rule) for page in pages):
+            rule = wider
+    return rule
+
+
+def _runs_read(page: Labelled, rule: BodyRule) -> set[int]:
+    span, select = page.sample.layout.span, page.sample.document.select
+    parts = containers_of(page, rule)
+    cuts = (each for css in rule.exclude for part in parts for each in select(css, part))
+    return {run for part in parts for run in span(part)} - {run for each in cuts for run in span(each)}
 
 
 def _relabelled(page: Labelled, samples: Sequence[Sample], rule: BodyRule) -> Labelled:

@@ -1,7 +1,7 @@
 """What a body leaves out that is bare text among its lines, so that no selector names it."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from issuetracker.domain.rules import compile_pattern
@@ -11,20 +11,27 @@ from issuetracker.learn.selectors.field import Spec
 
 OPENING_CHARS = 24
 MAX_OPENINGS = 8
+MIN_LETTERS_BESIDE_NUMBER = 6
 MIN_SAMPLES_TO_RECUR = 3
 MAX_RECURRING_SHARE = 0.3  # More, and the samples are a series of like notices.
 
 _OF_SITE = re.compile(r"""^[^\w"“'‘(]|@|www\.|https?:|\d-\d{4}|구독|제보""")
 
 
-def without_sign_offs(body: Spec, samples: Sequence[Sample], unwanted: Collection[str] = ()) -> Spec:
-    """`unwanted` are lines that a source named on the first sample. One that is still read goes by its first words."""
+def without_sign_offs(
+    body: Spec, samples: Sequence[Sample], unwanted: Mapping[str, bool] | None = None
+) -> Spec:
+    """`unwanted` are lines that a source named on the first sample, each with whether markup sets it apart.
+
+    One that is still read goes by its first words.
+    """
     tidy = body | {"exclude_boilerplate": True}
     pages = _lines(tidy, samples)
     # The next Korean article may well have a caption or a signature that no sample had.
     if any(sample.metadata.language == "ko" for sample in samples) or pages != _lines(body, samples):
         body = tidy
-    used = list(dict.fromkeys(_openings(pages, {*unwanted, *_closing_lines(pages, samples[0])})))
+    closing = dict.fromkeys(_closing_lines(pages, samples[0]), False)
+    used = list(dict.fromkeys(_openings(pages, {**closing, **(unwanted or {})})))
     return body | {"exclude_lines": used[:MAX_OPENINGS]} if used else body
 
 
@@ -54,13 +61,15 @@ def _closing_lines(pages: Sequence[Sequence[str]], sample: Sample) -> list[str]:
     ]
 
 
-def _openings(pages: Sequence[Sequence[str]], unwanted: Collection[str]) -> Iterator[str]:
+def _openings(pages: Sequence[Sequence[str]], unwanted: Mapping[str, bool]) -> Iterator[str]:
     first, *others = pages
     for line in first:
         if line in unwanted:
             pattern = f"^{literal(line[:OPENING_CHARS])}{'$' * (len(line) <= OPENING_CHARS)}"
+            if sum(map(str.isalpha, line[:OPENING_CHARS])) >= MIN_LETTERS_BESIDE_NUMBER:
+                pattern = re.sub("[0-9]+", r"\\d+", pattern)  # A count or a time differs on the next page.
             search = compile_pattern(pattern).search
-            # Words that no other sample has belong to this one article.
-            recurs = not others or any(search(each) for page in others for each in page)
+            # Words that no other sample has belong to this one article. With no other, the markup must tell.
+            recurs = any(search(each) for page in others for each in page) if others else unwanted[line]
             if recurs and all(each in unwanted for each in first if search(each)):
                 yield pattern
