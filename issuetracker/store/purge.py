@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
+from issuetracker.domain import messages
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.store.database import Database, Queries, Row, rows_changed
 
 MAX_ROWS_AT_ONCE = 2000
 MAX_ROWS_SCANNED_AT_ONCE = 50_000
+MAX_MESSAGES_AT_ONCE = 8  # Each may hold a whole page.
 
 # What is asked to be done goes first, so that a running worker adds little behind us.
 _WORK = ("sources", "watched_items", "jobs", "host_queues", "generations")
@@ -20,14 +23,14 @@ _MENTIONS = "strpos(lower({}), $1) > 0"
 
 async def _delete(db: Queries, table: str, condition: str, host: str) -> int:
     count = 0
-    while removed := rows_changed(
-        await db.execute(
+    # Not until nothing is deleted: a row that a worker updates meanwhile has moved, and is missed.
+    while await db.fetchval(f"SELECT true FROM {table} WHERE {condition} LIMIT 1", host):
+        status = await db.execute(
             f"""DELETE FROM {table} WHERE ctid = ANY (ARRAY(
                     SELECT ctid FROM {table} WHERE {condition} LIMIT {MAX_ROWS_AT_ONCE} FOR UPDATE))""",
             host,
         )
-    ):
-        count += removed
+        count += rows_changed(status)
     return count
 
 
@@ -74,14 +77,8 @@ async def count_stored(db: Queries, host: str) -> Counter[str]:
 async def remove_rows(db: Database, host: str, *, keep_rules: bool) -> Counter[str]:
     """How many went from each table. Each statement commits by itself; after an interruption, call it again."""
     removed: Counter[str] = Counter()
-    await db.execute(
-        """DELETE FROM seen_urls WHERE url_id IN (
-               SELECT url_id FROM sources WHERE host = $1 UNION ALL SELECT url_id FROM jobs WHERE host = $1
-               UNION ALL SELECT url_id FROM parked_pages WHERE host = $1
-               UNION ALL SELECT id FROM failures WHERE host = $1)
-           OR record_id IN (SELECT id FROM records WHERE host = $1)""",
-        host,
-    )
+    await _forget_links(db, host)
+    await _remove_producers_messages(db, host)
     for table in (*_WORK, *_RESULTS):
         removed[table] += await _delete(db, table, "host = $1", host)
     for table, condition in _OUTPUT.items():
@@ -98,6 +95,42 @@ async def remove_rows(db: Database, host: str, *, keep_rules: bool) -> Counter[s
         await _delete(db, "rule_history", "host_pattern = $1", host)
         await _delete(db, "generations", "host = $1", host)
     return +removed
+
+
+async def _forget_links(db: Queries, host: str) -> None:
+    """These tables hold only hashes. What stayed in them would keep a later crawl from the host's pages."""
+    await db.execute(
+        """WITH known AS (
+               SELECT url_id FROM sources WHERE host = $1 UNION ALL SELECT url_id FROM jobs WHERE host = $1
+               UNION ALL SELECT url_id FROM watched_items WHERE host = $1
+               UNION ALL SELECT url_id FROM parked_pages WHERE host = $1
+               UNION ALL SELECT id FROM failures WHERE host = $1 UNION ALL SELECT id FROM records WHERE host = $1
+           ), walked AS (
+               DELETE FROM walk_links WHERE url_id IN (SELECT url_id FROM known) OR walk IN (
+                   SELECT crawl_id FROM jobs WHERE crawl_id > 0 GROUP BY 1 HAVING bool_and(host = $1)))
+           DELETE FROM seen_urls WHERE url_id = ANY (ARRAY(
+               SELECT url_id FROM known
+               UNION ALL SELECT s.url_id FROM seen_urls s JOIN records r ON r.id = s.record_id WHERE r.host = $1))""",
+        host,
+    )
+
+
+async def _remove_producers_messages(db: Queries, host: str) -> None:
+    """Ours are keyed by their host, but a producer may give any key or none."""
+    after = 0
+    while rows := await db.fetch(
+        f"""SELECT id, value FROM queue_messages
+            WHERE id > $2 AND topic <> 'normalized' AND key IS DISTINCT FROM $1
+              AND position(convert_to($1, 'UTF8') IN value) > 0 ORDER BY id LIMIT {MAX_MESSAGES_AT_ONCE}""",
+        host,
+        after,
+    ):
+        own, after = [], rows[-1]["id"]
+        for row in rows:
+            with suppress(CrawlError):
+                if _is_on(messages.url_in(messages.decode_message(row["value"])), host):
+                    own.append(row["id"])
+        await db.execute("DELETE FROM queue_messages WHERE id = ANY ($1)", own)
 
 
 async def _remove_pages(db: Queries, pages: list[Row]) -> int:

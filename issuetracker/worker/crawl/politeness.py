@@ -88,8 +88,9 @@ class Politeness:
         if not robots.allows(url):
             # A retry drops the stored copy, and another worker may have fetched a new one since.
             robots = await self._load_robots(origin_of(url))
-        if not robots.allows(url):
-            raise CrawlError(Code.ROBOTS_DISALLOWED, f"{origin_of(url)}/robots.txt does not allow this URL")
+            if not robots.allows(url):
+                why = f"{origin_of(url)}/robots.txt does not allow this URL"
+                raise CrawlError(Code.ROBOTS_DISALLOWED, why)
         async with self._paced(url, robots.delay or 0.0) as site:
             yield site
 

@@ -58,17 +58,17 @@ def judge(job: Job, scope: Scope, reading: Reading, url: str) -> Verdict:
         if by_the_way and error.code in _NO_CONTENT and (error.code is not Code.EMPTY_SHELL or survey.links):
             return Verdict(Outcome.NO_RECORD)
         return Verdict(Outcome.FAILED, stores=True)
+    is_thin = reading.target_type == PAGE and not survey.has_story
     has_menu = job.trail.leads_on and bool(survey.links)
     if reading.target_type == LIST:
         return Verdict(Outcome.LIST, stores=is_included if reading.record else is_start and not has_menu)
-    if is_start and has_menu and error and reading.target_type == PAGE and not has_article_address(url):
+    if is_start and has_menu and error and is_thin and not has_article_address(url):
         return Verdict(Outcome.LIST)  # A home page that has little but its navigation.
     if not (is_included or is_start):
         return Verdict(Outcome.INCLUDE)
     is_story = survey.has_story and bool(survey.published_at or has_article_address(url))
     if by_the_way and error and reading.target_type == PAGE and not (scope.include or is_story):
         return Verdict(Outcome.NO_RECORD)
-    is_thin = reading.target_type == PAGE and not survey.has_story
     if survey.published_at and scope.is_too_old(survey.published_at):
         return Verdict(Outcome.TOO_OLD, survey.published_at, is_thin=is_thin)
     outcome = Outcome.UNDATED if scope.published_after and not survey.published_at else Outcome.KEPT

@@ -58,9 +58,10 @@ def test_a_list_that_is_paged_by_an_offset_is_read_to_its_end(product, site):
     site.pages = {
         f"/list?offset={start}": listing(range(start, start + 3), after=pager) for start in range(0, 12, 3)
     }
+    site.pages["/"] = listing([0, 1])
     product.add_rule(site.host, PAGE_RULE)
     done = product.run("crawl", site.url("/list?offset=0"), "--depth", 1)
-    assert article_numbers(done.lines) == [*range(12)] and "Left out" not in done.stderr
+    assert article_numbers(done.lines) == [*range(12)] and "trap" not in done.stderr
 
 
 def test_patterns_and_a_date_leave_out_what_they_name_and_sections_still_lead_on(product, site):
