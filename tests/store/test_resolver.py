@@ -56,6 +56,16 @@ async def test_concurrent_misses_in_any_spelling_make_one_query(db):
     assert counted.queries == 1
 
 
+async def test_many_new_hosts_with_no_rule_share_their_queries(db):
+    await add(db, "known.example")
+    await add(db, "*.wild.example")
+    counted = Counted(db)
+    hosts = ["known.example", "m.wild.example", *(f"site{number}.example" for number in range(50))]
+    found = await asyncio.gather(*map(counted.resolver().rules_for, hosts))
+    assert [len(each.rules) for each in found] == [1, 1] + [0] * 50
+    assert counted.queries == 4
+
+
 async def test_the_cache_is_bounded_and_can_be_invalidated(db):
     counted = Counted(db)
     resolver = counted.resolver(capacity=2)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from issuetracker.domain.examples import NEEDS_EXAMPLE
 from issuetracker.domain.jobs import DAEMON_CRAWL
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
+from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.store.database import Queries, Row, columns
 
 LEASE_SECONDS = 40.0
@@ -245,7 +245,7 @@ async def supersede_proposals(db: Queries, generation: Generation) -> None:
     key = generation.host, generation.target_type
     await db.execute(
         f"""DELETE FROM parsing_rules WHERE (host_pattern, target_type) = ($1, $2) AND review = 'pending'
-            AND source_name IN ('{LLM_SOURCE}', '{HEURISTIC_SOURCE}')""",
+            AND source_name IN ('{LLM_SOURCE}', '{HEURISTIC_SOURCE}', '{BORROWED_SOURCE}')""",
         *key,
     )
     await db.execute("UPDATE generations SET withdrawn_at = NULL WHERE (host, target_type) = ($1, $2)", *key)

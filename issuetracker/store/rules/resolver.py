@@ -20,6 +20,7 @@ from issuetracker.store.rules.rules import HostRules
 RULES_CHANNEL = "issuetracker_rules"
 MAX_CACHED_HOSTS = 10_000
 MAX_LOOKUP_SECONDS = 5.0
+_HOSTS_WORTH_SIFTING = 3
 
 log = structlog.get_logger()
 
@@ -40,6 +41,8 @@ class Resolver:
         self._capacity, self._timeout, self._clock = capacity, timeout, clock
         self._cache: OrderedDict[str, tuple[float, HostRules]] = OrderedDict()
         self._lookups: dict[str, asyncio.Task[HostRules]] = {}
+        self._gathered: list[str] = []
+        self._sifting: asyncio.Task[dict[str, HostRules]] | None = None
         self._checked: set[tuple[int | None, datetime | None]] = set()
         self._types: RecordTypes = {}
         self._types_expire = 0.0
@@ -89,7 +92,7 @@ class Resolver:
     async def _look_up(self, host: str) -> HostRules:
         try:
             async with asyncio.timeout(self._timeout):
-                found = await rules.find_active(self._db, host)
+                found = await self._if_bare(host) or await rules.find_active(self._db, host)
         except TimeoutError:
             raise StorageUnavailable(f"looking up the rules of {host} took over {self._timeout:g}s") from None
         finally:
@@ -107,6 +110,28 @@ class Resolver:
             if len(self._cache) > self._capacity:
                 self._cache.popitem(last=False)
         return found
+
+    async def _if_bare(self, host: str) -> HostRules | None:
+        """Of many new hosts at once, most have no rule, and one answer serves for all of those."""
+        self._gathered.append(host)
+        if self._sifting is None:
+            self._sifting = asyncio.create_task(asyncio.wait_for(self._sift(), self._timeout))
+            self._sifting.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return (await asyncio.shield(self._sifting)).get(host)
+
+    async def _sift(self) -> dict[str, HostRules]:
+        hosts, self._gathered, self._sifting = self._gathered, [], None
+        if len(hosts) < _HOSTS_WORTH_SIFTING:
+            return {}
+        rows = await self._db.fetch(
+            """SELECT host FROM unnest($1::text[]) host WHERE NOT EXISTS (
+                   SELECT FROM parsing_rules WHERE enabled AND host_pattern = ANY (covering_patterns(host)))""",
+            hosts,
+        )
+        if not (bare := [row["host"] for row in rows]):
+            return {}
+        found = await rules.find_active(self._db, bare[0])
+        return {} if found.rules or found.rules_fingerprint else dict.fromkeys(bare, found)
 
 
 def _report_faults(rule: Rule, record_type: RecordType) -> None:

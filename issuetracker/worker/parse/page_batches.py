@@ -44,6 +44,8 @@ class PageBatches:
             (self._ruled if rules else self._unruled).append((call, future))
             self._gather()
             result = await future or await self._alone(call)
+        if isinstance(result, CutOff) and self._deadline == self._parsers.deadline:
+            raise result
         if result is None or isinstance(result, CutOff):
             return await self._parsers.run(read_page, page, rules, options, is_slow=result is not None)
         return result

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from issuetracker.worker.parse import page_batches
-from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
+from issuetracker.worker.runtime import process_pool
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool, in_background
 from tests.support.news_site import PAGE_RULE, article
 
 
@@ -29,6 +30,37 @@ async def test_a_parser_that_was_killed_from_outside_costs_no_page(parsers):
     first = await parsers.run(os.getpid)
     os.kill(first, signal.SIGKILL)
     assert await parsers.run(os.getpid) not in (first, os.getpid())
+
+
+async def test_parsers_and_learners_are_the_same_processes_however_long_calls_take_by_the_clock(monkeypatch):
+    monkeypatch.setattr(process_pool, "SLOW_SECONDS", 0.05)
+    pool = ProcessPool(2, 60)
+    dawdle = "__import__('time').sleep(0.2) or __import__('os').getpid()"
+    pids = await asyncio.gather(*(each.run(eval, dawdle) for each in [pool, pool.for_learning(60)] * 3))
+    pool.close()
+    assert len(set(pids)) == 2
+
+
+async def test_only_background_learning_has_a_lower_priority(parsers):
+    learners, ours = parsers.for_learning(60), os.nice(0)
+    with in_background():
+        assert await learners.run(os.nice, 0) == min(ours + 5, 19)
+        assert await parsers.run(os.nice, 0) == ours
+        with pytest.raises(CutOff):
+            await parsers.for_learning(0.1).run(re.findall, "(a+)+b", "a" * 60)
+    assert await learners.run(os.nice, 0) == ours
+
+
+async def test_on_one_core_a_runaway_call_holds_up_no_other(monkeypatch):
+    monkeypatch.setattr(process_pool, "SLOW_SECONDS", 0.05)
+    pool = ProcessPool(1, 60)
+    await pool.run(len, "")
+    runaway = asyncio.create_task(pool.run(re.findall, "(a+)+b", "a" * 60))
+    await asyncio.sleep(0)
+    assert await pool.run(len, "abc") == 3 and not runaway.done()
+    runaway.cancel()
+    await asyncio.wait([runaway])
+    pool.close()
 
 
 class Work(str):
@@ -65,6 +97,17 @@ async def test_slow_pages_hold_back_no_page_that_was_read_before_them(parsers, m
     answered = time.monotonic()
     *ended, last = await asyncio.gather(*others)
     assert answered < ended[-1] and ended == sorted(ended) and last == "last"
+
+
+async def test_pages_with_a_rule_and_pages_with_none_take_turns(parsers, monkeypatch):
+    monkeypatch.setattr(page_batches, "read_page", eval)
+    batches, order = page_batches.PageBatches(parsers), []
+
+    async def read(name, rules):
+        order.append(await batches.read(Work(repr(name)), rules, {}))
+
+    await asyncio.gather(*(read("n", {}) for _ in range(20)), *(read("R", {"page": 1}) for _ in range(40)))
+    assert "".join(order) == "R" * 32 + "n" * 8 + "R" * 8 + "n" * 12
 
 
 def test_a_costly_selector_fails_its_own_page_and_no_other(product):
