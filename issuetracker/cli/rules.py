@@ -17,7 +17,7 @@ from issuetracker.cli.running import SOME_FAILED, actor, execute, refuse, say, w
 from issuetracker.cli.stored import release_if_alone
 from issuetracker.cli.teaching import teach
 from issuetracker.domain.rule_keys import key_warnings, nested_specs
-from issuetracker.domain.rules import Rule, choose_rules
+from issuetracker.domain.rules import Rule
 
 if TYPE_CHECKING:
     from issuetracker.settings import Settings
@@ -151,11 +151,12 @@ def test_rule(
     """Run a rule on pages, and show its values and scores. Nothing is stored."""
 
     async def work(settings: "Settings") -> int:
-        from issuetracker.operations import offline, trials
+        from issuetracker.operations import trials
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.connection import open_database
-        from issuetracker.operations.inputs import BadInput, read_inputs
+        from issuetracker.operations.inputs import read_inputs
         from issuetracker.operations.rule_files import read_rule_file
+        from issuetracker.operations.trial_pages import common_type, trial_pages
         from issuetracker.store.rules import rules
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
@@ -173,19 +174,12 @@ def test_rule(
             else:
                 drafts = await read_rule_file(Path(rule), types, await types.asked(target_type))
                 candidates = [draft.rule for draft in drafts]
-            given, passed, reports = [], True, []
-            kind = candidates[0].target_type if candidates else None
-            async for result in offline.gather_pages(pipeline, read_inputs(inputs or (), urls or (), kind)):
-                if isinstance(result, BadInput):
-                    passed = False
-                    say(f"{result.url}: {result.error}")
-                elif result.page:
-                    given.append(result.page)
-            for candidate in candidates:
+            items = read_inputs(inputs or (), urls or (), common_type(candidates))
+            given, passed = await trial_pages(pipeline, candidates, items, say)
+            reports = []
+            for candidate, own in zip(candidates, given, strict=True):
                 stored = await trials.stored_pages(db, candidate) if db and not inputs else []
-                pages = [kept.page for kept in stored] or [
-                    page for page in given if len(candidates) == 1 or choose_rules([candidate], page.url)
-                ]
+                pages = [kept.page for kept in stored] or own
                 if pages or len(candidates) == 1:
                     record_type = await pipeline.rules.type_named(candidate.target_type)
                     reports.append(await trials.try_rule(pipeline, db, candidate, record_type, pages))

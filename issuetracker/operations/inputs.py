@@ -34,6 +34,7 @@ log = structlog.get_logger()
 class BadInput:
     url: str | None
     error: CrawlError
+    is_error_page: bool = False  # Saved as such, as some are in every archive. It is no sample, and no fault.
 
     def to_json(self) -> dict[str, object]:
         return failure_json(self.url, self.error)

@@ -49,7 +49,7 @@ class _Samples:
         async for item, result in in_order(inputs, lambda item: gather_page(self._pipeline, item)):
             asked = None if isinstance(item, BadInput) else url_id(item.url)
             if isinstance(result, BadInput):
-                self.complete = False
+                self.complete &= result.is_error_page and asked not in self._examples.by_id
                 self._met.add(asked or "")
                 what = "an example's page" if asked in self._examples.by_id else "a page"
                 code, cause = result.error.code.value, result.error.message
@@ -81,7 +81,7 @@ async def learn(
         return [replace(generated.rule(proposal), enabled=True) for proposal in generated.proposals]
 
     rules: list[Rule] = []
-    complete = samples.complete
+    complete = samples.complete and bool(samples.groups.pages)
     async for _, learned in in_order(list(samples.groups.pages), generate, MAX_HOSTS_AT_ONCE):
         rules += learned
         complete &= bool(learned)

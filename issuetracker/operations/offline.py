@@ -72,16 +72,13 @@ async def extract(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[
 async def gather_page(pipeline: Pipeline, item: Input) -> ReadResult | BadInput:
     """The input's page, fetched if need be, with the type that it was found to have."""
     item = await with_known_type(item, pipeline.rules.types)
-    if isinstance(item, RawPage) and item.target_type:
+    is_error_page = isinstance(item, RawPage) and item.status >= 400
+    if isinstance(item, RawPage) and item.target_type and not is_error_page:
         result = ReadResult(Reading(item.target_type), item)
     else:
         result = await _read(pipeline, item)
     page, error = result.page and unpacked(result.page), result.reading.error
     if page and can_be_sample(page, error):
         return replace(result, page=page)
-    return BadInput(_url(item), error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing"))
-
-
-async def gather_pages(pipeline: Pipeline, inputs: Iterable[Input]) -> AsyncIterator[ReadResult | BadInput]:
-    async for _, result in in_order(inputs, lambda item: gather_page(pipeline, item)):
-        yield result
+    error = error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
+    return BadInput(_url(item), error, is_error_page)

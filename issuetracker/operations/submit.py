@@ -53,7 +53,7 @@ async def submit(
     priority: Priority,
     types: CommandTypes | None = None,
 ) -> AsyncIterator[Input]:
-    """Yields each input once it is durable, or as a BadInput. `database` is opened only for a page that no message can hold."""
+    """Yields each input once it is durable, or as a BadInput. `database` is opened only for an oversize page."""
     batch: list[tuple[Job | RawPage, Outgoing]] = []
     size = 0
     for given in inputs:

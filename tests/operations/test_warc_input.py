@@ -7,7 +7,7 @@ from structlog.testing import capture_logs
 
 from issuetracker.domain.pages import MAX_PAGE_BYTES
 from issuetracker.operations.inputs import BadInput, read_inputs
-from tests.support.news_site import article
+from tests.support.news_site import article, redesigned_article
 
 HTML = article(1).encode()
 PACKED = gzip.compress(HTML)
@@ -130,3 +130,15 @@ def test_a_bad_record_fails_alone(read, bad, words):
 def test_a_file_that_is_no_archive_gets_one_clear_failure(read, data, words):
     [failure] = read(data)
     assert isinstance(failure, BadInput) and words in failure.error.message
+
+
+def test_an_error_page_is_no_sample_and_no_fault_of_the_rule(product):
+    pages = [response(article(n).encode(), url=f"https://news.example/news/{n}") for n in range(12)]
+    missing = response(
+        redesigned_article(99).encode(), status="404 Not Found", url="https://news.example/news/99"
+    )
+    archive = product.write("crawl.warc", b"".join([missing, *pages]))
+    learned = product.run("learn", archive, "--type", "page")
+    assert "NOT_FOUND" in learned.stderr and len(learned.json) == 1
+    tried = product.run("rules", "test", product.write("rules.json", learned.stdout), archive)
+    assert "news/99" not in tried.stdout and "left out 4" in tried.stderr
