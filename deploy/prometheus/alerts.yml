@@ -56,6 +56,22 @@ groups:
         annotations:
           summary: Records are stored, but none is published.
 
+      - alert: IssuetrackerWebhookFailing
+        expr: |
+          min by (topic) (min_over_time(issuetracker_webhook_messages{state="waiting"}[10m])) > 0
+          unless sum by (topic) (increase(issuetracker_webhook_posts_total{outcome="delivered"}[10m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages wait for the {{ $labels.topic }} webhook, and it takes none."
+
+      - alert: IssuetrackerWebhookSetAside
+        expr: max by (topic) (issuetracker_webhook_messages{state="set_aside"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Messages for the {{ $labels.topic }} webhook are set aside, and will be dropped."
+
       - alert: IssuetrackerManyDeadLetters
         expr: |
           sum(increase(issuetracker_pages_total{outcome="failed"}[15m])) > 20

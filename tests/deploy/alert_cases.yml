@@ -234,3 +234,28 @@ tests:
         eval_time: 1h
         exp_samples:
           - {labels: '{alertname="IssuetrackerWall"}', value: 1}
+
+  - name: one webhook is dead, and the other is busy and refuses a message
+    interval: 1m
+    input_series:
+      - series: up{job="issuetracker", instance="a"}
+        values: 1x30
+      - series: issuetracker_webhook_messages{topic="alerts", state="waiting"}
+        values: 0 1x30
+      - series: issuetracker_webhook_posts_total{topic="alerts", outcome="delivered"}
+        values: 3x30
+      - series: issuetracker_webhook_messages{topic="records", state="waiting"}
+        values: 50x30
+      - series: issuetracker_webhook_posts_total{topic="records", outcome="delivered"}
+        values: 0+900x30
+      - series: issuetracker_webhook_messages{topic="records", state="set_aside"}
+        values: 0x10 1x20
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 9m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="IssuetrackerWebhookFailing", topic="alerts"}', value: 1}
+          - {labels: '{alertname="IssuetrackerWebhookSetAside", topic="records"}', value: 1}
