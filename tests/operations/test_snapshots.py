@@ -16,6 +16,7 @@ from issuetracker.operations.snapshots.folder import safe_name
 from issuetracker.operations.snapshots.saving import save
 from issuetracker.store.pages import raw_pages, samples
 from issuetracker.store.rules import record_types, rules
+from issuetracker.store.segments.stores import Stores
 from tests.support.news_site import PAGE_RULE, article, redesigned_article
 
 NOTICE = {"title": "공고", "properties": {"subject": {"type": "string"}}, "required": ["subject"]}
@@ -103,6 +104,25 @@ async def test_a_given_rule_stands_in_for_the_one_that_it_would_replace(folder):
     for rule in ([], broken | {"host_pattern": "typo.example"}):
         with pytest.raises(OperationError, match="none was checked"):
             changed(folder, rule)
+
+
+async def test_a_wildcard_rule_is_saved_with_pages_from_a_raw_store_and_one_host_leaves_the_rest(
+    db, tmp_path
+):
+    db.stores, folder = Stores((tmp_path / "raw").as_uri()), tmp_path / "rules"
+    rule = await rules.insert(db, Rule("*.news.example", "page", PAGE_RULE))
+    pages = [KeptPage(RawPage.from_text(f"https://{name}.news.example/1", article(1))) for name in "ab"]
+    for kept in pages:
+        await raw_pages.keep(db, kept)
+    await samples.keep(db, rule.id, [kept.id for kept in pages])
+    assert (await save(db, folder, "a.news.example", 5, refresh=False)).pages == 1
+    assert (await save(db, folder, None, 5, refresh=False)).added == 1
+    before = files(folder)
+    await save(db, folder, "a.news.example", 5, refresh=True)
+    assert files(folder) == before and changed(folder) == 0
+    assert (
+        changed(folder, {"host_pattern": "b.news.example", "selectors": PAGE_RULE | {"title": "title"}}) == 1
+    )
 
 
 async def test_a_damaged_or_empty_snapshot_does_not_pass(folder):

@@ -151,6 +151,17 @@ async def test_a_purge_frees_even_the_copies_that_were_deleted_before(db, stored
     assert archived(stored()) == await bodies(db, others) == [f"<p>www.a.example {n}" for n in range(4)]
 
 
+async def test_bytes_that_arrive_after_a_purge_has_taken_their_segment_are_swept(db, in_folder):
+    await raw_pages.put_away(db, [page("a.example", 1)])
+    name = await db.fetchval("SELECT name FROM raw_segments")
+    await purge_host(db, "a.example")
+    await db.stores.open(db.stores.current).put(name, b"late")
+
+    await db.execute("UPDATE raw_segments SET created_at = now() - interval '3 minutes', swept_until = now()")
+    assert await sweeping.sweep(db, WEEK) == 1
+    assert in_folder() == [] and await db.fetchval("SELECT count(*) FROM raw_segments") == 0
+
+
 async def test_a_damaged_segment_gives_no_other_pages_bytes(db, in_folder, tmp_path):
     pages = [page("a.example", number) for number in range(3)]
     await store(db, *pages)

@@ -10,7 +10,7 @@ import asyncpg
 from issuetracker.domain.records import Article, Product, Record, RelativeDate, UserContent, Variant, Via
 from issuetracker.domain.urls import url_id
 from issuetracker.operations.history import find_record
-from issuetracker.store import outbox
+from issuetracker.store import outbox, retention
 from issuetracker.store.records import records, versions, writes
 from issuetracker.store.records.gone import mark_gone
 from issuetracker.store.walls import junk_versions
@@ -63,6 +63,17 @@ async def test_quick_updates_are_each_kept_and_published_once_even_within_a_batc
 async def test_a_long_history_is_read_whole_and_in_order(db):
     await write(db, *(offer(day, day) for day in range(120)))
     assert [int(version["price"]) for version in await history(db)] == list(range(120))
+
+
+async def test_retention_takes_old_versions_and_never_the_current_one(db):
+    await write(db, offer(100, 1), offer(90, 2))
+    await db.execute("UPDATE record_versions SET replaced_at = now() - interval '2 days'")
+    await write(db, offer(80, 3))
+    day = 86400.0
+    await retention.enforce(db, retention.Retention(day, day, day, day, 10, versions=day))
+    assert [record["price"] for record in await history(db)] == ["90", "80"]
+    await retention.enforce(db, retention.Retention(day, day, day, day, 10, versions=0.0))
+    assert [(r["price"], r["changes"]) for r in await history(db)] == [("80", {"price": "90"})]
 
 
 async def test_an_unchanged_page_leaves_history_and_changes_as_they_were(db):

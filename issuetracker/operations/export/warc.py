@@ -1,10 +1,7 @@
 """The records' raw pages as a WARC file."""
 
 import io
-import re
 from collections.abc import Callable
-from datetime import UTC
-from http.client import responses
 from typing import BinaryIO
 
 from warcio.recordloader import ArcWarcRecord
@@ -19,29 +16,16 @@ from issuetracker.operations.export.selection import Selection
 from issuetracker.operations.warc.notes import NOTE_HEADER, note_for
 from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages
+from issuetracker.store.segments.warc import http_headers, http_status, warc_date
 
 MAX_PAGES_AT_ONCE = 16
 
-_ABOUT_THE_WIRE = ("content-length", "content-encoding", "transfer-encoding")
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-
 
 def _http_headers(page: RawPage) -> StatusAndHeaders:
-    """They describe the body as it is written: not compressed, and UTF-8 if it came as text."""
-    headers = {
-        name: _CONTROL.sub(" ", value)
-        for name, value in page.headers.items()
-        if name not in _ABOUT_THE_WIRE and _HEADER_NAME.fullmatch(name)
-    }
-    if page.is_text:
-        guess = "application/json" if page.body.lstrip()[:1] in (b"{", b"[") else "text/html"
-        headers["content-type"] = (
-            f"{headers.get('content-type', '').partition(';')[0] or guess}; charset=utf-8"
-        )
-    headers["content-length"] = str(len(page.body))
-    status = f"{page.status} {responses.get(page.status, 'Unknown')}"
-    return StatusAndHeaders(status, [(name.title(), value) for name, value in headers.items()], "HTTP/1.1")
+    is_json = page.is_text and page.body.lstrip()[:1] in (b"{", b"[")
+    headers = http_headers(page, len(page.body), "application/json" if is_json else "text/html")
+    titled = [(name.title(), value) for name, value in headers.items()]
+    return StatusAndHeaders(http_status(page), titled, "HTTP/1.1")
 
 
 class _GzippingWriter(WARCWriter):  # type: ignore[misc]  # warcio has no types.
@@ -57,14 +41,14 @@ def _write(writer: WARCWriter, page: RawPage) -> None:
     # Not every reader opens brotli or zstd. A page that will not unpack leaves no part of itself behind.
     parts = [unpacked(part) for part in (page, *page.continuations)]
     for number, part in enumerate(parts):
-        date = part.fetched_at.astimezone(UTC).replace(tzinfo=None).isoformat()
+        fields = {"WARC-Date": warc_date(part), NOTE_HEADER: note_for(part, continues=number > 0)}
         record = writer.create_warc_record(
             without_credentials(part.url),
             "response",
             payload=io.BytesIO(part.body),
             length=len(part.body),
             http_headers=_http_headers(part),
-            warc_headers_dict={"WARC-Date": f"{date}Z", NOTE_HEADER: note_for(part, continues=number > 0)},
+            warc_headers_dict=fields,
         )
         writer.write_record(record)
 

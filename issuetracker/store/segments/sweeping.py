@@ -65,8 +65,20 @@ async def _sweep(db: Database, condition: str, *arguments: object) -> int:
     if empty:
         for store in db.stores.holding(written_to):
             await store.delete([segment["name"] for segment in empty])
-        await db.execute("DELETE FROM raw_segments WHERE id = ANY ($1)", [segment["id"] for segment in empty])
+        await _forget(db, [segment["id"] for segment in empty])
     return len(claimed)
+
+
+async def _forget(db: Database, ids: Sequence[int]) -> None:
+    """A new segment's bytes may still be on their way. Its row stays, so that a later sweep deletes them."""
+    await db.execute(
+        """WITH gone AS (
+               DELETE FROM raw_segments
+               WHERE id = ANY ($1) AND (adopted OR created_at < now() - make_interval(secs => $2)) RETURNING id)
+           UPDATE raw_segments SET hosts = '{}' WHERE id = ANY ($1) AND id NOT IN (SELECT id FROM gone)""",
+        ids,
+        MIN_ORPHAN_SECONDS,
+    )
 
 
 async def _move(db: Database, pages: Sequence[Row], store: str) -> None:
