@@ -211,6 +211,19 @@ def test_a_box_with_no_name_is_left_out_by_reading_the_paragraphs_beside_it():
     assert body_of(proposal, build(7)) == paragraphs(7, 12)
 
 
+def test_restoring_a_list_does_not_open_a_rule_of_paragraphs_to_the_rest_of_its_container():
+    sources = [f"The harbour board's minutes for the year {year}" for year in range(2011, 2017)]
+
+    def build(n, after=""):
+        items = in_tags("li", [f'<a href="/m/{each[-4:]}">{each}</a>' for each in sources])
+        return article(n, f'<div class="story">{in_tags("p", paragraphs(n))}<ul>{items}</ul>{after}</div>')
+
+    unseen = build(7, "<b>Filed under ferries, tides</b>")
+    assert body_of(learn(site(build, 1))[0], unseen) == paragraphs(7)
+    proposal = answer(site(build, 1), main_content=['class="story"', "<ul"])
+    assert body_of(proposal, unseen) == [*paragraphs(7), *sources]
+
+
 NAMES = ["Ada Quill", "Bo Reed", "Cy Marsh"]
 
 

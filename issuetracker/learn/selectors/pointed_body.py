@@ -20,6 +20,7 @@ from issuetracker.learn.selectors.body import (
     ambiguity,
     container_names,
     containers_of,
+    fit_body,
     flow_of,
     keeps_body,
     merit,
@@ -114,8 +115,10 @@ def fit_pointed_body(samples: Sequence[Sample], places: BodyPlaces) -> tuple[lis
         spared = [css for css in found if around_kept.isdisjoint(samples[0].document.select(css))]
         return _with_needed(pages, replace(bare, exclude=tuple(spared)), asked)
 
-    def worth(each: BodyRule) -> tuple[int, float]:
-        return -len(_runs_read(first, each) & unwanted), merit(pages, each)
+    def worth(each: BodyRule) -> tuple[int, bool, float]:
+        """Restoring one thing should not open the rule to all else that the next page has in its container."""
+        is_as_unaided = each is not whole and _reads_paragraphs(unaided, places.parts)
+        return -len(_runs_read(first, each) & unwanted), is_as_unaided, merit(pages, each)
 
     unwanted = {run for each in dropped for run in samples[0].layout.span(each)}
     best = whole = trimmed(rule)
@@ -125,6 +128,14 @@ def fit_pointed_body(samples: Sequence[Sample], places: BodyPlaces) -> tuple[lis
         if keeps_body(pages, flow, whole):
             best = max(whole, flow, key=worth)
     return pages, with_usual_exclusions(pages, best)
+
+
+def _reads_paragraphs(pages: Sequence[Labelled], parts: Sequence[HtmlElement]) -> bool:
+    """Whether the heuristic finds these very parts, and takes only their paragraphs."""
+    own = fit_body(pages)
+    if own is None or own.css == own.container_css:
+        return False
+    return _finds(pages[0].sample, BodyRule(own.container_css, 0), parts)
 
 
 def _is_box(sample: Sample, element: HtmlElement) -> bool:
