@@ -21,9 +21,11 @@ import orjson
 import psutil
 
 from benchmarks import replay
+from issuetracker.domain.record_types import PAGE
 from issuetracker.domain.urls import path_and_query
 from issuetracker.store import queue
 from issuetracker.store.database import Database
+from issuetracker.store.rules import generations
 from tests.support.postgres import PrivateServer, fresh_database, postmaster_pid
 from tests.support.product import Product
 
@@ -132,6 +134,15 @@ class Rig:
             times.append(await self.seconds(await self.stage([message]), RULED_HOST))
         return f"one page: median {statistics.median(times):.2f} s, slowest {max(times):.2f} s"
 
+    async def ask_for_rule(self, host: str) -> float:
+        """Seconds until an operator's request is answered."""
+        await generations.request(self.db, host, PAGE)
+        started = time.monotonic()
+        async with asyncio.timeout(MAX_WAIT_SECONDS):
+            while await self.db.fetchval("SELECT bool_or(requested) FROM generations WHERE host = $1", host):
+                await asyncio.sleep(0.05)
+        return time.monotonic() - started
+
     async def hosts_tried(self) -> int:
         return int(await self.db.fetchval("SELECT count(attempted_at) FROM generations"))
 
@@ -174,6 +185,7 @@ async def measure(folder: Path, postgres: PrivateServer, options: argparse.Names
         pairs = zip(pages.ruled(count), pages.tail(count, "more"), strict=True)
         rate, _ = await rig.backlog(await rig.stage(itertools.chain(*pairs)), count)
         print(f"one to one among more  {rate:5.0f} pages/s ({rate / usual:.2f} of the usual rate)")
+        print(f"an operator's request  {await rig.ask_for_rule('more0.example'):5.1f} s")
         before = await rig.hosts_tried()
         await asyncio.sleep(options.learning)
         rate = (await rig.hosts_tried() - before) / options.learning

@@ -24,7 +24,8 @@ def add(file: Annotated[Path, typer.Argument(metavar="FILE", help="A JSON Schema
     """Add a type, or replace the one with the same title. Stored records stay as they are."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.operations.record_types import add_type, read_schema_file
+        from issuetracker.operations.record_types import add_type
+        from issuetracker.operations.type_files import read_schema_file
         from issuetracker.store.rules import record_types
 
         draft = read_schema_file(file)

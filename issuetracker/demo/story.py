@@ -16,9 +16,10 @@ from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations import review
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.example_files import read_examples
-from issuetracker.operations.record_types import add_type, read_type
+from issuetracker.operations.record_types import add_type
 from issuetracker.operations.sites import add_sources
 from issuetracker.operations.teaching import teach
+from issuetracker.operations.type_files import read_type
 from issuetracker.store.crawl import frontier
 from issuetracker.store.pages import parked
 from issuetracker.store.records import records

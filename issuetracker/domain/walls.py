@@ -77,7 +77,8 @@ def steady(text: str) -> str:
         return text
     text = _ADDRESS.sub("", text)
     # The pattern is slow on prose. Only a run of such characters can match, and `translate` finds those quickly.
-    zeros, pieces, done = text.encode("ascii", "replace").translate(_AS_ZEROS), [], 0
+    zeros, done = text.encode("ascii", "replace").translate(_AS_ZEROS), 0
+    pieces: list[str] = []
     for run in _RUN_OF_ZEROS.finditer(zeros):
         pieces += text[done : run.start()], _TIME_OR_ID.sub("", text[run.start() : run.end()])
         done = run.end()

@@ -9,7 +9,7 @@ import structlog
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.record_types import RecordType, RecordTypes
 from issuetracker.operations.connection import has_database, open_database
-from issuetracker.operations.record_types import known_type, read_schema_file
+from issuetracker.operations.type_files import known_type, read_schema_file
 from issuetracker.settings import Settings
 from issuetracker.store.database import Database
 from issuetracker.store.rules import record_types

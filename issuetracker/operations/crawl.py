@@ -25,7 +25,7 @@ from issuetracker.operations.crawl_learning import CrawlLearning, Held, Line
 from issuetracker.operations.crawl_output import WaitingLines
 from issuetracker.operations.example_files import Examples
 from issuetracker.operations.inputs import BadInput, job_for
-from issuetracker.operations.record_types import TypeDraft
+from issuetracker.operations.type_files import TypeDraft
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import crawls, frontier, seen_urls, walks
 from issuetracker.store.database import Database

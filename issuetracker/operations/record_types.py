@@ -10,11 +10,9 @@ from issuetracker.domain.rule_keys import key_warnings, nested_specs
 from issuetracker.domain.rules import Rule
 from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.type_files import TypeDraft, UnknownType, known_type, read_schema_file, read_type
+from issuetracker.operations.type_files import TypeDraft, known_type
 from issuetracker.store.database import Queries
 from issuetracker.store.rules import examples, record_types, rules
-
-__all__ = ["TypeDraft", "UnknownType", "known_type", "read_schema_file", "read_type"]
 
 MAX_MISFITS_SHOWN = 20
 

@@ -13,7 +13,7 @@ from issuetracker.domain.scope import Scope, in_words
 from issuetracker.domain.sites import PAIRED_SETTINGS, SiteSettings, in_effect, laid_over
 from issuetracker.domain.urls import checked_url, host_of, without_credentials
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.record_types import known_type
+from issuetracker.operations.type_files import known_type
 from issuetracker.settings import Settings
 from issuetracker.store.crawl import leftovers, site_settings, sources
 from issuetracker.store.database import Database

@@ -16,8 +16,8 @@ from issuetracker.domain.messages import decode_message
 from issuetracker.domain.record_types import RecordTypes, find_type, type_name
 from issuetracker.domain.text import storable, storable_json
 from issuetracker.operations.listings import Paging, searching
-from issuetracker.operations.record_types import UnknownType
 from issuetracker.operations.sites import host_pattern_of
+from issuetracker.operations.type_files import UnknownType
 from issuetracker.store.pages.failures import FailureFilter
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter

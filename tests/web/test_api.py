@@ -107,6 +107,8 @@ def use_rules(api, product):
     assert [rule["id"] for rule in api.walk("/api/rules?review=pending")] == [second, third]
     assert api.get(f"/api/rules/{second}").json["parked_pages"] == 0
     assert api.post(f"/api/rules/{third}/reject").json["review"] == "rejected"
+    for verb in ("enable", "reject"):
+        assert api.post(f"/api/rules/{verb}", {"ids": [third]}).json["skipped"][0]["id"] == third
     assert api.post(f"/api/rules/{first}/disable").json["enabled"] is False
     assert api.post(f"/api/rules/{second}/enable").json["enabled"] is True
     assert api.post(f"/api/rules/{second}/rollback").json["id"] == first

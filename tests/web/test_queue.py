@@ -47,10 +47,15 @@ async def test_the_console_decides_those_that_were_shown_and_names_those_that_it
     broken = propose(product, "broken.example", 2, BORROWED, PAGE_RULE | {"title": "h1["})
 
     api = Client(url)
-    listed = api.walk("/api/rules?review=pending&limit=2")
-    assert [rule["parked_pages"] for rule in listed] == [9, 5, 3, 2, 1]
-    for query, pages in (("standing=passing", [9, 5, 2, 1]), ("standing=no_doubts&min_pages=2", [9, 2])):
-        assert [rule["parked_pages"] for rule in api.walk(f"/api/rules?review=pending&{query}")] == pages
+
+    def listed(query):
+        page = api.get(f"/api/rules?review=pending&{query}").json
+        return [rule["parked_pages"] for rule in page["items"]], page["next"]
+
+    pages, cursor = listed("limit=3")
+    assert (pages, listed(f"cursor={cursor}")) == ([9, 5, 3], ([2, 1], None))
+    assert listed("standing=passing")[0] == [9, 5, 2, 1]
+    assert listed("standing=no_doubts&min_pages=2")[0] == [9, 2]
     assert api.get("/api/rules?review=pending&standing=good").status == 400
     assert f'href="/rules/{most}" data-key="j"' in api.get(f"/rules/{few}").text
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.scope import Scope
-from issuetracker.operations.record_types import known_type
+from issuetracker.operations.type_files import known_type
 from issuetracker.store.database import Database
 from issuetracker.store.records import records
 from issuetracker.store.records.records import RecordFilter

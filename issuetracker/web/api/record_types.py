@@ -5,6 +5,7 @@ from aiohttp import web
 from issuetracker.domain.urls import without_credentials
 from issuetracker.operations import record_types, teaching
 from issuetracker.operations.example_files import read_examples
+from issuetracker.operations.type_files import known_type, read_type
 from issuetracker.web import params
 from issuetracker.web.replies import invalid, json_reply
 from issuetracker.web.services import db_of, types_of
@@ -19,7 +20,7 @@ async def list_types(request: web.Request) -> web.Response:
 
 @routes.post("/api/types")
 async def add_type(request: web.Request) -> web.Response:
-    draft = record_types.read_type(await params.json_object(request))
+    draft = read_type(await params.json_object(request))
     warnings = await record_types.add_type(db_of(request), draft)
     return json_reply({"name": draft.record_type.name, "warnings": warnings}, 201)
 
@@ -40,7 +41,7 @@ async def remove_type(request: web.Request) -> web.Response:
 @routes.post("/api/types/{name}/examples")
 async def teach(request: web.Request) -> web.Response:
     with params.path_type(request) as name:
-        record_type = record_types.known_type(await types_of(request), name)
+        record_type = known_type(await types_of(request), name)
     documents = (await params.json_object(request)).get("examples")
     placed = enumerate(documents if isinstance(documents, list) else ())
     given = read_examples(((f"examples[{index}]", document) for index, document in placed), record_type)

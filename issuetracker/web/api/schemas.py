@@ -80,7 +80,7 @@ SCHEMAS = {
         _SITE | {"in_effect": named("SiteSettings"), "wildcards": list_of(TEXT), "inherits": FLAG}
     ),
     "Error": shape({"code": TEXT, "message": TEXT}),
-    "Rule": shape(_RULE),
+    "Rule": shape(_RULE, {"parked_pages": described(WHOLE, "Only in a list of pending rules.")}),
     "AddedRule": shape(_RULE | {"warnings": list_of(TEXT)}),
     "RuleWithEvidence": shape(_RULE | {"evidence": or_null(OBJECT), "parked_pages": WHOLE}),
     "Type": shape(

@@ -7,6 +7,7 @@ from aiohttp import web
 from issuetracker.operations import record_types
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.rule_places import places_of
+from issuetracker.operations.type_files import read_type
 from issuetracker.store.rules import record_types as stored_types
 from issuetracker.web import params
 from issuetracker.web.console.pages import page, redirect
@@ -46,7 +47,7 @@ async def add_type(request: web.Request) -> web.Response:
     """A refusal leaves the schema as it was pasted."""
     pasted = params.text(await params.form(request), "schema")
     try:
-        draft = record_types.read_type(_decoded(pasted))
+        draft = read_type(_decoded(pasted))
     except OperationError as error:
         reply = await _types_page(request, pasted, str(error))
         reply.set_status(422)

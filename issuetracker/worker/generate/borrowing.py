@@ -8,6 +8,8 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 
+import structlog
+
 from issuetracker.learn.borrowing.kinship import MarkIndex, words_in
 from issuetracker.learn.borrowing.proposing import Lender, borrow
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
@@ -16,10 +18,13 @@ from issuetracker.store.pages import raw_pages
 from issuetracker.store.rules import lenders, rules
 from issuetracker.worker.generate.field_generator import Learners
 from issuetracker.worker.runtime.loops import retry_on_outage
+from issuetracker.worker.runtime.process_pool import CutOff
 
 MAX_CANDIDATES = 200
 MAX_LENDERS = 6
 RULES_AT_ONCE = 200  # Indexing them holds up the event loop.
+
+log = structlog.get_logger()
 
 
 @dataclass(slots=True)
@@ -41,8 +46,12 @@ class Borrower:
         """A person's examples and a host's own rule both say more than another host's rule does."""
         if template.examples or template.active:
             return None
-        found = await retry_on_outage(partial(self._lenders, template, has_model))
-        return await self._learners.run(borrow, template, found) if found else None
+        try:
+            found = await retry_on_outage(partial(self._lenders, template, has_model))
+            return await self._learners.run(borrow, template, found) if found else None
+        except (CutOff, RuntimeError) as error:  # Another host's rule must not keep this one from learning.
+            log.warning("borrowing a rule failed", host=template.host, cause=str(error))
+            return None
 
     async def _lenders(self, template: SampleSet, has_model: bool) -> list[Lender]:
         db, host, name = self._db, template.host, template.target_type

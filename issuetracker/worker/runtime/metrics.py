@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 
 from issuetracker.domain.failures import CATALOGUE
-from issuetracker.domain.rules import HEURISTIC_SOURCE, LLM_SOURCE
+from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE
 from issuetracker.llm.ledger import Outcome
 from issuetracker.llm.providers import DEFAULT_MODELS
 from issuetracker.store.webhooks import WebhookTopic
@@ -81,6 +81,8 @@ class Metrics:
         for code, handling in CATALOGUE.items():
             self.failures.labels(code, handling.failure_class, handling.metric_label)
         for labels in product((LLM_SOURCE, HEURISTIC_SOURCE), ("proposed", "enabled", "refused", "failed")):
+            self.proposals.labels(*labels)
+        for labels in product((BORROWED_SOURCE,), ("proposed", "enabled")):
             self.proposals.labels(*labels)
         for labels in product(DEFAULT_MODELS, Outcome):
             self.llm_calls.labels(*labels)

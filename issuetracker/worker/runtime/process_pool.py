@@ -62,6 +62,7 @@ class _Process:
     async def call(self, request: list[bytes], on_slow: Callable[[], None]) -> tuple[list[Outcome], bool]:
         """The outcomes, and whether the process has retired."""
         loop, started = asyncio.get_running_loop(), time.monotonic()
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer
