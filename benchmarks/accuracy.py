@@ -1,6 +1,6 @@
 """Accuracy on labelled real pages, with trafilatura beside it: python -m benchmarks.accuracy --corpus DIR
 
-The installed command is driven from outside, with no model, and never sees a label.
+The installed command is driven from outside, and never sees a label. It has no model unless --model is given.
 
     learned SET   each page is read by the rule learned from its site's other pages; only `via: rule` counts
     generic SET   each page is read with no rule
@@ -63,7 +63,6 @@ def command(scratch: Path, verb: str, pages: Sequence[Page], *options: str) -> s
     done = subprocess.run(
         [str(Path(sys.executable).with_name("issuetracker")), verb, "pages.jsonl", *options],
         cwd=scratch,  # Away from any .env.
-        env=os.environ | {"LLM_ENABLED": "false"},
         capture_output=True,
         encoding="utf-8",
     )
@@ -124,7 +123,12 @@ def main() -> None:
         "--run", action="append", choices=RUNS, metavar="RUN", help=f"only this, of: {', '.join(RUNS)}"
     )
     parser.add_argument("--show", action="store_true", help="list each miss")
+    parser.add_argument(
+        "--model", action="store_true", help="learn with the model that the LLM_ settings name"
+    )
     args = parser.parse_args()
+    if not args.model:
+        os.environ["LLM_ENABLED"] = "false"
     runs = args.run or [run for run in RUNS if (args.corpus / run.partition(":")[2]).is_dir()]
     if not runs:
         parser.error(f"{args.corpus} holds none of the sets that --help describes")
