@@ -3,14 +3,13 @@
 import html
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import TYPE_CHECKING, cast
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
-    from selectolax.lexbor import LexborAttributes
 
     from issuetracker.extract.document.mirror import MirroredElement
 
@@ -97,7 +96,7 @@ def is_hidden(element: "HtmlElement") -> bool:
 
 def is_hidden_node(node: LexborNode) -> bool:
     """As `is_hidden`."""
-    return node.tag in UNSEEN_TAGS or _is_hidden_by(node.attrs)
+    return node.tag in UNSEEN_TAGS or _is_hidden_by(node.attributes)
 
 
 def node_of(element: "HtmlElement") -> LexborNode:
@@ -129,7 +128,7 @@ def siblings_text(nodes: Iterable[LexborNode], excluded: Container[int] = ()) ->
     for node in nodes:
         if (text := node.text_content) is not None:
             pieces.append(text)
-        elif node.is_element_node and node.tag not in UNSEEN_TAGS and not _is_hidden_by(node.attrs):
+        elif node.is_element_node and not is_hidden_node(node):
             edge = EDGES.get(node.tag or "", "")
             pieces += (edge, *(() if node.mem_id in excluded else _pieces(node, excluded, False)), edge)
     return _lines(pieces)
@@ -152,7 +151,7 @@ def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> lis
         elif (
             node.is_element_node
             and (tag := node.tag or "") not in UNSEEN_TAGS
-            and (with_hidden or not (given := node.attrs) or not _is_hidden_by(given))
+            and (with_hidden or not (given := node.attributes) or not _is_hidden_by(given))
         ):
             edge = EDGES.get(tag, "")
             pieces.append(edge)
@@ -163,9 +162,10 @@ def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> lis
         node = node.next
 
 
-def _is_hidden_by(attributes: "LexborAttributes") -> bool:
-    hidden = attributes.sget("hidden") if "hidden" in attributes else None
-    return _hides(hidden, attributes.sget("style"))
+def _is_hidden_by(attributes: Mapping[str, str | None]) -> bool:
+    """Copying them all is faster than `attrs`, which raises and catches an error for each one that is absent."""
+    hidden = (attributes["hidden"] or "") if "hidden" in attributes else None
+    return _hides(hidden, attributes.get("style"))
 
 
 def _hides(hidden: str | None, style: str | None) -> bool:

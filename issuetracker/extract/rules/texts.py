@@ -124,8 +124,9 @@ def _spelled(data: object, *, as_prose: bool) -> str:
 
 def _attribute(match: Match, name: str) -> str:
     """A value beside a caption has it on whichever of its elements."""
-    holders = match.find("*") if match.siblings else (match.node,)
-    return next(filter(None, (node.attrs.sget(name) for node in holders)), "")
+    if not match.siblings:
+        return match.node.attrs.sget(name)
+    return next(filter(None, (node.attrs.sget(name) for node in match.find("*"))), "")
 
 
 def _address(rule: FieldRule, match: Match) -> str:
