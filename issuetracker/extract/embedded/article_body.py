@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -95,12 +96,19 @@ def _strings(value: Any, path: tuple[str, ...], title: str) -> Iterator[tuple[tu
                 yield from _strings(item, (*path, f"[{index}]" if is_own else "[]"), title)
     elif isinstance(value, dict):
         for key, item in value.items():
+            if not isinstance(item, (str, list, dict)):
+                continue
             if _ID_KEY.search(key):
                 if _is_own(item, title) is not False:
                     yield from _strings(item, (*path, ".*"), title)
-            elif not _OTHER_KEY.search(names.words_of(key)):
+            elif not _is_other(names.words_of(key)):
                 step = key if _PLAIN_KEY.fullmatch(key) else json.dumps(key)
                 yield from _strings(item, (*path, f".{step}"), title)
+
+
+@lru_cache(maxsize=4096)
+def _is_other(words: str) -> bool:
+    return bool(_OTHER_KEY.search(words))
 
 
 def _is_own(item: Any, title: str) -> bool | None:

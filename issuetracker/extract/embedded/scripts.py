@@ -30,14 +30,16 @@ _TOKEN = re.compile(
 _COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
 _BRACKET = re.compile(rf"{_OPEN_STRING}|{_COMMENT}|[{{}}\[\]]")
 _JAVASCRIPT_ONLY = re.compile(rf"{_STRING}|{_COMMENT}|![01]\b|\b(?:undefined|void 0)\b")
+# After "=", "(", "," or "||". A pattern that starts with a set of characters is found five times as fast.
 _VALUE_OPENING = re.compile(
-    rf"(?:^|[=(,]|\|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
+    rf"[=(,|](?:(?<!\|)|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
     rf"|(?=\{{\s*+(?:(?:{_COMMENT})\s*+)*+(?:{_STRING}|[\w$]++)\s*+:|\[\s*+[\[{{\"'\d]))"
 )
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
 _UNDEFINED = re.compile(r'(?<=":)undefined(?=[,}])')
 _CONSTANTS = {"true": True, "!0": True, "false": False, "!1": False}
 _DECODER = json.JSONDecoder(strict=False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def script_objects(document: Document) -> Iterator[dict[str, Any]]:
@@ -73,6 +75,7 @@ def values_in_script(source: str) -> list[Any]:
     with suppress(ValueError, RecursionError):
         return [_DECODER.decode(source.strip())]
     values: list[Any] = []
+    source = f"({source}"  # A value may also open the script.
     position = broken = 0
     while broken < MAX_BROKEN_OBJECTS and (opening := _VALUE_OPENING.search(source, position)):
         try:
@@ -111,7 +114,7 @@ def _as_json(token: re.Match[str]) -> str:
     """chompjs would keep these as text, and refuses the escapes that JSON lacks."""
     text = token[0]
     if text[0] in "\"'":
-        return json.dumps(_unquote(text), ensure_ascii=False)
+        return _ENCODER.encode(_unquote(text))
     return {"!0": "true", "!1": "false"}.get(text, " " if text[0] == "/" else "null")
 
 
@@ -134,6 +137,9 @@ def _json_objects(source: str) -> Iterator[tuple[str, Any, int]]:
 
 
 def _unquote(literal: str) -> str:
+    if "\\" not in literal:
+        return literal[1:-1]
+
     def character(escape: re.Match[str]) -> str:
         digits = escape[1] or escape[2]
         return chr(int(digits, 16)) if digits else {"n": "\n", "t": " ", "r": ""}.get(escape[3], escape[3])
