@@ -15,7 +15,7 @@ ENTRYPOINT ["tini", "--", "issuetracker"]
 FROM base AS worker-build
 COPY . /src
 RUN python -m venv /opt/issuetracker \
-    && /opt/issuetracker/bin/pip install --no-cache-dir --constraint /src/requirements.lock /src
+    && /opt/issuetracker/bin/pip install --no-cache-dir --constraint /src/requirements.lock "/src[parquet]"
 
 FROM worker-build AS renderer-build
 RUN /opt/issuetracker/bin/pip install --no-cache-dir --constraint /src/requirements.lock "/src[renderer]"
