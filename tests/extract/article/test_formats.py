@@ -66,6 +66,17 @@ def test_bare_text_keeps_its_paragraphs_without_captions_or_sign_offs():
     assert html.count("<p>") == 3
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<b><i>Ferry</i> returns</b> today", "***Ferry*** **returns** today"),
+        ("<b>Note: <i>no</i> boats</b>", "**Note:** ***no*** **boats**"),
+    ],
+)
+def test_emphasis_goes_on_around_a_word_that_has_more(body, expected):
+    assert by_rule(f"<p>{body}</p>")[0] == expected
+
+
 def test_what_the_text_leaves_out_is_left_out():
     markdown, _ = by_rule(
         '<p>Kept<span class="ad">Buy<img src="/ad.jpg"></span></p><p hidden>No<img src="/h.jpg"></p>'

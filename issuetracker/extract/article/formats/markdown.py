@@ -89,8 +89,8 @@ def _with_sound_emphasis(line: Line) -> Iterator[Piece]:
             continue
         before, after = line[index - 1] if index else None, line[index + 1] if index + 1 < len(line) else None
         text, words = piece.text, _WORDS.search(piece.text)
-        touches_before = before is not None and not before.text.endswith(" ")
-        touches_after = after is not None and not after.text.startswith(" ")
+        touches_before = before is not None and not (before.text.endswith(" ") or text.startswith(" "))
+        touches_after = after is not None and not (after.text.startswith(" ") or text.endswith(" "))
         if words is None or (before and touches_before and before.styles & _EMPHASIS):
             yield replace(piece, styles=plain)
             continue
