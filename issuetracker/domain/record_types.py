@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Awaitable, Callable, Collection, Container, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 PAGE, LIST, PRODUCT = "page", "list", "product"
@@ -89,6 +89,11 @@ class RecordType:
     def needs(self, field: Field) -> bool:
         """Whether no rule can do without this field."""
         return field.required and not (self.any_required and field in self.fields)
+
+    @property
+    def promised_output(self) -> tuple[Field, ...]:
+        """`output`, in which only a field that is never null is required."""
+        return tuple(replace(field, required=self.needs(field)) for field in self.output)
 
     def missing_from(self, given: Container[str]) -> tuple[str, ...]:
         """The required fields of its own that a rule with these fields still needs."""

@@ -73,7 +73,7 @@ async def schema_of(db: Queries, name: str) -> dict[str, Any]:
     if stored is not None:
         return stored
     built_in = BUILT_IN_TYPES[name]
-    return {"title": name, "description": built_in.description, **write_schema(built_in.output)}
+    return {"title": name, "description": built_in.description, **write_schema(built_in.promised_output)}
 
 
 async def list_types(db: Queries) -> list[dict[str, Any]]:

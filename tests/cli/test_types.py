@@ -23,7 +23,9 @@ def test_a_type_is_added_listed_shown_and_removed(product):
     assert list(listed) == ["page", "list", "product", "tender"]
     assert listed["tender"]["fields"] == ["subject", "budget", "closes", "files", "lots"]
     assert product.run("types", "show", "Tender").json == with_bound
-    assert "main_content" in product.run("types", "show", "article").json["properties"]
+    assert product.run("types", "show", "article").json["properties"]["main_content"] == {"type": "string"}
+    # A product needs only one of its name, picture and price.
+    assert {"type": "null"} in product.run("types", "show", "product").json["properties"]["price"]["anyOf"]
 
     rule_id = product.add_rule("bid.example", RULE, target_type="tender")
     assert "in use (rules: 1" in product.run("types", "remove", "tender", expect=2).stderr

@@ -140,6 +140,9 @@ def test_a_type_is_listed_used_by_a_source_replaced_with_warnings_and_removed(pr
     client.submit(f"{host}/sources/1/remove")
     assert client.submit(f"{here}/remove").headers["Location"] == "/types"
     assert client.get(here).status == 404
+    assert "list_price money variants array of object variants.name text variants.sku text" in words(
+        client.get("/types/product")
+    )
 
 
 def test_the_backlog_chart_keeps_the_peak_of_the_period_under_way(product, client):

@@ -1,7 +1,6 @@
 """The records' part of the OpenAPI document, from the types."""
 
 import re
-from dataclasses import replace
 
 from issuetracker.domain.changes import BODY_FORMATS
 from issuetracker.domain.json_schema import write_schema
@@ -39,7 +38,7 @@ def _record(record_type: RecordType) -> Schema:
     fields = write_schema(record_type.user_fields) if record_type.user_fields else OBJECT
     if not record_type.is_built_in:
         return shape(common | {"fields": fields}, _OF_AN_UPDATE)
-    output = [replace(field, required=record_type.needs(field)) for field in record_type.output]
+    output = record_type.promised_output
     own = write_schema(output)["properties"]
     for field in (field for field in output if field.fields and record_type.has_items):
         added = write_schema(record_type.item_fields) if record_type.item_fields else OBJECT

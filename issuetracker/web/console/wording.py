@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote, urlencode
 
 from issuetracker.domain.built_in_types import BUILT_IN_FIELDS
 from issuetracker.domain.durations import format_duration
-from issuetracker.domain.record_types import Field, RecordType
+from issuetracker.domain.record_types import Field, RecordType, ValueType
 from issuetracker.domain.rule_keys import LOCATOR_KEYS, nested_specs
 from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE, Selectors
 from issuetracker.domain.urls import path_and_query
@@ -66,7 +66,8 @@ def type_path(name: str) -> str:
 
 
 def kind_text(field: Field) -> str:
-    kind = f"one of {', '.join(map(str, field.choices))}" if field.choices else field.value_type.value
+    value_type = ValueType.TEXT if field.value_type in (ValueType.LINE, ValueType.NAME) else field.value_type
+    kind = f"one of {', '.join(map(str, field.choices))}" if field.choices else value_type.value
     return f"array of {kind}" if field.repeated else kind
 
 
