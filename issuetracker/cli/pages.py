@@ -98,9 +98,8 @@ def crawl(
         for sentence in in_words(left_out, depth):
             say(f"{sentence}.")
         if lines.provisional:
-            say(
-                f"{lines.provisional} are provisional (via: generic). `issuetracker rules list` shows the proposals."
-            )
+            these = f"{lines.provisional} {'is' if lines.provisional == 1 else 'are'}"
+            say(f"{these} provisional (via: generic). `issuetracker rules list` shows the proposals.")
         return SOME_FAILED if lines.failures else 0
 
     raise typer.Exit(execute(work))
@@ -253,6 +252,7 @@ def learn(
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.example_files import read_examples_file
         from issuetracker.operations.inputs import read_inputs
+        from issuetracker.operations.rule_files import learned_json
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
         types = CommandTypes(settings, schema=schema)
@@ -269,13 +269,7 @@ def learn(
             with progress_bar("Learning") as bar:
                 rules, complete = await learning.learn(pipeline, items, taught, bar.advance)
             _report_model(settings, pipeline)
-        # With no version, `rules add` makes each the next one of its host.
-        show_json(
-            [
-                {k: v for k, v in rule.to_file_json().items() if k not in ("version", "enabled")}
-                for rule in rules
-            ]
-        )
+        show_json([learned_json(rule) for rule in rules])
         return 0 if complete else SOME_FAILED
 
     raise typer.Exit(execute(work))
