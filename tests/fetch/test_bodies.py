@@ -6,7 +6,7 @@ import brotli
 import pytest
 
 from issuetracker.domain.failures import Code
-from issuetracker.domain.packing import MAX_MEMBERS, pack, unpack
+from issuetracker.domain.packing import MAX_MEMBERS, pack, unpack, zstd
 from issuetracker.domain.pages import MAX_PAGE_BYTES, Packed
 from tests.support.fetching import failure
 from tests.support.wire_server import Last, reply
@@ -17,7 +17,7 @@ ENCODERS = {
     "zlib deflate": ("deflate", lambda body: zlib.compress(body, 1)),
     "raw deflate": ("deflate", lambda body: zlib.compress(body, 1, wbits=-15)),
     "brotli": ("br", lambda body: brotli.compress(body, quality=1)),
-    "zstd": ("zstd", lambda body: pack(body).data),
+    "zstd": ("zstd", zstd.compress),
 }
 each_coding = pytest.mark.parametrize(("coding", "encode"), ENCODERS.values(), ids=ENCODERS)
 
@@ -65,7 +65,7 @@ async def test_a_wrong_gzip_checksum_is_noticed(fetch, site):
     ("coding", "wire"),
     [
         ("gzip", gzip.compress(b"<p>one") + gzip.compress(b" two")),
-        ("zstd", pack(b"<p>one").data + pack(b" two").data),
+        ("zstd", zstd.compress(b"<p>one") + zstd.compress(b" two")),
         ("X-GZIP", gzip.compress(b"<p>one two") + b"\r\n"),
         ("gzip, br", brotli.compress(gzip.compress(b"<p>one two"))),
         ("gzip", b"<p>one two"),

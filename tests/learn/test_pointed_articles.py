@@ -216,11 +216,12 @@ def test_restoring_a_list_does_not_open_a_rule_of_paragraphs_to_the_rest_of_its_
 
     def build(n, after=""):
         items = in_tags("li", [f'<a href="/m/{each[-4:]}">{each}</a>' for each in sources])
-        return article(n, f'<div class="story">{in_tags("p", paragraphs(n))}<ul>{items}</ul>{after}</div>')
+        text = f'{in_tags("p", paragraphs(n))}<ul class="minutes">{items}</ul>'
+        return article(n, f'<div class="story">{text}{after}</div>')
 
     unseen = build(7, "<b>Filed under ferries, tides</b>")
     assert body_of(learn(site(build, 1))[0], unseen) == paragraphs(7)
-    proposal = answer(site(build, 1), main_content=['class="story"', "<ul"])
+    proposal = answer(site(build, 1), main_content=['class="story"', 'class="minutes"'])
     assert body_of(proposal, unseen) == [*paragraphs(7), *sources]
 
 

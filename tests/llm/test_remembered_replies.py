@@ -8,7 +8,7 @@ import pytest
 from issuetracker.domain.failures import Code
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import PRODUCT
-from issuetracker.domain.urls import url_id
+from issuetracker.domain.urls import host_of, url_id
 from issuetracker.extract.product.llm_reading import product_prompt
 from issuetracker.settings import Settings
 from issuetracker.store.rules import llm_calls
@@ -62,7 +62,7 @@ async def test_a_good_reply_serves_every_model_and_replaces_a_stored_failure(mod
     model.script = lambda call: GOOD
     if stored is not None:
         digest = hashlib.sha256(f"{url_id(PAGE.url)} {product_prompt(PAGE).user}".encode()).digest()
-        await llm_calls.remember_reply(db, digest, stored)
+        await llm_calls.remember_reply(db, digest, stored, host_of(PAGE.url))
 
     assert [(await read(llm_model=name)).error for name in ("one", "another")] == [None, None]
     assert len(model.calls) == calls

@@ -13,7 +13,9 @@ OPEN = ("/healthz", "/readyz", "/metrics", "/login", "/static")
 
 def every_route():
     for route in make_app(Services(Settings(), None)).router.routes():
-        path = route.resource.canonical.format(id=1, verb="enable", host="one.example", page="a", name="page")
+        path = route.resource.canonical.format(
+            id=1, verb="enable", verdict="enable", host="one.example", page="a", name="page"
+        )
         if route.method != "HEAD":
             yield route.method, path
 
