@@ -56,7 +56,7 @@ async def test_the_console_decides_those_that_were_shown_and_names_those_that_it
     assert (pages, listed(f"cursor={cursor}")) == ([9, 5, 3], ([2, 1], None))
     assert listed("standing=passing")[0] == [9, 5, 2, 1]
     assert listed("standing=no_doubts&min_pages=2")[0] == [9, 2]
-    assert api.get("/api/rules?review=pending&standing=good").status == 400
+    assert api.get("/api/rules?review=pending&standing=good").status == 422
     assert f'href="/rules/{most}" data-key="j"' in api.get(f"/rules/{few}").text
 
     await tab.goto(f"{url}/review")

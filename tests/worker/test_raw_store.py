@@ -8,9 +8,12 @@ from tests.support.topics import produce, wait_until_idle
 
 
 def tables_that_mention(product, text):
+    """Leaving aside another host's borrowed rule, which says where it came from."""
     tables = [row[0] for row in product.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")]
     found = " UNION ".join(
-        f"SELECT '{table}' FROM {table} t WHERE t::text ~ '{text}|{text.encode().hex()}'" for table in tables
+        f"""SELECT '{table}' FROM {table} t
+            WHERE t::text ~ '{text}|{text.encode().hex()}' AND t::text !~ 'other.example.*Borrowed from'"""
+        for table in tables
     )
     return {row[0] for row in product.sql(found)}
 
