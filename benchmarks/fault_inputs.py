@@ -33,9 +33,11 @@ class Input:
     title: str | None = None
 
 
-def raw_page(host: str, number: int, fate: Fate, **fields: object) -> Input:
+def raw_page(
+    host: str, number: int, fate: Fate, template: Callable[[int], str] = article, **fields: object
+) -> Input:
     url = f"https://{host}/news/{number}"
-    message = json.dumps({"url": url, "html": article(number), **fields}, ensure_ascii=False).encode()
+    message = json.dumps({"url": url, "html": template(number), **fields}, ensure_ascii=False).encode()
     return Input(url, "fetched", message, fate, title(number))
 
 

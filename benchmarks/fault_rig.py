@@ -18,7 +18,7 @@ from benchmarks.fault_inputs import Fate, Input
 from tests.support import kafka_rights
 from tests.support.kafka_broker import KafkaBroker
 from tests.support.model_server import Hang, ModelServer
-from tests.support.news_site import PAGE_RULE, Site
+from tests.support.news_site import PAGE_RULE, Site, redesigned_article
 from tests.support.postgres import PrivateServer, failing_over
 from tests.support.product import Product, Running, wait_for
 from tests.support.s3_server import S3Server
@@ -199,11 +199,16 @@ class Rig:
         self.send(inputs.poison(next(self._numbers)))
 
     def hang_the_model(self) -> None:
-        """New hosts appear, and the call that one of them causes gets no answer."""
+        """New hosts appear with no rule to borrow, and the call that one of them causes gets no answer."""
         calls, self.model.script = len(self.model.calls), lambda _: Hang(then=_GOOD_REPLY)
         hosts = [f"hung{next(self._numbers)}.example" for _ in range(3)]
         self.hosts_without_rules += hosts
-        self.send([inputs.raw_page(host, next(self._numbers), Fate.PARKED) for host in hosts * 8])
+        self.send(
+            [
+                inputs.raw_page(host, next(self._numbers), Fate.PARKED, redesigned_article)
+                for host in hosts * 8
+            ]
+        )
         wait_for(lambda: len(self.model.calls) > calls, "a call to the hanging model")
 
     def revive_the_model(self) -> None:

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.deploy_tools import DEPLOY, ROOT, program, run, yaml_documents
 from tests.support.model_server import ModelServer
-from tests.support.news_site import PAGE_RULE, raw_articles
+from tests.support.news_site import PAGE_RULE, raw_articles, redesigned_article
 from tests.support.postgres import PrivateServer
 from tests.support.product import Product, free_port, wait_for
 from tests.support.topics import produce
@@ -114,7 +114,8 @@ def test_prometheus_finds_all_that_the_dashboard_and_alerts_ask_of_a_worker(tmp_
 
         feed(range(3))
         with prometheus(tmp_path, worker) as query:
-            produce(product, "fetched", raw_articles("new.example", range(5)))
+            # Of a template with no rule to borrow, so that the model is called.
+            produce(product, "fetched", raw_articles("new.example", range(5), redesigned_article))
             wait_for(lambda: query("issuetracker_pending_proposals == 1"), "the proposal")
             few_hosts = series()
             feed(range(3, 60))

@@ -31,7 +31,16 @@ def test_a_database_that_the_release_wrote_opens_whole(product, site):
         )
 
     (rules, [source], failures), exports = stored(old)
-    assert stored(product) == ([rules, [source | {"target_type": "list", "leads_to": []}], failures], exports)
+    source |= {
+        "target_type": "list",
+        "leads_to": [],
+        "include": [],
+        "exclude": [],
+        "left_out": {},
+        "notes": [],
+    }
+    source |= dict.fromkeys(("gone_at", "depth", "published_after", "recheck", "rechecked"))
+    assert stored(product) == ([rules, [source], failures], exports)
     assert "3 unchanged" in product.run("reparse", "--host", site.host).stdout
     product.run("rules", "enable", rules[-1]["id"])
     assert len(product.records("host = 'other.example' AND via = 'rule'")) == 5
