@@ -12,6 +12,6 @@ def megabytes_by_process(pid: int) -> list[float]:
         command = psutil.Process(pid)
         for process in (command, *command.children()):
             with suppress(psutil.Error):
-                if process is command or "parser_process" in " ".join(process.cmdline()):
+                if process is command or "pool_child" in " ".join(process.cmdline()):
                     sizes.append(process.memory_info().rss / 2**20)
     return sizes

@@ -2,6 +2,9 @@
 
 
 def main() -> None:
+    from issuetracker.cli.startup import spare_the_collector
+
+    spare_the_collector()
     from issuetracker.cli.app import app
 
     app(prog_name="issuetracker")

@@ -21,6 +21,7 @@ from issuetracker.cli import (
     webhooks,
 )
 from issuetracker.cli.options import group
+from issuetracker.cli.startup import import_structlog_alone
 
 app = group(
     """A crawler worker that writes, proves and repairs its own CSS rules.
@@ -45,7 +46,7 @@ def _main(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    import_structlog_alone()
 
 
 for command in (

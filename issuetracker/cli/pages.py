@@ -1,9 +1,10 @@
 """Commands that take pages in: crawl, submit, extract and learn."""
 
+from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
 from enum import StrEnum
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -35,6 +36,14 @@ class PriorityName(StrEnum):
     LOW = "low"
 
 
+def _with_parser(work: Callable[["Settings"], Coroutine[Any, Any, int]], *modules: str) -> int:
+    """The first parser loads its code while we load ours, and not once the first page is there."""
+    from issuetracker.worker.runtime.process_pool import early_process
+
+    with early_process("issuetracker.extract.read", *modules):
+        return execute(work)
+
+
 def crawl(
     urls: Annotated[
         list[str] | None,
@@ -61,6 +70,8 @@ def crawl(
     With --depth, --include, --exclude or --published-after, it stays on the site.
     With --schema or --examples, each host's rule is learned from its first pages and used at once.
     """
+    from issuetracker.worker.runtime.tuning import prefer_throughput
+
     if not urls and not from_file:
         refuse("give a URL to crawl, or --from-file")
     scope = given_scope(depth, include, exclude, published_after)
@@ -73,9 +84,7 @@ def crawl(
         from issuetracker.operations.example_files import read_examples_file
         from issuetracker.operations.rule_files import rules_to_apply
         from issuetracker.operations.url_lists import listed_urls
-        from issuetracker.worker.runtime.tuning import prefer_throughput
 
-        prefer_throughput()
         listed = listed_urls(from_file) if from_file else iter(())
         # Reading the first line now reports a missing file before --output is overwritten.
         starts = chain(urls or (), filter(None, [next(listed, None)]), listed)
@@ -102,7 +111,8 @@ def crawl(
             say(f"{these} provisional (via: generic). `issuetracker rules list` shows the proposals.")
         return SOME_FAILED if lines.failures else 0
 
-    raise typer.Exit(execute(work))
+    prefer_throughput()
+    raise typer.Exit(_with_parser(work))
 
 
 def submit(
@@ -207,7 +217,7 @@ def extract(
     async def work(settings: "Settings") -> int:
         from issuetracker.operations import offline
         from issuetracker.operations.command_types import CommandTypes
-        from issuetracker.operations.inputs import read_inputs
+        from issuetracker.operations.inputs import are_few, read_inputs
         from issuetracker.operations.rule_files import rules_to_apply
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
@@ -221,6 +231,7 @@ def extract(
             find_types=types.including,
             default_site=_site(time_zone),
             asked_type=asked,
+            few_pages=are_few(inputs),
         )
         async with open_pipeline(settings, None, options) as pipeline:
             with destination(None) as stream, progress_bar("Reading", results_on_stdout=True) as bar:
@@ -230,7 +241,7 @@ def extract(
             _report_model(settings, pipeline)
         return SOME_FAILED if lines.failures else 0
 
-    raise typer.Exit(execute(work))
+    raise typer.Exit(_with_parser(work))
 
 
 def learn(
@@ -251,7 +262,7 @@ def learn(
         from issuetracker.operations import learning
         from issuetracker.operations.command_types import CommandTypes
         from issuetracker.operations.example_files import read_examples_file
-        from issuetracker.operations.inputs import read_inputs
+        from issuetracker.operations.inputs import are_few, read_inputs
         from issuetracker.operations.rule_files import learned_json
         from issuetracker.worker.pipeline import PipelineOptions, open_pipeline
 
@@ -264,6 +275,7 @@ def learn(
             find_types=types.including,
             default_site=_site(time_zone),
             asked_type=asked,
+            few_pages=are_few(inputs),
         )
         async with open_pipeline(settings, None, options) as pipeline:
             with progress_bar("Learning") as bar:
@@ -272,4 +284,4 @@ def learn(
         show_json([learned_json(rule) for rule in rules])
         return 0 if complete else SOME_FAILED
 
-    raise typer.Exit(execute(work))
+    raise typer.Exit(_with_parser(work, "issuetracker.learn.learner"))

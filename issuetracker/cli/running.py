@@ -87,9 +87,9 @@ def execute(
 
 
 def with_database(work: Callable[["Settings", "Database"], Awaitable[T]]) -> T:
-    from issuetracker.operations.connection import open_database
-
     async def connected(settings: "Settings") -> T:
+        from issuetracker.operations.connection import open_database
+
         async with open_database(settings) as db:
             return await work(settings, db)
 

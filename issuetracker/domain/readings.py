@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.failures import Code, CrawlError, FailureClass, failure_class
+from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.records import Link, Record
 from issuetracker.domain.rules import Rule
@@ -62,3 +63,15 @@ class Reading:
     def __post_init__(self) -> None:
         if self.error:
             self.error.__traceback__ = None  # Its frames would keep the page's tree in memory.
+
+
+def outcome_of(reading: Reading) -> Record | CrawlError:
+    """A rule that fails says so. The generic reader stands in only where there is none."""
+    if reading.record and (reading.error is None or reading.error.code is Code.NO_RULE):
+        return reading.record
+    return reading.error or CrawlError(Code.NO_EXTRACTABLE_CONTENT, "the page gave nothing")
+
+
+def can_be_sample(page: RawPage, error: CrawlError | None) -> bool:
+    """A page that the rule in use fails on is just the one to try another rule on."""
+    return not error or (failure_class(error) is FailureClass.NEEDS_RULE and bool(page.body.strip()))

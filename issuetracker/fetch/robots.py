@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from protego import Protego
@@ -9,7 +10,9 @@ from protego import Protego
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import resolve_link
-from issuetracker.fetch.client import Fetcher, Turn
+
+if TYPE_CHECKING:
+    from issuetracker.fetch.client import Fetcher, Turn
 
 MAX_ROBOTS_BYTES = 512 * 1024
 MAX_CRAWL_DELAY_SECONDS = 600.0
@@ -31,7 +34,7 @@ _PRODUCT = re.compile(r"(?:.*\bcompatible;)?\s*([\w-]*)")
 _US, _OTHERS = "self", "other"
 
 
-async def fetch_robots(fetcher: Fetcher, origin: str, turn: Turn) -> str:
+async def fetch_robots(fetcher: "Fetcher", origin: str, turn: "Turn") -> str:
     """The text to obey; "" allows all. While the file cannot be had, raises a transient CrawlError."""
     try:
         body = await fetcher.fetch_start(f"{origin.rstrip('/')}/robots.txt", turn, MAX_ROBOTS_BYTES)

@@ -12,14 +12,14 @@ from typing import Any
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
-from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.readings import ReadOptions, outcome_of
 from issuetracker.domain.record_types import PAGE
 from issuetracker.domain.records import Record
 from issuetracker.domain.rule_keys import key_warnings
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.sites import checked_zone
 from issuetracker.extract.api import given_page
-from issuetracker.extract.rule_set import RuleSet, outcome_of
+from issuetracker.extract.rule_set import RuleSet
 from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.library import arguments
 from issuetracker.library.arguments import File, Html, Model, Schema

@@ -8,10 +8,10 @@ from typing import Any, cast
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.readings import ReadOptions
+from issuetracker.domain.readings import ReadOptions, can_be_sample
 from issuetracker.domain.sites import checked_zone
 from issuetracker.domain.urls import public_url, url_id
-from issuetracker.extract.rule_set import RuleSet, can_be_sample
+from issuetracker.extract.rule_set import RuleSet
 from issuetracker.learn.samples.grouping import SampleGroups
 from issuetracker.learn.samples.sample_set import SampleSet
 from issuetracker.library import arguments

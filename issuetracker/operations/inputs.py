@@ -23,6 +23,8 @@ from issuetracker.operations.web_archives import archived_page, is_web_archive
 MAX_ARCHIVE_BYTES = 100 * 1024 * 1024  # It holds the page's pictures too.
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+FEW_PAGES = 8
+
 _JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
 _WARC = re.compile(r"\.warc(\.gz)?$", re.IGNORECASE)
 _STAND_IN_ADDRESS = "http://localhost/"
@@ -89,6 +91,11 @@ def read_inputs(
     if need_address and len(urls) < len(pages):
         raise OperationError("give each HTML file's address with --url, or a list of URLs with --from-file")
     return _inputs(names, urls, target_type)
+
+
+def are_few(names: Sequence[str]) -> bool:
+    """Whether these inputs come to a handful of pages."""
+    return len(names) <= FEW_PAGES and not any(_JSON_LINES.search(name) or _is_warc(name) for name in names)
 
 
 def _inputs(names: Sequence[str], urls: Sequence[str], target_type: str | None) -> Iterator[Input]:

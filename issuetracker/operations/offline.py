@@ -10,9 +10,8 @@ from issuetracker.domain.failures import Code, CrawlError, classify, failure_jso
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import RawPage
-from issuetracker.domain.readings import Reading
+from issuetracker.domain.readings import Reading, can_be_sample, outcome_of
 from issuetracker.domain.urls import without_credentials
-from issuetracker.extract.rule_set import can_be_sample, outcome_of
 from issuetracker.operations.inputs import BadInput, Input, with_known_type
 from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.pipeline import Pipeline

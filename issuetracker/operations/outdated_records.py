@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.rules import Rule, choose_rules
-from issuetracker.extract.read import read_page
 from issuetracker.operations.errors import OperationError
 from issuetracker.store.database import Queries, Row
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.records import outdated
 from issuetracker.store.rules import rules
-from issuetracker.worker.context import Worker
+from issuetracker.worker.runtime.pool_functions import read_page
 from issuetracker.worker.runtime.process_pool import CutOff
+
+if TYPE_CHECKING:
+    from issuetracker.worker.context import Worker
 
 BATCH = 3000
 MAX_TRIED = 8
@@ -43,7 +46,7 @@ async def count(db: Queries, rule: Rule) -> int:
     return found if len(rows) < BATCH else found * await outdated.count_candidates(db, rule) // BATCH
 
 
-async def offer(worker: Worker, rule: Rule) -> Offer | None:
+async def offer(worker: "Worker", rule: Rule) -> Offer | None:
     """Tries the rule on a few of their pages, spread by their ids, which are hashes."""
     if not (records := await count(worker.db, rule)):
         return None

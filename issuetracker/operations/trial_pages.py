@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.rules import Rule, choose_rules
-from issuetracker.learn.samples.sample import MAX_SAMPLES
+from issuetracker.learn.samples.sample_set import MAX_SAMPLES
 from issuetracker.operations.inputs import BadInput, Input
 from issuetracker.operations.offline import gather_page, in_order
 from issuetracker.worker.pipeline import Pipeline

@@ -1,6 +1,7 @@
 """Trying a rule on pages, to see what it would read."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordType
@@ -8,14 +9,16 @@ from issuetracker.domain.rules import ANY_HOST, Rule, choose_rules, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, url_id
 from issuetracker.learn.samples.sample_set import SampleSet
-from issuetracker.learn.validate.assess import assess
 from issuetracker.learn.validate.evidence import Evidence
 from issuetracker.operations.errors import OperationError
 from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages, samples
 from issuetracker.store.rules import rules
-from issuetracker.worker.pipeline import Pipeline
+from issuetracker.worker.runtime.pool_functions import assess
 from issuetracker.worker.runtime.process_pool import CutOff
+
+if TYPE_CHECKING:
+    from issuetracker.worker.pipeline import Pipeline
 
 _CANDIDATES = 40
 
@@ -44,7 +47,7 @@ async def stored_pages(db: Database, rule: Rule) -> list[KeptPage]:
 
 
 async def try_rule(
-    pipeline: Pipeline, db: Database | None, rule: Rule, record_type: RecordType, pages: Sequence[RawPage]
+    pipeline: "Pipeline", db: Database | None, rule: Rule, record_type: RecordType, pages: Sequence[RawPage]
 ) -> Evidence:
     """With a database, the evidence compares the rule with the one that is in use."""
     if not pages:

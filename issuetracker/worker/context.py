@@ -10,6 +10,7 @@ from issuetracker.store.database import Database, StorageUnavailable
 from issuetracker.store.reports import presence
 from issuetracker.store.settlements import FollowPolicy
 from issuetracker.worker.crawl.fetching import Fetching, FetchOptions
+from issuetracker.worker.crawl.page_loader import PageLoader
 from issuetracker.worker.generate.generating import Generating
 from issuetracker.worker.outcomes import Policy, after_wall
 from issuetracker.worker.parse.health import HealthMonitor
@@ -28,6 +29,7 @@ class Worker(Pipeline):
 
     settings: Settings
     db: Database
+    loader: PageLoader
     policy: Policy
     writer: Writer
     health: HealthMonitor
@@ -77,6 +79,7 @@ async def open_worker(
             **vars(pipeline),
             settings=settings,
             db=db,
+            loader=await pipeline.get_loader(),
             policy=policy,
             writer=writer,
             health=HealthMonitor(db),

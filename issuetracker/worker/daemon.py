@@ -16,7 +16,6 @@ from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import CRAWL_TOPICS, BusUnavailable, Delivery, Topic
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import ReadOptions
-from issuetracker.extract.read import read_page
 from issuetracker.store.crawl import sources
 from issuetracker.store.reports import presence
 from issuetracker.store.settlements import Settled
@@ -27,6 +26,7 @@ from issuetracker.worker.parse.model_reading import run_model_reading
 from issuetracker.worker.publish.publishing import publish_all, run_publishing
 from issuetracker.worker.publish.webhooks.sending import tidy_webhooks
 from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
+from issuetracker.worker.runtime.pool_functions import read_page
 from issuetracker.worker.runtime.progress import FRONTIER, RELEASED
 from issuetracker.worker.runtime.upkeep import tidy
 from issuetracker.worker.watch import Watch, topic_queue

@@ -1,28 +1,21 @@
 """Wires up everything that takes a URL or a page to a reading, with or without a database."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from typing import TYPE_CHECKING
 
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.readings import ReadOptions
 from issuetracker.domain.record_types import PAGE, FindTypes, RecordTypes
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.sites import SiteSettings
-from issuetracker.fetch.client import FetchConfig, Fetcher
-from issuetracker.fetch.render_client import RenderClient
 from issuetracker.llm.chain import OverBudget
 from issuetracker.settings import Settings
-from issuetracker.store.crawl import frontier
-from issuetracker.store.crawl.hosts import SharedHosts
 from issuetracker.store.database import Database
-from issuetracker.store.pages import parked
 from issuetracker.store.rules.resolver import Resolver
-from issuetracker.worker.crawl.host_state import LocalHosts
-from issuetracker.worker.crawl.page_loader import PageLoader
-from issuetracker.worker.crawl.politeness import HostBusy, Politeness
+from issuetracker.worker.crawl.politeness import HostBusy
 from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.generate.borrowing import Borrower
 from issuetracker.worker.generate.model_access import Model
@@ -31,6 +24,9 @@ from issuetracker.worker.outcomes import wants_model
 from issuetracker.worker.parse.reader import Reader, ReadResult, RuleSources
 from issuetracker.worker.runtime.metrics import Metrics
 from issuetracker.worker.runtime.process_pool import ProcessPool
+
+if TYPE_CHECKING:
+    from issuetracker.worker.crawl.page_loader import PageLoader
 
 MAX_LEARNING_SECONDS = 60.0
 
@@ -44,6 +40,7 @@ class PipelineOptions:
     find_types: FindTypes | None = None  # For a pipeline with no database of its own.
     default_site: SiteSettings = field(default_factory=SiteSettings)
     asked_type: str | None = None  # A command's `--type`.
+    few_pages: bool = False  # One process has read them before a second would have started.
 
 
 @dataclass(frozen=True)
@@ -55,15 +52,16 @@ class Pipeline:
     rules: RuleSources
     sites: Sites
     reader: Reader
-    loader: PageLoader
+    get_loader: Callable[[], Awaitable["PageLoader"]]  # Made on first use: files need no HTTP client.
     model: Model
     generator: RuleGenerator
 
     async def visit_now(self, job: Job, patience: float = 0.0) -> ReadResult:
         """For a caller that has no frontier to wait in. It sits out a host's pause only if that is short."""
+        loader = await self.get_loader()
         while True:
             try:
-                return await self.loader.load(job)
+                return await loader.load(job)
             except HostBusy as busy:
                 if busy.wait > patience or self.stop.is_set():
                     return ReadResult.failed(busy.as_error(), job.target_type)
@@ -77,32 +75,17 @@ class Pipeline:
         return result
 
 
-async def _refetch_parked(db: Database, host: str) -> None:
-    """What was parked before the host's switch is probably not what a browser would see."""
-    waiting = await parked.urls_of(db, host)
-    jobs = [Job(url, target_type=kind, context=context) for url, kind, context in waiting]
-    await frontier.enqueue(db, jobs)
-
-
 @asynccontextmanager
 async def open_pipeline(
     settings: Settings, db: Database | None, options: PipelineOptions
 ) -> AsyncIterator[Pipeline]:
     async with AsyncExitStack() as stack:
         stop, metrics = options.stop, Metrics()
-        parsers = ProcessPool(settings.parse_processes, settings.parse_timeout, keep_warm=1)
+        parsers = ProcessPool(
+            1 if options.few_pages else settings.parse_processes, settings.parse_timeout, keep_warm=1
+        )
         learners = parsers.for_learning(MAX_LEARNING_SECONDS)
         stack.callback(parsers.close)
-        config = FetchConfig(
-            settings.user_agent, settings.allow_networks, settings.fetch_timeout, settings.dns_servers
-        )
-        fetcher = await stack.enter_async_context(Fetcher(config))
-        renderer = None
-        if settings.renderer_url:
-            token = settings.renderer_token.get_secret_value() if settings.renderer_token else None
-            renderer = await stack.enter_async_context(
-                RenderClient(settings.renderer_url, token, fetcher.guard)
-            )
         model = Model(settings, db, metrics)
         stack.push_async_callback(model.close)
         model.report_problems()
@@ -111,9 +94,6 @@ async def open_pipeline(
         if resolver:
             resolver.on_lookup = lambda result: metrics.cache.labels(result).inc()
         sites = Sites(db, options.default_site)
-        politeness = Politeness(
-            SharedHosts(db) if db else LocalHosts(), sites, fetcher, settings.crawl_delay, stop
-        )
         # `--type page` follows no link.
         reading = ReadOptions(
             generic=options.generic,
@@ -124,7 +104,17 @@ async def open_pipeline(
         rules = RuleSources(resolver, options.file_rules, options.file_types, find_types)
         reader = Reader(parsers, rules, sites, metrics, reading)
         stack.callback(reader.close)
-        on_switch = partial(_refetch_parked, db) if db else None
-        loader = PageLoader(fetcher, politeness, sites, reader, metrics, renderer, on_switch)
+        loaders: list[PageLoader] = []
+        opening = asyncio.Lock()
+
+        async def get_loader() -> "PageLoader":
+            from issuetracker.worker.loading import open_loader
+
+            async with opening:
+                if not loaders:
+                    opened = open_loader(settings, db, sites, reader, metrics, stop)
+                    loaders.append(await stack.enter_async_context(opened))
+            return loaders[0]
+
         generator = RuleGenerator(model, learners, Borrower(db, learners) if db else None)
-        yield Pipeline(stop, metrics, parsers, learners, rules, sites, reader, loader, model, generator)
+        yield Pipeline(stop, metrics, parsers, learners, rules, sites, reader, get_loader, model, generator)

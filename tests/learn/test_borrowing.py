@@ -7,8 +7,9 @@ import pytest
 
 from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.rules import Rule
-from issuetracker.learn.borrowing.kinship import MarkIndex, marks_of, words_in
-from issuetracker.learn.borrowing.proposing import Lender, borrow
+from issuetracker.learn.borrowing.kinship import words_in
+from issuetracker.learn.borrowing.marks import Lender, MarkIndex, marks_of
+from issuetracker.learn.borrowing.proposing import borrow
 from issuetracker.learn.validate.evidence import Evidence, Origin
 from tests.support import sample_sets as sites
 from tests.support.sample_sets import news_page, page, record_of, sample_set_of

@@ -1,18 +1,18 @@
 """Another host's rule as a proposal, if it reads these pages at least as well as they read themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from issuetracker.domain.pages import RawPage
 from issuetracker.domain.rule_keys import nested_specs, with_rule_fields
-from issuetracker.domain.rules import Rule, Selectors
+from issuetracker.domain.rules import Selectors
 from issuetracker.domain.urls import host_of
 from issuetracker.extract.rules.compiled import rule_faults
 from issuetracker.learn import learner
 from issuetracker.learn.borrowing.adapting import adapted
 from issuetracker.learn.borrowing.kinship import MIN_LIKENESS, likeness
+from issuetracker.learn.borrowing.marks import Lender
 from issuetracker.learn.labels.label import Source
 from issuetracker.learn.own_fields.comparing import differences
 from issuetracker.learn.own_fields.fitting import readings
@@ -29,14 +29,6 @@ MAX_SCORE_LOSS = 0.02
 MAX_LOSS_BY_EXCLUSIONS = 0.08
 
 _BODY = "main_content"
-
-
-@dataclass(frozen=True, slots=True)
-class Lender:
-    """A proven rule, and a page that it has read."""
-
-    rule: Rule
-    page: RawPage
 
 
 def borrow(template: SampleSet, lenders: Sequence[Lender]) -> Proposal | None:

@@ -1,9 +1,8 @@
 """The steps between a model's answers. Each is a call of its own, since the model is asked in another process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from issuetracker.domain.prompts import Prompt
 from issuetracker.domain.record_types import Field
 from issuetracker.domain.urls import public_url
 from issuetracker.extract.llm_reply import find_json
@@ -11,6 +10,7 @@ from issuetracker.learn.labels.label import Label
 from issuetracker.learn.own_fields.outline import Outline, outline_of
 from issuetracker.learn.own_fields.prompt import AnswerReader, build_prompt, has_links, outline_room
 from issuetracker.learn.own_fields.proposing import Proposer
+from issuetracker.learn.own_fields.questions import Question, Step
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.learn.selectors.url_patterns import pattern_apart, pattern_for_template
@@ -18,20 +18,6 @@ from issuetracker.learn.selectors.url_patterns import pattern_apart, pattern_for
 MAX_COUNTER_URLS = 200
 MAX_PAGES_SHOWN = 2
 MAX_PAGES_COMPARED = 4  # To tell the template from what a page has of its own.
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    prompt: Prompt
-    page: int  # Which sample it shows.
-    fields: tuple[Field, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    verdict: Proposal | Refusal  # The best so far.
-    question: Question | None = None  # What to ask, if an answer could better it.
-    objections: tuple[str, ...] = ()  # To the last answer.
 
 
 Answers = Sequence[tuple[Question, str]]

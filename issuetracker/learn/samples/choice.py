@@ -8,8 +8,8 @@ from issuetracker.domain.urls import public_url, url_id
 from issuetracker.extract.screening.block_pages import block_page_failure, notice_failure
 from issuetracker.extract.screening.detection import detect_type
 from issuetracker.learn.labellers import LABELLERS, Labeller
-from issuetracker.learn.samples.sample import MAX_SAMPLES, Sample, sample_of
-from issuetracker.learn.samples.sample_set import Refusal, SampleSet
+from issuetracker.learn.samples.sample import Sample, sample_of
+from issuetracker.learn.samples.sample_set import MAX_SAMPLES, Refusal, SampleSet
 
 MAX_PAGES_EXAMINED = 24
 MAX_REASONS = 5

@@ -9,8 +9,7 @@ from issuetracker.domain.examples import MAX_PEERS, Example
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.urls import host_of, url_id
-from issuetracker.learn.samples.sample import MAX_SAMPLES
-from issuetracker.learn.samples.sample_set import SampleSet
+from issuetracker.learn.samples.sample_set import MAX_SAMPLES, SampleSet
 
 MAX_COUNTER_URLS = 50
 

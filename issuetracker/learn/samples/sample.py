@@ -29,9 +29,8 @@ from issuetracker.extract.rules.compiled import compile_rule
 from issuetracker.extract.rules.texts import field_texts
 from issuetracker.extract.rules.values import Page
 from issuetracker.learn.labels.vocabulary import is_boilerplate
-from issuetracker.learn.samples.sample_set import SampleSet
+from issuetracker.learn.samples.sample_set import MAX_SAMPLES, SampleSet
 
-MAX_SAMPLES = 8
 MAX_SITE_NAME_CHARS = 30
 MAX_ANCHORS = 5000
 

@@ -13,6 +13,8 @@ from issuetracker.learn.validate.evidence import Evidence
 if TYPE_CHECKING:
     from lxml.html import HtmlElement
 
+MAX_SAMPLES = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Pointers:

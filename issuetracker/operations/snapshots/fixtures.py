@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.pages import MAX_ARTICLE_PARTS, RawPage
-from issuetracker.domain.readings import Reading, ReadOptions
+from issuetracker.domain.readings import Reading, ReadOptions, outcome_of
 from issuetracker.domain.record_types import type_name
 from issuetracker.domain.text import storable_json
 from issuetracker.domain.urls import (
@@ -23,7 +23,7 @@ from issuetracker.domain.urls import (
     url_id,
     without_credentials,
 )
-from issuetracker.extract.rule_set import RuleSet, outcome_of
+from issuetracker.extract.rule_set import RuleSet
 from issuetracker.extract.screening.precheck import MAX_INFLATED_BYTES, precheck
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import read_start

@@ -8,18 +8,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import CrawlError
 from issuetracker.domain.record_types import RecordTypes
 from issuetracker.domain.rules import Rule, normalize_host_pattern
 from issuetracker.domain.sites import checked_zone
-from issuetracker.extract.rule_set import RuleSet, TimeZones
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.files import read_json
 from issuetracker.operations.rule_files import MAX_FILE_BYTES, checked_drafts, file_entries, line_of
 from issuetracker.operations.type_files import TypeDraft, read_schema_file
+
+if TYPE_CHECKING:
+    from issuetracker.extract.rule_set import RuleSet, TimeZones
 
 MANIFEST, RULES, TYPES, PAGES = "snapshot.json", "rules.json", "types", "pages"
 FORMAT = 1
@@ -32,13 +34,17 @@ _PLAIN_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9](?
 class Snapshot:
     rules: Sequence[Rule] = ()
     types: Mapping[str, TypeDraft] = field(default_factory=dict)
-    time_zones: TimeZones = field(default_factory=dict)
+    time_zones: "TimeZones" = field(default_factory=dict)
 
     @property
     def known_types(self) -> RecordTypes:
         return {**BUILT_IN_TYPES, **{name: draft.record_type for name, draft in self.types.items()}}
 
-    def rule_set(self) -> RuleSet:
+    def rule_set(self) -> "RuleSet":
+        from issuetracker.extract.rule_set import (
+            RuleSet,  # With all the parsers, which importing rules does without.
+        )
+
         return RuleSet(self.rules, self.known_types, self.time_zones)
 
 

@@ -11,7 +11,7 @@ from issuetracker.domain.rules import Rule, path_matches
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.urls import host_of, public_url
 from issuetracker.learn.samples.sample_set import SampleSet
-from issuetracker.operations import editing, leaving_out, picking, preview, record_evidence, trials
+from issuetracker.operations import editing, trials
 from issuetracker.operations.sites import host_pattern_of
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.pages.samples import MAX_SAMPLES
@@ -75,6 +75,8 @@ def _shown(form: MultiDict[str], pages: list[KeptPage]) -> int:
 
 @routes.post("/editor/trial")
 async def try_draft(request: web.Request) -> web.Response:
+    from issuetracker.operations import preview, record_evidence  # With all the parsers, so not at the start.
+
     form, pipeline = await params.form(request), worker_of(request)
     (draft, record_type), pages = await _draft(request, form), await _pages(request, form)
     shown = pages[_shown(form, pages)].page
@@ -111,6 +113,8 @@ async def add_field(request: web.Request) -> web.Response:
 
 @routes.post("/editor/pick")
 async def suggest_selectors(request: web.Request) -> web.Response:
+    from issuetracker.operations import leaving_out, picking
+
     form = await params.form(request)
     (draft, record_type), pages = await _draft(request, form), await _pages(request, form)
     place = rule_form.place_at(record_type, draft.selectors, rule_form.keys_of(params.text(form, "field")))

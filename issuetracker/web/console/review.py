@@ -7,14 +7,7 @@ from aiohttp import web
 from issuetracker.domain.rules import Review, Rule
 from issuetracker.domain.urls import public_url
 from issuetracker.learn.validate.evidence import Evidence
-from issuetracker.operations import (
-    outdated_records,
-    preview,
-    record_evidence,
-    review,
-    rule_versions,
-    trials,
-)
+from issuetracker.operations import outdated_records, review, rule_versions, trials
 from issuetracker.store.database import Database
 from issuetracker.store.pages import parked, raw_pages
 from issuetracker.store.pages import samples as kept_samples
@@ -129,6 +122,8 @@ async def show_rule(request: web.Request) -> web.Response:
 
 @routes.get(f"/rules/{ID}/trial")
 async def try_stored_rule(request: web.Request) -> web.Response:
+    from issuetracker.operations import record_evidence  # With all the parsers, so not at the start.
+
     db = db_of(request)
     rule = await rules.get(db, path_id(request))
     # The screen names its samples, as newer pages may have arrived since it numbered them.
@@ -207,6 +202,8 @@ async def show_preview(request: web.Request) -> web.Response:
 
 
 async def _drawn(request: web.Request) -> str:
+    from issuetracker.operations import preview
+
     db, rule_id = db_of(request), params.number(request.query, "rule")
     if not (kept := await raw_pages.load_one(db, params.text(request.match_info, "page"))):
         raise missing("such page; it may have passed RAW_RETENTION")

@@ -10,7 +10,7 @@ from issuetracker.domain.rules import Rule
 from issuetracker.domain.settlements import KeptPage
 from issuetracker.domain.text import storable_json
 from issuetracker.domain.urls import checked_url, host_of, public_url
-from issuetracker.operations import lessons, preview
+from issuetracker.operations import lessons
 from issuetracker.operations.clicked_values import clicked_values
 from issuetracker.operations.lessons import Lesson
 from issuetracker.operations.sites import host_pattern_of
@@ -100,6 +100,8 @@ async def read_click(request: web.Request) -> web.Response:
 
 @routes.post("/teach/trial")
 async def try_lesson(request: web.Request) -> web.Response:
+    from issuetracker.operations import preview  # With all the parsers, so not at the start.
+
     form, worker = await params.form(request), worker_of(request)
     lesson, shown = await _lesson(request, form), await _shown(request, form)
     result, found = await lessons.learn(worker, lesson)

@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
 import structlog
@@ -13,12 +13,14 @@ import structlog
 from issuetracker.domain.failures import MAX_RETRY_AFTER_SECONDS, Code, CrawlError
 from issuetracker.domain.sites import SiteSettings
 from issuetracker.domain.urls import host_of, origin_of
-from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.robots import Robots, fetch_robots
 from issuetracker.store.crawl.hosts import HostState
 from issuetracker.worker.crawl.host_state import HostStates
 from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.runtime.loops import rest, retry_on_outage
+
+if TYPE_CHECKING:
+    from issuetracker.fetch.client import Fetcher
 
 T = TypeVar("T")
 
@@ -71,7 +73,7 @@ class _FetchedMeanwhile(Exception):
 
 class Politeness:
     def __init__(
-        self, hosts: HostStates, sites: Sites, fetcher: Fetcher, delay: float, stop: asyncio.Event
+        self, hosts: HostStates, sites: Sites, fetcher: "Fetcher", delay: float, stop: asyncio.Event
     ) -> None:
         self._hosts, self._sites, self._fetcher = hosts, sites, fetcher
         self._delay, self._stop = delay, stop

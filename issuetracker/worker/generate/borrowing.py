@@ -10,14 +10,14 @@ from itertools import islice
 
 import structlog
 
-from issuetracker.learn.borrowing.kinship import MarkIndex, words_in
-from issuetracker.learn.borrowing.proposing import Lender, borrow
+from issuetracker.learn.borrowing.marks import Lender, MarkIndex
 from issuetracker.learn.samples.sample_set import Proposal, SampleSet
 from issuetracker.store.database import Database
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.rules import lenders, rules
 from issuetracker.worker.generate.field_generator import Learners
 from issuetracker.worker.runtime.loops import retry_on_outage
+from issuetracker.worker.runtime.pool_functions import borrow, words_in
 from issuetracker.worker.runtime.process_pool import CutOff
 
 MAX_CANDIDATES = 200

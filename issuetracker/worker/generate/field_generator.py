@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, TypeVarTuple
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rules import LLM_SOURCE
 from issuetracker.learn.labels.label import Source
-from issuetracker.learn.own_fields.steps import Question, Step, step
+from issuetracker.learn.own_fields.questions import Question, Step
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
 from issuetracker.llm.ledger import OverBudget
+from issuetracker.worker.runtime.pool_functions import step
 from issuetracker.worker.runtime.process_pool import CutOff
 
 if TYPE_CHECKING:

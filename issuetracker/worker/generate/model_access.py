@@ -17,8 +17,6 @@ from issuetracker.domain.record_types import PRODUCT
 from issuetracker.domain.records import Record
 from issuetracker.domain.text import storable
 from issuetracker.domain.urls import host_of, url_id
-from issuetracker.extract.product.llm_reading import product_prompt, read_product_reply
-from issuetracker.extract.read import with_blank_fields
 from issuetracker.llm.chain import CallReport, Chain, OverBudget
 from issuetracker.llm.providers import ProviderConfig
 from issuetracker.settings import Settings
@@ -27,6 +25,7 @@ from issuetracker.store.rules import llm_calls
 from issuetracker.worker.parse.reader import ReadResult
 from issuetracker.worker.runtime.loops import retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.pool_functions import product_prompt, read_product_reply
 from issuetracker.worker.runtime.process_pool import ProcessPool
 
 log = structlog.get_logger()
@@ -171,6 +170,8 @@ class Model:
             record = await self._product_of(page, prompt, account, parsers)
         except CrawlError as error:
             return replace(result, reading=Reading(PRODUCT, error=error))
+        from issuetracker.extract.read import with_blank_fields  # With all the parsers, so not at the start.
+
         reading = with_blank_fields(Reading(PRODUCT, record), result.type_named(PRODUCT))
         return replace(result, reading=reading)
 

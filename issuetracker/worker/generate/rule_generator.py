@@ -7,13 +7,11 @@ from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.rule_keys import nested_specs
 from issuetracker.domain.rules import BORROWED_SOURCE, HEURISTIC_SOURCE, LLM_SOURCE, Rule
 from issuetracker.domain.urls import public_url
-from issuetracker.learn import learner
 from issuetracker.learn.own_fields.slots import own_fields
-from issuetracker.learn.repair import with_operators_keys
 from issuetracker.learn.samples.sample_set import Proposal, Refusal, SampleSet
-from issuetracker.learn.taught import propose_from_examples
 from issuetracker.llm.ledger import OverBudget
 from issuetracker.worker.generate.field_generator import FieldGenerator, Learners, open_account
+from issuetracker.worker.runtime import pool_functions as learner
 from issuetracker.worker.runtime.process_pool import CutOff
 
 if TYPE_CHECKING:
@@ -95,7 +93,7 @@ class RuleGenerator:
                 proposals += await self._without_model(missed, result)
             if proposals := taught + proposals:
                 result.proposals = [
-                    await self._learners.run(with_operators_keys, sample_set, proposal)
+                    await self._learners.run(learner.with_operators_keys, sample_set, proposal)
                     for proposal in await self._learners.run(learner.combine, sample_set, proposals)
                 ]
             if own_fields(sample_set.record_type) or nested_specs(
@@ -136,7 +134,11 @@ class RuleGenerator:
         """With the templates that no example speaks of. Nobody else may answer in a person's place."""
         taught, untaught = [], []
         for template in templates:
-            verdict = await self._learners.run(propose_from_examples, template) if template.examples else None
+            verdict = (
+                await self._learners.run(learner.propose_from_examples, template)
+                if template.examples
+                else None
+            )
             if verdict is None:
                 untaught.append(template)
             elif isinstance(verdict, Refusal):
@@ -177,7 +179,9 @@ class RuleGenerator:
         self, template: SampleSet, account: "Account", result: GenerationResult
     ) -> Proposal | None:
         """The last proposal that passed. It stands if the review of it comes to nothing."""
-        attempts: list[learner.Attempt] = []
+        from issuetracker.learn.labels.prompt import Attempt  # With all the parsers, so not at the start.
+
+        attempts: list[Attempt] = []
         proposal: Proposal | None = None
         reasons: tuple[str, ...] = ()
         calls_before = len(account.providers)
@@ -193,7 +197,7 @@ class RuleGenerator:
                 reasons = (error.message if isinstance(error, CrawlError) else str(error),)
                 break
             verdict = await self._learners.run(learner.judge_reply, template, reply)
-            attempts.append(learner.Attempt(reply, verdict))
+            attempts.append(Attempt(reply, verdict))
             if isinstance(verdict, Proposal):
                 proposal, reasons = verdict, ()
                 if await self._learners.run(learner.is_settled, template, attempts):

@@ -11,8 +11,8 @@ from typing import cast
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
 from issuetracker.domain.rules import ActiveRules
-from issuetracker.extract.read import read_page
 from issuetracker.worker.runtime.places import Place
+from issuetracker.worker.runtime.pool_functions import read_page
 from issuetracker.worker.runtime.process_pool import Call, CutOff, ProcessPool
 
 MAX_BATCH = 32

@@ -11,12 +11,12 @@ from issuetracker.domain.record_types import PAGE, FindTypes, RecordType, Record
 from issuetracker.domain.rules import Rule, choose_rules
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.domain.urls import host_of
-from issuetracker.extract.screening.hops import judge_hops
 from issuetracker.store.rules.resolver import Resolver
 from issuetracker.store.rules.rules import HostRules
 from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.parse.page_batches import PageBatches
 from issuetracker.worker.runtime.metrics import Metrics
+from issuetracker.worker.runtime.pool_functions import judge_hops
 from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
 
 

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
 from issuetracker.domain.failures import CrawlError
@@ -89,6 +90,8 @@ def main() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_AS, (MAX_ADDRESS_SPACE_BYTES, MAX_ADDRESS_SPACE_BYTES))
     tune_heap()
+    for name in sys.argv[1:]:  # What the first calls will need.
+        import_module(name)
     with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
         _serve(os.fdopen(0, "rb", closefd=False), os.fdopen(0, "wb", closefd=False))
     os._exit(0)

@@ -48,13 +48,15 @@ def in_background() -> Iterator[None]:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         self._socket, theirs = socket.socketpair()
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
         self._socket.setblocking(False)
         with theirs:
             command = [sys.executable, "-P", "-W", "ignore", "-m", "issuetracker.worker.runtime.pool_child"]
-            self._child = subprocess.Popen(command, stdin=theirs.fileno(), stdout=subprocess.DEVNULL)
+            self._child = subprocess.Popen(
+                [*command, *modules], stdin=theirs.fileno(), stdout=subprocess.DEVNULL
+            )
         self.last_used = time.monotonic()
         self.last_learned = False
         self._cpu_seconds = _STARTING_SECONDS  # Before the call that is under way.
@@ -100,6 +102,20 @@ class _Process:
         return self._child.wait()
 
 
+_early: list[_Process] = []
+
+
+@contextmanager
+def early_process(*modules: str) -> Iterator[None]:
+    """Starts a pool's first process ahead of the pool. It imports the modules while we get ready."""
+    _early.append(_Process(*modules))
+    try:
+        yield
+    finally:
+        while _early:
+            _early.pop().end()
+
+
 class _IdleProcesses:
     """They end after a while, except for `keep_warm` of them."""
 
@@ -111,7 +127,7 @@ class _IdleProcesses:
     def take(self, learns: bool) -> _Process:
         """If possible one that did the same work last, and has the code for it loaded."""
         if not self._idle:
-            return _Process()
+            return _early.pop() if _early else _Process()
         process = next((each for each in reversed(self._idle) if each.last_learned == learns), self._idle[-1])
         self._idle.remove(process)
         return process
