@@ -2,9 +2,9 @@
 
 
 def main() -> None:
-    from issuetracker.cli.startup import spare_the_collector
+    from issuetracker.cli.startup import start_lean
 
-    spare_the_collector()
+    start_lean()
     from issuetracker.cli.app import app
 
     app(prog_name="issuetracker")

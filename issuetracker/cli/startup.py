@@ -2,16 +2,18 @@
 
 import atexit
 import gc
+import os
 import sys
 
 # structlog imports these wherever they are installed, for features that we do not use.
 _UNUSED_BY_LOGS = ("rich", "twisted")
 
 
-def spare_the_collector() -> None:
-    """Imports make many objects and no garbage, and at exit the system takes the memory back."""
-    gc.set_threshold(100_000)  # Until `tune_heap`.
-    atexit.register(gc.freeze)
+def start_lean() -> None:
+    gc.set_threshold(100_000)  # Until `tune_heap`: imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # The system takes the memory back sooner than the collector would.
+    # To find plugins, pydantic would read the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 
 def import_structlog_alone() -> None:

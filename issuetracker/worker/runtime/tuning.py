@@ -13,6 +13,7 @@ _NICENESS = 5  # A third of another's share, so that a busy machine still learns
 
 
 def tune_heap() -> None:
+    gc.freeze()  # What the imports have made lives to the end.
     gc.set_threshold(20_000)  # A page makes thousands of objects that die young, and few cycles.
     # glibc would hand each page's memory back to the system, and fault it in again for the next.
     with suppress(OSError, AttributeError):
