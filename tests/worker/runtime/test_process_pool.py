@@ -1,14 +1,16 @@
 import asyncio
 import os
+import pickle
 import re
 import signal
 import time
 
+import psutil
 import pytest
 
 from issuetracker.worker.parse import page_batches
-from issuetracker.worker.runtime import process_pool
-from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool, in_background
+from issuetracker.worker.runtime import pool_functions, process_pool
+from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool, early_process, in_background
 from tests.support.news_site import PAGE_RULE, article
 
 
@@ -24,6 +26,23 @@ async def test_endless_work_inside_c_code_is_cut_off_and_harms_only_itself(parse
         parsers.run(re.findall, "(a+)+b", "a" * 60), parsers.run(len, "abc"), return_exceptions=True
     )
     assert isinstance(endless, CutOff) and neighbour == 3
+
+
+async def test_an_early_process_takes_the_first_call_with_its_modules_loaded(parsers):
+    with early_process("colorsys"):
+        assert await parsers.run(eval, "'colorsys' in __import__('sys').modules")
+
+
+def test_an_early_process_that_no_pool_took_is_ended():
+    earlier = set(psutil.Process().children())
+    with early_process():
+        [process] = set(psutil.Process().children()) - earlier
+    assert not process.is_running()
+
+
+def test_each_function_that_is_sent_by_name_arrives_as_the_function_of_that_name():
+    for name in pool_functions.__all__:
+        assert pickle.loads(pickle.dumps(getattr(pool_functions, name))).__name__ == name
 
 
 async def test_a_parser_that_was_killed_from_outside_costs_no_page(parsers):
