@@ -4,7 +4,7 @@ Each contestant crawls a loopback replay of real pages on one core, with its Pos
 server runs on another. The rate is marginal: the extra pages of a long crawl over its extra seconds, so start-up
 cancels. A shared machine's speed drifts, so each round gives a ratio of its own, and their median counts.
 The peers write a file; issuetracker also stores each page durably.
-Linux only. Exits 1 if issuetracker is under 1.5 times the faster of Scrapy and Crawlee.
+Linux only. Exits 1 if issuetracker is under twice the faster of Scrapy and Crawlee.
 """
 
 import json
@@ -23,7 +23,7 @@ from tests.support.product import COMMAND, Product
 
 SHORT, LONG = 300, 3300
 PEERS = ("crawlee", "scrapy")
-GOAL = 1.5
+GOAL = 2.0
 
 
 def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tuple[float, float]:

@@ -108,7 +108,7 @@ def bare_loop(servers: str, prefix: str) -> None:
 def prepared(folder: Path, postgres: PrivateServer, broker: KafkaBroker) -> Iterator[Product]:
     with fresh_database(postgres.url) as url, Product(folder, url) as product:
         product.use_kafka(broker.servers)
-        product.settings["KAFKA_PARTITIONS"] = str(PARTITIONS)
+        product.settings |= {"KAFKA_PARTITIONS": str(PARTITIONS), "RAW_STORE_URL": (folder / "raw").as_uri()}
         product.add_rule("*.news.example", replay.RULE)
         product.run("submit", product.write("none.jsonl", ""))  # Creates the topics.
         yield product

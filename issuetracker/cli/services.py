@@ -28,10 +28,12 @@ def run(
         from issuetracker.worker.daemon import Daemon, Stage
         from issuetracker.worker.pipeline import PipelineOptions
         from issuetracker.worker.runtime.buses import open_bus
+        from issuetracker.worker.runtime.tuning import prefer_throughput
 
         names = ",".join(stages or Stage).lower().replace(",", " ").split()
         if not names or not set(names) <= set(Stage):
             refuse(f"--stages takes some of {', '.join(Stage)}, joined by commas")
+        prefer_throughput()
         stop = stop_on_signals()
         options = PipelineOptions(stop, generic=bool(settings.generic_fallback))
         async with (

@@ -38,6 +38,13 @@ def pack(body: bytes) -> Packed:
     return Packed("gzip", isal_zlib.compress(body, 1, 31))
 
 
+def packed_only(page: RawPage) -> RawPage:
+    if page.packed and not page.body and not page.continuations:
+        return page
+    parts = tuple(map(packed_only, page.continuations))
+    return replace(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
+
+
 def unpack(packed: Packed) -> bytes:
     """The whole body. Raises TOO_LARGE, or UPSTREAM_ERROR if it is corrupt or cut short."""
     body, complete = unpack_start(packed, MAX_PAGE_BYTES + 1)

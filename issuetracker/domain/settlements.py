@@ -4,7 +4,7 @@ import base64
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Self
 
@@ -12,7 +12,7 @@ import orjson
 
 from issuetracker.domain.failures import CrawlError, failure_json
 from issuetracker.domain.jobs import Job
-from issuetracker.domain.packing import pack
+from issuetracker.domain.packing import packed_only
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.records import Record
 from issuetracker.domain.scope import Outcome
@@ -39,14 +39,7 @@ class KeptPage:
 
     @classmethod
     def new(cls, page: RawPage, asked_url: str | None = None) -> Self:
-        return cls(_packed_only(page), asked_url=asked_url)
-
-
-def _packed_only(page: RawPage) -> RawPage:
-    if page.packed and not page.body and not page.continuations:
-        return page
-    parts = tuple(map(_packed_only, page.continuations))
-    return replace(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
+        return cls(packed_only(page), asked_url=asked_url)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from issuetracker.domain import messages
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
+from issuetracker.domain.packing import packed_only
 from issuetracker.domain.settlements import KeptPage, Settlement
 from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Database, Row
@@ -45,7 +46,8 @@ class Intake:
                 page = kept.page
                 origin = Origin(kept, follow_links=reference.follow_links, source_id=reference.source_id)
             else:
-                page = messages.read_raw_content(message, delivery.sent_at)
+                # It is stored packed anyway, and so a parser's next batch fits its socket in one write.
+                page = packed_only(messages.read_raw_content(message, delivery.sent_at))
                 origin = Origin(received=delivery.value)
                 await self._check_type(page.target_type)
         except CrawlError as error:

@@ -111,7 +111,8 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
         while True:
             if self.refusal and time.monotonic() - joined > PROBATION_SECONDS:
                 self.refusal = None
-            if not self.in_flight.room:
+            # A pause throws away what was prefetched, so a short wait goes without one.
+            if not self.in_flight.room and not await self._finds_room():
                 await self._pause_until_room(consumer)
             await self._poll(consumer, MAX_POLL_SECONDS)
 
@@ -119,14 +120,17 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
         """Pausing stops the prefetch, and polling meanwhile keeps our place in the group."""
         self._paused = True
         consumer.pause(*consumer.assignment())
-        while self._paused:
-            try:
-                async with asyncio.timeout(MAX_POLL_SECONDS):
-                    await self.in_flight.wait_for_room()
-                self._paused = False
-            except TimeoutError:
-                await self._poll(consumer, 0)
+        while not await self._finds_room():
+            await self._poll(consumer, 0)
+        self._paused = False
         consumer.resume(*consumer.assignment())
+
+    async def _finds_room(self) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(MAX_POLL_SECONDS):
+                await self.in_flight.wait_for_room()
+                return True
+        return False
 
     async def _poll(self, consumer: AIOKafkaConsumer, seconds: float) -> None:
         # One record at a time: a small compressed fetch can unpack to any size.

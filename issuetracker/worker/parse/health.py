@@ -1,5 +1,6 @@
 """Feeds what rules did on pages into their health, and acts on alarms."""
 
+import asyncio
 from collections import defaultdict, deque
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -49,6 +50,7 @@ class HealthMonitor:
             updates = []
             for (rule_id, host), row in (await health.lock(connection, list(observed))).items():
                 now = advance(Health.from_json(row["health"]), list(observed[rule_id, host]), types[rule_id])
+                await asyncio.sleep(0)  # With many hosts, the parsers would wait for their next pages.
                 updates.append((rule_id, host, now.to_json(), now.alarm))
                 if now.alarm and not row["alarm"]:
                     log.warning("a rule has drifted", rule_id=rule_id, host=host, alarm=now.alarm)

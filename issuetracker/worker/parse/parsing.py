@@ -23,7 +23,7 @@ class Parsing:
 
     async def read(self, page: RawPage) -> ReadResult:
         try:
-            return await retry_on_outage(lambda: self.reader.read(page))
+            return await retry_on_outage(lambda: self.reader.read(page, is_whole=True))
         except Exception as error:
             return ReadResult(Reading(page.target_type or PAGE, error=classify(error)), page)
 

@@ -75,12 +75,17 @@ class Reader:
         self._timer = metrics.stage_seconds.labels("parse")
         self._defaults = options
 
-    async def read(self, page: RawPage, *, generic_links: bool = False, survey: bool = False) -> ReadResult:
+    async def read(
+        self, page: RawPage, *, generic_links: bool = False, survey: bool = False, is_whole: bool = False
+    ) -> ReadResult:
+        """`is_whole` says that no later part of an article would be fetched, so none is looked for."""
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
         options = await self._options(host, page, rules.values(), stored.types, generic_links)
         options = replace(options, survey=True) if survey else options
+        if is_whole and not page.continuations:
+            options = replace(options, guess_parts=False)
         try:
             with self._timer.time():
                 reading = await self._batches.read(_in_one_form(page), rules, options)

@@ -23,6 +23,8 @@ MAX_WAITING = 256
 # A commit costs about as much as twenty pages in it. So while the parsers are busy, their pages are gathered,
 # for this long at most. An idle worker commits at once.
 MAX_GATHERING_SECONDS = 0.5
+# A message holds its place in the bus's window until it is committed, so more would leave the parsers idle.
+MAX_GATHERED_MESSAGES = 32
 _POLL_SECONDS = 0.02
 
 log = structlog.get_logger()
@@ -74,8 +76,12 @@ class Writer:
 
     async def _gather(self) -> None:
         deadline = time.monotonic() + MAX_GATHERING_SECONDS
-        while self._more_coming() and len(self._waiting) < MAX_BATCH and time.monotonic() < deadline:
+        while self._more_coming() and not self._has_enough() and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
+
+    def _has_enough(self) -> bool:
+        messages = sum(settlement.job is None for settlement, _ in self._waiting)
+        return len(self._waiting) >= MAX_BATCH or messages >= MAX_GATHERED_MESSAGES
 
     async def _commit(self, batch: list[_Entry]) -> None:
         try:
