@@ -78,8 +78,10 @@ def crawl_by_daemon(product: Product, port: int, rules: int, marks: list[int]) -
             f"peak {peaks[0]:.0f} MB in the worker and {peaks[1]:.0f} MB in its parser",
             flush=True,
         )
+    database = product.value("SELECT pg_database_size(current_database())")
+    segments = product.value("SELECT sum(bytes) FROM raw_segments")
     print(
-        f"database: {product.value('SELECT pg_database_size(current_database())') / done / 1000:.0f} KB a page"
+        f"KB a page: {database / done / 1000:.1f} in the database, {segments / done / 1000:.1f} in segments"
     )
     worker.stop()
 
@@ -98,6 +100,7 @@ def main() -> None:
     ):
         for rules, marks in [(100_000, [tenth]), (100, [tenth, 5 * tenth, options.pages])]:
             with fresh_database(postgres.url) as url, Product(Path(folder), url) as product:
+                product.settings["RAW_STORE_URL"] = Path(folder, "raw").as_uri()
                 crawl_by_daemon(product, port, rules, marks)
 
 

@@ -29,10 +29,13 @@ def free_port():
 def wait_for(condition, what="the condition", seconds=MAX_WAIT_SECONDS):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        started = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.1)
-    return value
+        # A look that opens a connection or runs a command would otherwise take the CPU from what it waits for.
+        time.sleep(min(0.05 + 8 * (time.monotonic() - started), 0.5))
 
 
 def json_lines(text):
