@@ -1,14 +1,47 @@
 """The project as a user installs it, outside the checkout."""
 
+import ast
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+from importlib import metadata
 from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.support.product import Product
 
 ROOT = Path(__file__).parents[1]
+
+
+def installed_with(requirements, extras=()):
+    for requirement in map(Requirement, requirements):
+        marker = requirement.marker
+        if not marker or any(marker.evaluate({"extra": extra}) for extra in ("", *extras)):
+            yield canonicalize_name(requirement.name)
+            yield from installed_with(metadata.requires(requirement.name) or (), requirement.extras)
+
+
+def imported_packages():
+    for path in (ROOT / "issuetracker").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.partition(".")[0]
+
+
+def test_the_source_imports_nothing_that_only_developers_have():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    declared = set(installed_with([*project["dependencies"], *extras["renderer"], *extras["parquet"]]))
+    providers = metadata.packages_distributions()
+    foreign = set(imported_packages()) & providers.keys() - {"issuetracker"}
+    assert "aiohttp" in foreign
+    assert [name for name in foreign if declared.isdisjoint(map(canonicalize_name, providers[name]))] == []
 
 
 def test_the_demo_runs_from_a_wheel_built_from_the_source_archive(tmp_path):
