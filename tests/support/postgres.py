@@ -14,8 +14,14 @@ import asyncpg
 from issuetracker.local_postgres.cluster import private_cluster
 
 
+def run_apart(coroutine):
+    """Works inside and outside an event loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
+
+
 def run_sql(url, *statements):
-    """Runs each statement and returns the last one's rows. Works inside and outside an event loop."""
+    """Runs each statement and returns the last one's rows."""
 
     async def run():
         connection = await asyncpg.connect(url)
@@ -24,8 +30,7 @@ def run_sql(url, *statements):
         finally:
             await connection.close()
 
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, run()).result()
+    return run_apart(run())
 
 
 @contextmanager

@@ -13,9 +13,14 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from issuetracker.operations import review
+from issuetracker.operations.command_types import CommandTypes
+from issuetracker.operations.rule_files import read_rule_file
 from issuetracker.settings import Settings
+from issuetracker.store.database import Database
+from issuetracker.store.migrate import migrate
 from tests.support.http_client import Client
-from tests.support.postgres import run_sql
+from tests.support.postgres import run_apart, run_sql
 
 COMMAND = str(Path(sys.executable).with_name("issuetracker"))
 MAX_WAIT_SECONDS = 90
@@ -40,6 +45,15 @@ def wait_for(condition, what="the condition", seconds=MAX_WAIT_SECONDS):
 
 def json_lines(text):
     return [json.loads(line) for line in text.split("\n") if line.strip()]
+
+
+async def _add_rules(database_url, file):
+    db = await Database.connect(database_url)
+    try:
+        await migrate(db)
+        await review.add(db, await read_rule_file(file, CommandTypes(Settings(), db), None, None), "test")
+    finally:
+        await db.close()
 
 
 @dataclass
@@ -129,7 +143,11 @@ class Product:
         with tarfile.open(Path(__file__).parents[1] / "releases" / f"{commit}.tar.xz") as archive:
             archive.extractall(self.folder / commit, filter="data")
         earlier = copy.copy(self)
-        earlier.settings = self.settings | {"PYTHONPATH": str(self.folder / commit)}
+        # With no bytecode, each of its commands would compile the package again.
+        earlier.settings = self.settings | {
+            "PYTHONPATH": str(self.folder / commit),
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
         earlier._command = [sys.executable, "-P", "-m", "issuetracker"]
         return earlier
 
@@ -186,9 +204,12 @@ class Product:
         return self.run("submit", self.write(f"{uuid.uuid4().hex[:8]}.jsonl", messages), *arguments)
 
     def add_rule(self, host, selectors, **columns):
-        self.run(
-            "rules", "add", self.write("rule.json", {"host_pattern": host, "selectors": selectors, **columns})
-        )
+        """As `rules add`. Where it can, it spares the setting up of a test the command's start."""
+        file = self.write("rule.json", {"host_pattern": host, "selectors": selectors, **columns})
+        if self._command == [COMMAND] and self.settings["DATABASE_URL"]:
+            run_apart(_add_rules(self.settings["DATABASE_URL"], file))
+        else:
+            self.run("rules", "add", file)
         return self.value("SELECT max(id) FROM parsing_rules")
 
     def sql(self, *statements):
