@@ -21,10 +21,9 @@ from issuetracker.operations.files import numbered_lines, read_start
 from issuetracker.operations.web_archives import archived_page, is_web_archive
 
 MAX_ARCHIVE_BYTES = 100 * 1024 * 1024  # It holds the page's pictures too.
-
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 FEW_PAGES = 8
 
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _JSON_LINES = re.compile(r"\.(jsonl|ndjson)(\.gz)?$|^-$", re.IGNORECASE)
 _WARC = re.compile(r"\.warc(\.gz)?$", re.IGNORECASE)
 _STAND_IN_ADDRESS = "http://localhost/"

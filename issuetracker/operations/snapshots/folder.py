@@ -41,9 +41,8 @@ class Snapshot:
         return {**BUILT_IN_TYPES, **{name: draft.record_type for name, draft in self.types.items()}}
 
     def rule_set(self) -> "RuleSet":
-        from issuetracker.extract.rule_set import (
-            RuleSet,  # With all the parsers, which importing rules does without.
-        )
+        # It loads all the parsers, which importing rules does without.
+        from issuetracker.extract.rule_set import RuleSet
 
         return RuleSet(self.rules, self.known_types, self.time_zones)
 
