@@ -99,7 +99,9 @@ def test_an_examples_page_is_fetched_outlives_retention_and_teaches_pages_that_c
     site.pages["/short"] = Reply(status=302, headers={"Location": urls[5]})
     product.daemon(RAW_RETENTION="1s")
     product.run("submit", *urls[:5])
+    # Taken for articles, they get a proposal, which would keep its samples if it came after the deletion below.
     product.wait_for_count("parked_pages", 5)
+    product.wait_for_count("parsing_rules WHERE target_type = 'page'", 1)
     teach(product, example(site.url("/short"), 5))
     rule_id = proposal(product)
     assert len(product.run("rules", "show", rule_id, "--json").json["evidence"]["samples"]) == 6
