@@ -161,7 +161,7 @@ class Trail:
     detect: bool = False  # A source that was given no type, and may be no list.
     watched: bool = False  # It is read at an interval, for its own sake.
     misses: int = 0  # Readings in a row that did not find a watched page.
-    has_record: bool = False
+    record_id: str | None = None  # Of the record that a watched page gave.
 
     @property
     def leads_on(self) -> bool:

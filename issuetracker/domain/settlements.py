@@ -65,6 +65,7 @@ class DeadLetter:
     original: bytes  # Publishing this on `topic` tries again.
     attempts: int = 1
     received: bytes | None = None  # The message as it came, where `original` only refers to its page.
+    recurs: bool = False  # Its URL is visited at an interval, and may fail alike each time.
 
     def to_message(self, *, inline: bool = True) -> bytes:
         message = failure_json(self.url, self.error) | {

@@ -43,7 +43,7 @@ from issuetracker.worker.parse.reader import ReadResult
 
 MAX_BACKOFF_SECONDS = 6 * 3600.0
 MAX_WALL_ATTEMPTS = 40  # About a week. A wall outlasts an outage, and a page behind it is known to exist.
-MISSES_TO_GO = 3  # Answers of 404 or 410 in a row, before a watched page is gone.
+MISSES_TO_GO = 3  # Readings of NOT_FOUND in a row, before a watched page is gone.
 MAX_CONFIRMATION_SECONDS = 600.0  # Between them, however long the page's interval is.
 _OVER_BUDGET_SECONDS = 60.0
 _FIRST_SETBACK_SECONDS = 20.0
@@ -104,7 +104,7 @@ def _with_presence(settlement: Settlement, job: Job) -> Settlement:
     due_in = MAX_CONFIRMATION_SECONDS if misses < MISSES_TO_GO else None
     presence = Presence(misses, misses >= MISSES_TO_GO, misses == MISSES_TO_GO, due_in, error)
     # A page that was never read has no record to tell the news, so it is one dead letter.
-    is_told = job.trail.has_record or misses > 1
+    is_told = job.trail.record_id is not None or misses > 1
     return Settlement(job, presence=presence) if is_told else replace(settlement, presence=presence)
 
 
@@ -305,9 +305,10 @@ def _parking(result: ReadResult, error: CrawlError, follow_links: bool) -> Parki
 
 def dead_job(job: Job, error: CrawlError) -> DeadLetter:
     url = without_credentials(job.url)
-    return DeadLetter(
+    letter = DeadLetter(
         url_id(url), url, host_of(url), error, job.priority.topic, job_message(job), job.attempts + 1
     )
+    return replace(letter, recurs=job.source_id is not None or job.trail.watched)
 
 
 def dead_page(

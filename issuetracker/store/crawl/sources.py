@@ -152,10 +152,10 @@ async def schedule_due(db: Database, limit: int) -> int:
     """Turns each due source, and each due item of theirs, into one job, whichever worker comes first."""
     async with db.transaction() as connection:
         rows = await connection.fetch(
-            """UPDATE sources s SET next_visit_at = now() + make_interval(secs => longest) WHERE id = ANY (ARRAY(
+            f"""UPDATE sources s SET next_visit_at = now() + make_interval(secs => longest) WHERE id = ANY (ARRAY(
                    SELECT id FROM sources WHERE next_visit_at <= now() LIMIT $1 FOR UPDATE SKIP LOCKED))
                RETURNING id, url, target_type, scope, detect AND parent_id IS NULL AS detect, misses,
-                   EXISTS (SELECT FROM seen_urls WHERE url_id = s.url_id AND record_id IS NOT NULL) AS has_record""",
+                   ({watched.records_of("s.url_id")} LIMIT 1) AS record_id""",
             limit,
         )
         await frontier.enqueue(connection, [_visit(row) for row in rows])
@@ -168,7 +168,7 @@ def _visit(row: Row) -> Job:
         scope = load_scope(row["scope"]) if row["scope"] else None
         trail = Trail(scope, row["id"], detect=row["detect"] and scope is None)
     else:
-        trail = Trail(watched=True, misses=row["misses"], has_record=row["has_record"])
+        trail = Trail(watched=True, misses=row["misses"], record_id=row["record_id"])
     return Job(
         row["url"], Priority.HIGH, row["target_type"], role=Role.SOURCE, source_id=row["id"], trail=trail
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from issuetracker.domain.jobs import Job, Priority, Role
+from issuetracker.domain.record_types import LIST
 from issuetracker.domain.scope import Trail
 from issuetracker.domain.settlements import Settlement
 from issuetracker.domain.urls import host_of, url_id
@@ -11,6 +12,13 @@ from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Queries, columns
 
 MAX_UNLISTED_SECONDS = 30 * 86400.0  # How long an item is rechecked after its source last listed it.
+
+
+def records_of(key: str) -> str:
+    """A query for the ids of a URL's records: the one that it last led to, unless that is a list, then its own."""
+    return f"""SELECT id FROM records
+               WHERE id IN ({key}, (SELECT record_id FROM seen_urls WHERE url_id = {key}))
+                 AND (id = {key} OR target_type <> '{LIST}') ORDER BY id = {key}"""
 
 
 async def watch(db: Queries, source_id: int, urls: Sequence[str]) -> None:
@@ -50,17 +58,16 @@ async def change_interval(db: Queries, source_ids: Sequence[int], every: float |
 async def schedule_due(db: Queries, limit: int) -> int:
     """Turns each due item into one job. Their low priority lets a host's new items go first."""
     rows = await db.fetch(
-        """WITH due AS (SELECT url_id, listed_at < now() - make_interval(secs => $2) AS lapsed FROM watched_items
+        f"""WITH due AS (SELECT url_id, listed_at < now() - make_interval(secs => $2) AS lapsed FROM watched_items
                         WHERE due_at <= now() LIMIT $1 FOR UPDATE SKIP LOCKED),
                 lapsed AS (DELETE FROM watched_items WHERE url_id IN (SELECT url_id FROM due WHERE lapsed))
            UPDATE watched_items w SET due_at = now() + make_interval(secs => every)
            WHERE url_id = ANY (ARRAY(SELECT url_id FROM due WHERE NOT lapsed))
-           RETURNING url, misses,
-               EXISTS (SELECT FROM seen_urls WHERE url_id = w.url_id AND record_id IS NOT NULL) AS has_record""",
+           RETURNING url, misses, ({records_of("w.url_id")} LIMIT 1) AS record_id""",
         limit,
         MAX_UNLISTED_SECONDS,
     )
-    trails = (Trail(watched=True, misses=row["misses"], has_record=row["has_record"]) for row in rows)
+    trails = (Trail(watched=True, misses=row["misses"], record_id=row["record_id"]) for row in rows)
     jobs = [
         Job(row["url"], Priority.LOW, role=Role.ITEM, trail=trail)
         for row, trail in zip(rows, trails, strict=True)
@@ -107,8 +114,8 @@ async def gone_records(db: Queries, batch: Sequence[Settlement]) -> list[str]:
     if not gone:
         return []
     rows = await db.fetch(
-        """SELECT DISTINCT coalesce(s.record_id, url_id) FROM unnest($1::text[], $2::bool[]) gone (url_id, is_news)
-           LEFT JOIN seen_urls s USING (url_id) WHERE is_news OR s.record_id = url_id ORDER BY 1""",
+        f"""SELECT DISTINCT id FROM unnest($1::text[], $2::bool[]) gone (key, is_news),
+                LATERAL ({records_of("gone.key")}) r WHERE is_news OR id = key ORDER BY 1""",
         *columns(gone),
     )
     return [row[0] for row in rows]

@@ -28,7 +28,7 @@ class FailureFilter:
 
 
 async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> None:
-    """Each with the id of its raw page, if it has one."""
+    """Each with the id of its raw page, if it has one. One that recurs is not published while it is listed."""
     latest = {letter.id: (letter, page_id) for letter, page_id in letters}
     rows = [
         (key, f.url, f.host, f.error.code, f.error.message, f.attempts, page_id, f.topic, f.original)
@@ -36,6 +36,7 @@ async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> 
     ]
     if not rows:
         return
+    told = await _listed_codes(db, [key for key, (f, _) in latest.items() if f.recurs])
     await db.execute(
         """INSERT INTO failures (id, url, host, code, message, attempts, page_id, topic, original)
            SELECT * FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::int[], $7::text[],
@@ -48,8 +49,14 @@ async def add(db: Queries, letters: Sequence[tuple[DeadLetter, str | None]]) -> 
     messages = [
         outbox.OutboxMessage("dlq", f.host or "", f.to_message(), f.to_message(inline=False))
         for f, _ in letters
+        if not (f.recurs and told.get(f.id) == f.error.code)
     ]
     await outbox.add_messages(db, messages)
+
+
+async def _listed_codes(db: Queries, ids: Sequence[str]) -> dict[str, str]:
+    rows = await db.fetch("SELECT id, code FROM failures WHERE id = ANY ($1)", ids) if ids else []
+    return {row["id"]: row["code"] for row in rows}
 
 
 async def clear(db: Queries, url_ids: Sequence[str]) -> set[str]:

@@ -23,6 +23,7 @@ from issuetracker.fetch.client import Fetcher
 from issuetracker.fetch.render_client import RenderClient
 from issuetracker.worker.crawl.discovered_links import wants_survey
 from issuetracker.worker.crawl.politeness import Politeness
+from issuetracker.worker.crawl.retired_pages import is_led_away, retirement
 from issuetracker.worker.crawl.sites import Sites
 from issuetracker.worker.parse.reader import Reader, ReadResult
 from issuetracker.worker.runtime.metrics import Metrics
@@ -82,9 +83,19 @@ class PageLoader:
         """Raises HostBusy or BarredRedirect. Without `read`, a page that was fetched plainly comes back unread."""
         try:
             result = await self._load(job, read)
+            if result.page and is_led_away(job, result.page.url):
+                await self._refuse_if_retired(job, result.page)
             return await self._as_what_it_is(job, result) if job.trail.detect else result
         except CrawlError as error:
             return ReadResult.failed(error, job.target_type)
+
+    async def _refuse_if_retired(self, job: Job, page: RawPage) -> None:
+        """A loose rule reads a category as a product, so detection has a say too."""
+        as_asked = as_detected = (await self.reader.read(page)).reading
+        if page.target_type:
+            as_detected = (await self.reader.read(replace(page, target_type=None))).reading
+        if error := retirement(job, page.url, as_asked, as_detected):
+            raise error
 
     async def _as_what_it_is(self, job: Job, as_list: ReadResult) -> ReadResult:
         """A source that was given no type is a list, unless it is plainly something else."""
@@ -156,6 +167,8 @@ class PageLoader:
             with self.metrics.stage_seconds.labels("fetch").time():
                 page = await self.fetcher.follow(chain)
             if page.status == 304 and job.validators:
+                if is_led_away(job, page.url):  # Another page's age says nothing of this one.
+                    return await self._first_part(replace(job, validators=None), read)
                 return ReadResult(unread, unchanged=True)
             page = replace(page, target_type=job.target_type, context=job.context)
             if not read and not (len(page.body) <= _MAX_SHELL_BYTES and _FRAME.search(page.body)):

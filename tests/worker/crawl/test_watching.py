@@ -8,15 +8,15 @@ from tests.support.topics import consumed
 
 
 class Offer:
-    """A product's page that honours its ETag, and answers 404 as many times as `misses` says."""
+    """A product's page that honours its ETag, and gives `absence` as many times as `misses` says."""
 
     def __init__(self, name):
-        self.name, self.price, self.misses = name, 10_000, 0
+        self.name, self.price, self.misses, self.absence = name, 10_000, 0, Reply(status=404)
 
     def __call__(self, request):
         if self.misses:
             self.misses -= 1
-            return Reply(status=404)
+            return self.absence
         etag = f'"{self.price}"'
         if request.headers.get("if-none-match") == etag:
             return Reply(status=304)
@@ -43,11 +43,11 @@ def wait_for_visits(site, path, more):
 def test_a_page_given_no_type_is_watched_through_a_change_a_blip_its_removal_and_its_return(product, site):
     kettle = site.pages["/goods/17"] = Offer("무쇠 주전자")
     site.pages["/board/3"] = listing([1, 2, 3])
-    urls = [site.url(path) for path in ("/goods/17", "/board/3", "/news/9", "/goods/typo")]
+    urls = [site.url(path) for path in ("/goods/17", "/board/3", "/news/9", "/typo", "/goods/typo")]
     product.run(
-        "sources", "add", "--from-file", product.write("urls.txt", "\n".join(urls[:3])), "--every", "200ms"
+        "sources", "add", "--from-file", product.write("urls.txt", "\n".join(urls[:4])), "--every", "200ms"
     )
-    product.run("sources", "add", urls[3], "--type", "product", "--every", "200ms")
+    product.run("sources", "add", urls[4], "--type", "product", "--every", "200ms")
     product.daemon()
     wait_for(lambda: news_of(product, kettle.name))
     kettle.misses = 2
@@ -58,7 +58,7 @@ def test_a_page_given_no_type_is_watched_through_a_change_a_blip_its_removal_and
     wait_for_visits(site, "/goods/17", 5)
 
     sources = product.run("sources", "list", "--json").json
-    assert [source["target_type"] for source in sources] == ["product", "list", "page", "product"]
+    assert [source["target_type"] for source in sources] == ["product", "list", "page", "list", "product"]
     assert sources[0]["gone_at"] and sources[2]["last_error"].startswith("NO_RULE")
     kettle.misses = 0
     wait_for(lambda: len(news_of(product, kettle.name)) == 4)
@@ -69,7 +69,7 @@ def test_a_page_given_no_type_is_watched_through_a_change_a_blip_its_removal_and
         ("9000", True),
         ("9000", False),
     ]
-    assert [letter["url"] for letter in consumed(product, "dlq")] == urls[3:]
+    assert sorted(letter["url"] for letter in consumed(product, "dlq")) == sorted(urls[3:])
     assert product.value("SELECT gone_at FROM sources WHERE id = 1") is None
 
 
@@ -83,6 +83,8 @@ def test_a_lists_items_are_rechecked_after_they_have_left_it_but_not_for_ever(pr
     product.daemon()
     wait_for(lambda: news_of(product, kettle.name) and news_of(product, teapot.name))
     site.pages |= {"/list": listing([3]), "/news/3": article(3).replace('id="story"', "")}
+    teapot.absence = Reply(status=302, headers={"Location": "/"})
+    site.pages["/"] = listing([4, 5, 6])
     kettle.price, teapot.misses = 9_000, 10_000
     wait_for(lambda: len(news_of(product, kettle.name) + news_of(product, teapot.name)) == 4)
     assert news_of(product, kettle.name) == [("10000", False), ("9000", False)]
