@@ -8,9 +8,14 @@ from functools import partial
 import structlog
 
 from issuetracker.bus.interface import Bus
-from issuetracker.bus.messages import Outgoing, Topic
+from issuetracker.bus.messages import INPUT_TOPICS, Outgoing, Topic
+from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.messages import decode_message, url_in
+from issuetracker.domain.settlements import DeadLetter
 from issuetracker.store import outbox
 from issuetracker.store.database import Database
+from issuetracker.store.pages import failures
+from issuetracker.worker.outcomes import dead_message
 from issuetracker.worker.runtime.loops import OUTAGES, repeat
 from issuetracker.worker.runtime.metrics import Metrics
 from issuetracker.worker.runtime.progress import Progress, Queue, stall_from
@@ -25,6 +30,17 @@ def outbox_queue(topic: str) -> Queue:
     return Queue("publish", f"the outbox for {topic}")
 
 
+def _too_large(item: outbox.OutboxMessage) -> DeadLetter:
+    url = None
+    with suppress(CrawlError):
+        url = url_in(decode_message(item.message))
+    why = (
+        f"it cannot be retried, because the bus refuses a message of {len(item.message):,} bytes; "
+        "`failures original` prints it, and `submit` sends a large page by reference"
+    )
+    return dead_message(item.topic, f"outbox {item.id}", item.message, url, CrawlError(Code.TOO_LARGE, why))
+
+
 async def publish_some(db: Database, bus: Bus, metrics: Metrics, topic: Topic) -> int | None:
     """How many messages went out, or None if another worker is relaying."""
     async with db.transaction() as connection:
@@ -33,6 +49,11 @@ async def publish_some(db: Database, bus: Bus, metrics: Metrics, topic: Topic) -
             return None if batch is None else 0
         with metrics.stage_seconds.labels("publish").time():
             refused = await bus.publish([Outgoing(topic, item.key, item.message) for item in batch])
+        if (
+            topic in INPUT_TOPICS
+        ):  # It has no smaller form, and its failure left the list when it was retried.
+            await failures.add(connection, [(_too_large(batch[index]), None) for index in refused])
+            refused = []
         smaller = [(batch[index], batch[index].smaller()) for index in refused]
         references = [Outgoing(topic, item.key, value) for item, value in smaller if value]
         if lost := len(smaller) - len(references) + len(await bus.publish(references) if references else ()):
