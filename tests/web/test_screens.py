@@ -143,6 +143,9 @@ def test_a_type_is_listed_used_by_a_source_replaced_with_warnings_and_removed(pr
     assert "list_price money variants array of object variants.name text variants.sku text" in words(
         client.get("/types/product")
     )
+    assert "links array of object links.url URL required links.title text links.snippet text" in words(
+        client.get("/types/list")
+    )
 
 
 def test_the_backlog_chart_keeps_the_peak_of_the_period_under_way(product, client):

@@ -4,9 +4,10 @@ import json
 
 from aiohttp import web
 
+from issuetracker.domain.record_types import RecordType
 from issuetracker.operations import record_types
 from issuetracker.operations.errors import OperationError
-from issuetracker.operations.rule_places import places_of
+from issuetracker.operations.rule_places import Place, places_of
 from issuetracker.operations.type_files import read_type
 from issuetracker.store.rules import record_types as stored_types
 from issuetracker.web import params
@@ -22,6 +23,11 @@ async def _types_page(request: web.Request, pasted: str = "", problem: str | Non
     return await page(request, "types.html", rows=rows, pasted=pasted, problem=problem)
 
 
+def _is_added(place: Place, record_type: RecordType) -> bool:
+    """Whether a schema gave it. A built-in type's own fields are shown as a record holds them."""
+    return not place.is_built_in and place.keys[0] not in (field.name for field in record_type.output)
+
+
 async def _type_page(request: web.Request, name: str, **values: object) -> web.Response:
     db = db_of(request)
     schema, record_type = await record_types.schema_of(db, name), await type_named(request, name)
@@ -29,7 +35,7 @@ async def _type_page(request: web.Request, name: str, **values: object) -> web.R
         request,
         "type.html",
         record_type=record_type,
-        places=[place for place in places_of(record_type, {}) if not place.is_built_in],
+        places=[place for place in places_of(record_type, {}) if _is_added(place, record_type)],
         schema=schema,
         is_stored=name in await stored_types.schemas(db),
         usage=await stored_types.usage(db, name),
