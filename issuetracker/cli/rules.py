@@ -101,7 +101,7 @@ def show_rule(rule_id: RuleId, as_json: Json = False) -> None:
     """Show a rule, the evidence for it, and its health."""
 
     async def work(settings: "Settings", db: "Database") -> None:
-        from issuetracker.learn.drift import Health
+        from issuetracker.learn.drift.health import Health
         from issuetracker.learn.validate.evidence import Evidence
         from issuetracker.store.pages import parked
         from issuetracker.store.rules import health, record_types, rules

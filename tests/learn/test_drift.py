@@ -7,7 +7,8 @@ from issuetracker.domain.built_in_types import LIST_TYPE, PAGE_TYPE
 from issuetracker.domain.readings import FieldReading, Observation
 from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.rules import Rule
-from issuetracker.learn.drift import Health, advance
+from issuetracker.learn.drift.alarms import advance
+from issuetracker.learn.drift.health import Health
 from tests.support.reading import LIST_SELECTORS, PAGE_SELECTORS, article_html, html_page, read
 from tests.support.sample_sets import learn, list_page, news_page, page, read_with, sample_set_of
 from tests.support.user_types import BOOLEAN, INTEGER, TEXT, array, object_of, options_for

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from issuetracker.domain.rules import host_patterns
 from issuetracker.domain.sites import RenderMode
-from issuetracker.learn.drift import Health
+from issuetracker.learn.drift.health import Health
 from issuetracker.operations import listings, review, sites
 from issuetracker.operations.errors import OperationError
 from issuetracker.operations.listings import Paging

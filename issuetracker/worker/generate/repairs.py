@@ -10,7 +10,7 @@ from issuetracker.domain.examples import Example
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.rules import Rule
 from issuetracker.domain.urls import url_id
-from issuetracker.learn.drift import Health
+from issuetracker.learn.drift.health import Health
 from issuetracker.store.crawl import frontier, seen_urls
 from issuetracker.store.database import Database
 from issuetracker.store.pages import parked, raw_pages, samples

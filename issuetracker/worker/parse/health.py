@@ -10,7 +10,8 @@ import structlog
 from issuetracker.domain.readings import Observation
 from issuetracker.domain.record_types import RecordType
 from issuetracker.domain.urls import host_of
-from issuetracker.learn.drift import Health, advance
+from issuetracker.learn.drift.alarms import advance
+from issuetracker.learn.drift.health import Health
 from issuetracker.store.database import Database, Queries
 from issuetracker.store.rules import generations, health, rules
 from issuetracker.store.settlements import Settled

@@ -1,0 +1,1 @@
+"""Noticing that a rule no longer fits its site."""
