@@ -4,11 +4,13 @@ import asyncio
 import json
 
 from issuetracker.domain.jobs import Job
+from issuetracker.domain.rules import Rule
 from issuetracker.domain.scope import Outcome
 from issuetracker.domain.urls import url_id
 from issuetracker.operations.purge import purge_host
 from issuetracker.store import webhooks
 from issuetracker.store.crawl import frontier, walks
+from issuetracker.store.rules import rules, undoing
 from tests.store.test_versions import URL, offer, write
 
 HOST = "shop.example"
@@ -56,3 +58,25 @@ async def test_a_row_that_a_worker_is_updating_goes_too(db):
         while not (purging.done() or await db.fetchval(waiting)):
             await asyncio.sleep(0.01)
     assert (await purging)["jobs"] == 1
+
+
+async def test_rules_that_were_borrowed_from_it_no_longer_name_it(db):
+    async def borrow(host, lender):
+        description = f"Borrowed from rule 7 of {lender}, and validated on 5 pages"
+        rule = Rule(host, "page", {"title": {"css": "h1"}}, description=description)
+        return await rules.insert(db, rule, {"borrowed_from": {"rule_id": 7, "host": lender}})
+
+    async def origins():
+        rows = await db.fetch("SELECT description, evidence FROM parsing_rules ORDER BY id")
+        return [(row[0].partition(",")[0], row[1]["borrowed_from"]["host"]) for row in rows]
+
+    await borrow("a.example", HOST)
+    await borrow("b.example", f"{HOST}.org")
+    pruned = await borrow("c.example", HOST)
+    await undoing.prune(db, pruned)
+    await purge_host(db, HOST, keep_rules=True)
+    assert (await origins())[0] == (f"Borrowed from rule 7 of {HOST}", HOST)
+    await purge_host(db, HOST)
+    await undoing.undo_prune(db, pruned.id)
+    nameless = ("Borrowed from rule 7", "")
+    assert await origins() == [nameless, (f"Borrowed from rule 7 of {HOST}.org", f"{HOST}.org"), nameless]

@@ -59,7 +59,7 @@ class Origin:
     """The rule of another host that a proposal was borrowed from."""
 
     rule_id: int
-    host: str
+    host: str  # Empty once it has been purged.
 
 
 @dataclass(frozen=True, slots=True)

@@ -66,3 +66,29 @@ async def proven(db: Queries, rule_ids: Sequence[int], borrower: str, limit: int
         borrower,
         limit,
     )
+
+
+async def forget(db: Queries, host: str) -> None:
+    """Takes a lender's name out of the rules that were borrowed from it, and of their copies for an undo."""
+    words = f" of {host},"  # As a borrowed rule's description has it.
+    await db.execute(
+        """UPDATE parsing_rules SET description = replace(description, $2, ','), evidence = CASE
+               WHEN evidence #>> '{borrowed_from,host}' = $1 THEN jsonb_set(evidence, '{borrowed_from,host}', '""')
+               ELSE evidence END
+           WHERE evidence #>> '{borrowed_from,host}' = $1
+              OR starts_with(description, 'Borrowed from') AND strpos(description, $2) > 0""",
+        host,
+        words,
+    )
+    await db.execute(
+        """UPDATE rule_history SET former = jsonb_set(former, '{evidence,borrowed_from,host}', '""')
+           WHERE former IS NOT NULL AND former #>> '{evidence,borrowed_from,host}' = $1""",
+        host,
+    )
+    await db.execute(
+        """UPDATE rule_history
+           SET former = jsonb_set(former, '{description}', to_jsonb(replace(former ->> 'description', $1, ',')))
+           WHERE former IS NOT NULL AND starts_with(former ->> 'description', 'Borrowed from')
+             AND strpos(former ->> 'description', $1) > 0""",
+        words,
+    )
