@@ -182,6 +182,44 @@ def test_leaving_out_one_heading_or_list_does_not_cost_the_next_article_its_own(
     assert "What the council decided" in body_of(proposal, build(7, "What the council decided"))
 
 
+@pytest.mark.parametrize("look", ['class="k2"', 'rel="noopener noreferrer"'])
+@pytest.mark.parametrize("name", ["p", 'p class="k3"'])
+def test_leaving_out_a_line_with_a_link_does_not_cost_the_next_article_its_links(look, name):
+    def build(n, before):
+        return article(n, f'<div class="story">{before}{in_tags("p", paragraphs(n, 6))}</div>')
+
+    note = f'<{name}>Our standards: <a {look} href="/code">the code that our newsroom keeps to</a></p>'
+    sample_set = site(lambda n: build(n, note))
+    proposal = answer(sample_set, main_content=['class="story"'], exclude=["Our standards"])
+    cited = f'<p>The board <a {look} href="/minutes">voted twice</a> on the channel.</p>'
+    assert body_of(proposal, build(7, note + cited)) == [
+        "The board voted twice on the channel.",
+        *paragraphs(7, 6),
+    ]
+
+
+@pytest.mark.parametrize(("words", "is_gone"), [("Click here to", True), ("You may", False)])
+def test_the_stock_words_of_an_appeal_bear_the_model_out(words, is_gone):
+    def build(n):
+        appeal = f"<p>Have twelve issues brought to your door. {words} <a href=/shop>order</a> them.</p>"
+        return article(n, f'<div class="story">{in_tags("p", paragraphs(n, 2))}{appeal}</div>')
+
+    proposal = answer(site(build, 1), main_content=['class="story"'], exclude=["Have twelve"])
+    assert (body_of(proposal, build(7)) == paragraphs(7, 2)) == is_gone == (not proposal.evidence.doubts)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_signpost_is_left_out_whatever_its_label_on_the_next_page(count):
+    def build(n, label):
+        teaser = f'<p>{label}</p><p><a href="/a/{n + 20}">{headline(n + 20)}</a> [VIDEO]</p>'
+        text = [in_tags("p", part) for part in (paragraphs(n)[:2], paragraphs(n)[2:])]
+        return article(n, f'<div class="story">{teaser.join(text)}</div>')
+
+    [proposal] = learn(site(lambda n: build(n, "Read more:"), count))
+    for label in ("Read more:", "DON'T MISS"):
+        assert body_of(proposal, build(7, label)) == paragraphs(7)
+
+
 def test_a_line_is_left_out_whatever_number_it_has():
     def build(n):
         return article(

@@ -1,10 +1,11 @@
-"""The lines of a body that no element sets apart: captions, credits, sign-offs and a second copy of the text."""
+"""The lines of a body that no element sets apart: captions, credits, sign-offs, signposts and a second copy."""
 
 import re
 from collections.abc import Collection, Sequence
 
 from selectolax.lexbor import LexborNode
 
+from issuetracker.extract.article.signposts import signposts
 from issuetracker.extract.document.text import one_line, width
 from issuetracker.extract.lexicon import boilerplate as stock
 
@@ -40,6 +41,8 @@ def own_texts(lines: Sequence[str], container: LexborNode | None) -> list[str]:
     has_marks = container is not None and any(line.startswith(CAPTION_MARKS) for line in lines)
     captions = _under_pictures(container) if container is not None and has_marks else ()
     own = [_own_text(line, captions) if _HINT.search(line) else line for line in lines]
+    for index in [] if container is None else list(signposts(own, container)):
+        own[index] = ""
     for index in (*_tip_block(lines, own), *_copies(own)):
         own[index] = ""
     last = next((index for index in reversed(range(len(own))) if own[index]), None)

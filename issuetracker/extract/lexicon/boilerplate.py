@@ -37,9 +37,10 @@ AD_LABELS = (
 )
 POINTERS = (
     r"^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|recommended|more|watch"
-    r"|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
+    r"|don['’]t miss|you (?:may|might) also like|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
     r"|leia (?:também|mais)|les også|관련 ?(?:기사|뉴스)|関連記事|相关阅读) ?(?:[:：\]】>|]|$)"
 )
+TAG_LABELS = r"^\W*(?:tags?|tagged|filed under|schlagwörter|태그|タグ|标签) ?(?:[:：\]】]|$)"
 # Anywhere in the line before some links, it says that they lead to other articles or to the site's accounts.
 LEADS_ELSEWHERE = (
     r"\b(?:read|more|also|related|stories|articles|coverage|follow|share|subscribe|lesen|mehr|lire|aussi)\b"

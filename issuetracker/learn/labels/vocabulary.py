@@ -63,6 +63,8 @@ _BOILERPLATE = names.any_of(
 _STOCK_PHRASE = stock.phrases(
     stock.COPYRIGHT, stock.TIP_LINES, stock.AD_LABELS, stock.POINTERS, stock.INVITATIONS
 )
+_POINTER = stock.phrases(stock.POINTERS)
+_INVITATION = stock.phrases(stock.INVITATIONS, stock.APPEALS)
 _CLIPPED = re.compile(r"clip(?:-path)?\s*:\s*(?:rect\(\s*[01]|inset\(\s*(?:50|100)%)")
 MAX_PHRASE_CHARS = 200
 
@@ -113,6 +115,16 @@ def stock_phrase_in(text: str) -> str | None:
 def is_stock_phrase(text: str) -> bool:
     """A copyright line, a reporter's signature, or a pointer to another article."""
     return bool(stock_phrase_in(text)) or stock.is_signature(text)
+
+
+def is_pointer(text: str) -> bool:
+    """Whether it opens as "Read more:" does."""
+    return _POINTER.match(text) is not None
+
+
+def is_invitation(text: str) -> bool:
+    """Whether any of its sentences opens as "Click here to" does."""
+    return any(map(_INVITATION.match, re.split(r"(?<=[.!?]) ", text)))
 
 
 def names_media(css: str) -> bool:

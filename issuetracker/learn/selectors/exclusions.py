@@ -10,13 +10,15 @@ from issuetracker.extract.document.text import key_of, width
 from issuetracker.learn.labels.roles import FLOW_TAGS, Labelled
 from issuetracker.learn.labels.vocabulary import (
     is_clipped,
+    is_pointer,
     is_stock_phrase,
     names_boilerplate,
     stock_phrase_in,
 )
+from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.tally import Tally
 from issuetracker.learn.selectors.candidates import same_text_as, selectors_for
-from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of, quoted
+from issuetracker.learn.selectors.names import Name, is_plain_tag, last_step, names_of, quoted
 
 MAX_EXCLUSIONS = 14
 MAX_CANDIDATES = 150
@@ -78,7 +80,7 @@ def exclusions_for(
         lasting = [
             name.css
             for name in sorted(names)
-            if name.cost <= MAX_ASKED_COST and not _is_ordinary(name.css.rpartition(" ")[2])
+            if name.cost <= MAX_ASKED_COST and not _is_ordinary(sample, name.css)
         ]
         fitting = (css for css in lasting if _spares_article(css, page, scopes) and _is_of_site(css, scopes))
         chosen += islice(fitting, 1)
@@ -109,9 +111,18 @@ def _spares_article(css: str, first: Labelled, scopes: Sequence[_Scope]) -> bool
     return True
 
 
-def _is_ordinary(css: str) -> bool:
-    """The next article has a list, a heading or a link of its own."""
-    return is_plain_tag(css) or css.startswith(("[rel=", "a[rel="))
+def _is_ordinary(sample: Sample, css: str) -> bool:
+    """The next article has a list or a heading of its own, and links in its sentences that look like any other."""
+    step = last_step(css)
+    if is_plain_tag(step) or step.startswith(("[rel=", "a[rel=")):
+        return True
+    links = (each for each in sample.document.select(css) if each.tag == "a")
+    is_in_sentence = (
+        key_of(paragraph.text_content()) != key_of(link.text_content())
+        for link in links
+        for paragraph in link.iterancestors("p")
+    )
+    return not names_boilerplate(css) and ":only-child" not in step and any(is_in_sentence)
 
 
 def _is_junk(page: Labelled, element: HtmlElement) -> bool:
@@ -140,11 +151,13 @@ def _candidates(page: Labelled, container: HtmlElement) -> Iterator[Name]:
         if not is_junk:
             continue
         yield from _by_content(page, element)
+        if element is container:  # Read by paragraphs, a label and the links under it are no one stock line.
+            yield from _by_phrase(page, element)
         for name in names_of(element)[:5]:
             if names_boilerplate(name.css):
                 yield Name(name.cost - (2.5 if name.css == element.tag else 1.5), name.css)
-            elif (
-                name.cost <= MAX_NAME_COST and not _is_ordinary(name.css) and not _TEXT_NAME.search(name.css)
+            elif name.cost <= MAX_NAME_COST and not (
+                _TEXT_NAME.search(name.css) or _is_ordinary(page.sample, name.css)
             ):
                 yield name
 
@@ -163,6 +176,11 @@ def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
     tags = [str(each.tag) for each in reversed(path)]
     if tags[0] == "p" and "a" in tags and {"strong", "b"}.intersection(tags):
         yield Name(6, "p > " + " > ".join(f"{tag}:only-child" for tag in tags[1:]))
+    if not is_pointer(element.text_content().strip()):  # That goes with its links, as a stock line.
+        yield from _by_phrase(page, element)
+
+
+def _by_phrase(page: Labelled, element: HtmlElement) -> Iterator[Name]:
     lines = page.sample.layout.lines_in(element) if element.tag == "p" else []
     phrase = stock_phrase_in(lines[0].text) if len(lines) == 1 else None
     if phrase and width(phrase) >= MIN_PHRASE_SIZE and phrase in element.text_content():

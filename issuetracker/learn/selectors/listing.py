@@ -20,7 +20,7 @@ from issuetracker.learn.labels.vocabulary import APT_WORDS
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.selectors.candidates import selectors_for
-from issuetracker.learn.selectors.names import Name, is_plain_tag, names_of
+from issuetracker.learn.selectors.names import Name, is_plain_tag, last_step, names_of
 
 MAX_ITEM_DEPTH = 6
 MAX_ITEM_STYLES = 40
@@ -135,7 +135,7 @@ def _fit_container(pages: Sequence[_ListPage], sources: Sequence[_ListPage]) -> 
         names = selectors_for(holders[0], APT_WORDS["item_container"])
         for name in names:
             # An id, like a position, names one item.
-            if ":nth" not in name.css.rpartition(" ")[2] and "#" not in name.css.rpartition(" ")[2]:
+            if ":nth" not in (step := last_step(name.css)) and "#" not in step:
                 costs[name.css] = name.cost
     reach = {css: _reach(pages, css) for css in sorted(costs, key=costs.__getitem__)[:MAX_ITEM_CANDIDATES]}
     chosen: list[str] = []

@@ -202,6 +202,11 @@ def _names(tag: str, attributes: tuple[tuple[str, str], ...], apt: frozenset[str
     return sorted(names)
 
 
+def last_step(css: str) -> str:
+    """What names the element itself. A quoted value may hold spaces."""
+    return str(re.findall(r'(?:"(?:\\.|[^"\\])*"|\S)+', css)[-1])
+
+
 def is_plain_tag(css: str) -> bool:
     """A bare tag that says nothing about what it holds."""
     return css.isalnum() and css not in _SEMANTIC_TAGS

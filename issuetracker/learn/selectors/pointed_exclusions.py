@@ -1,7 +1,7 @@
 """What a source would leave out of a body. It saw one page, so its word needs a second witness.
 
-That is markup which sets the text apart, or the same words on another sample. Without either, the text is the
-writer's for all that anyone can tell. It stays, and the reviewer is told.
+That is markup which sets the text apart, the stock words of an appeal, or the same words on another
+sample. Without one, the text is the writer's for all that anyone can tell. It stays, and the reviewer is told.
 """
 
 from collections import Counter
@@ -13,13 +13,14 @@ from lxml.html import HtmlElement
 from issuetracker.extract.document.layout import Line
 from issuetracker.extract.document.text import key_of
 from issuetracker.learn.labels.roles import Labelled, TextRole
+from issuetracker.learn.labels.vocabulary import is_invitation
 from issuetracker.learn.samples.sample import Sample
 from issuetracker.learn.samples.sample_set import Pointers
 from issuetracker.learn.validate.verdicts import quote
 
 
 def unwanted_lines(page: Labelled, pointers: Pointers | None) -> dict[str, bool]:
-    """Each line's text, and whether its markup sets it apart. The next page will not repeat a link's headline."""
+    """Each line's text, and whether it stands apart. The next page will not repeat a link's headline."""
     if pointers is None:
         return {}
     lines = _named_lines(page.sample, pointers)
@@ -29,10 +30,14 @@ def unwanted_lines(page: Labelled, pointers: Pointers | None) -> dict[str, bool]
         if page.roles[line.runs.start] is TextRole.BODY and line not in lines
     )
     usual = {_look(each) for line in kept for each in (line.block, line.holder)}
+
+    def is_set_apart(line: Line) -> bool:
+        is_styled = any(any(look) and look not in usual for look in map(_look, (line.block, line.holder)))
+        return is_styled or is_invitation(line.text)
+
     return {
-        line.text: any(any(look) and look not in usual for look in map(_look, (line.block, line.holder)))
+        line.text: is_set_apart(line) and (not line.is_link or line.text in pointers.excluded_lines)
         for line in lines
-        if not line.is_link or line.text in pointers.excluded_lines
     }
 
 

@@ -21,14 +21,15 @@ _OF_SITE = re.compile(r"""^[^\w"“'‘(]|@|www\.|https?:|\d-\d{4}|구독|제보
 def without_sign_offs(
     body: Spec, samples: Sequence[Sample], unwanted: Mapping[str, bool] | None = None
 ) -> Spec:
-    """`unwanted` are lines that a source named on the first sample, each with whether markup sets it apart.
+    """`unwanted` are lines that a source named on the first sample, each with whether it stands apart.
 
     One that is still read goes by its first words.
     """
     tidy = body | {"exclude_boilerplate": True}
     pages = _lines(tidy, samples)
-    # The next Korean article may well have a caption or a signature that no sample had.
-    if any(sample.metadata.language == "ko" for sample in samples) or pages != _lines(body, samples):
+    # The next article may well have a stock line that no sample had, if they are Korean or few.
+    is_likely = len(samples) < MIN_SAMPLES_TO_RECUR or any(each.metadata.language == "ko" for each in samples)
+    if is_likely or pages != _lines(body, samples):
         body = tidy
     closing = dict.fromkeys(_closing_lines(pages, samples[0]), False)
     used = list(dict.fromkeys(_openings(pages, {**closing, **(unwanted or {})})))
@@ -69,7 +70,7 @@ def _openings(pages: Sequence[Sequence[str]], unwanted: Mapping[str, bool]) -> I
             if sum(map(str.isalpha, line[:OPENING_CHARS])) >= MIN_LETTERS_BESIDE_NUMBER:
                 pattern = re.sub("[0-9]+", r"\\d+", pattern)  # A count or a time differs on the next page.
             search = compile_pattern(pattern).search
-            # Words that no other sample has belong to this one article. With no other, the markup must tell.
+            # Words that no other sample has belong to this one article. With no other, the line must tell.
             recurs = any(search(each) for page in others for each in page) if others else unwanted[line]
             if recurs and all(each in unwanted for each in first if search(each)):
                 yield pattern
