@@ -37,7 +37,8 @@ AD_LABELS = (
 )
 POINTERS = (
     r"^\W*(?:read (?:more|also|next)|also read|see (?:also|more)|related(?: \w+)?|recommended|more|watch"
-    r"|don['’]t miss|you (?:may|might) also like|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
+    r"|don['’]t miss|you (?:may|might) also like"
+    r"|lesen sie (?:auch|mehr)|auch (?:lesen|interessant)|mehr zum thema|(?:à )?lire aussi|lee también"
     r"|leia (?:também|mais)|les også|관련 ?(?:기사|뉴스)|関連記事|相关阅读) ?(?:[:：\]】>|]|$)"
 )
 TAG_LABELS = r"^\W*(?:tags?|tagged|filed under|schlagwörter|태그|タグ|标签) ?(?:[:：\]】]|$)"
