@@ -127,6 +127,14 @@ class Rig:
         seconds = await self.seconds(lot)
         return count / seconds, 1000 * (self.cpu_seconds() - before) / count
 
+    async def until_read(self) -> float:
+        """Seconds until no page is left unread."""
+        started = time.monotonic()
+        async with asyncio.timeout(MAX_WAIT_SECONDS):
+            while await self.db.fetchval("SELECT EXISTS (SELECT FROM unread_pages)"):
+                await asyncio.sleep(0.1)
+        return time.monotonic() - started
+
     async def one_by_one(self, pages: Pages) -> str:
         times = []
         for message in pages.ruled(SINGLE_PAGES):
@@ -172,19 +180,29 @@ async def measure(folder: Path, postgres: PrivateServer, options: argparse.Names
         usual, cost = await rig.backlog(await rig.stage(pages.ruled(count)), count)
         print(f"ruled pages alone      {usual:5.0f} pages/s, {cost:.1f} ms of CPU a page")
         print(f"                       {await rig.one_by_one(pages)}")
-        rate, parking = await rig.backlog(await rig.stage(pages.tail(options.pages, "parked")), options.pages)
-        print(f"parking the tail       {rate:5.0f} pages/s, {parking:.1f} ms of CPU a page", end="")
-        print(f" ({parking / cost:.2f} of a ruled page)", flush=True)
+        tail = await rig.stage(pages.tail(options.pages, "parked"))
+        before = rig.cpu_seconds()
+        rate, storing = await rig.backlog(tail, options.pages)
+        print(f"storing the tail       {rate:5.0f} pages/s, {storing:.1f} ms of CPU a page", end="")
+        print(f" ({storing / cost:.2f} of a ruled page)", flush=True)
+        seconds, whole = await rig.until_read(), 1000 * (rig.cpu_seconds() - before) / options.pages
+        print(f"reading it afterwards  {seconds:5.1f} s, {whole:.1f} ms of CPU a page in all", end="")
+        print(f" ({whole / cost:.2f} of a ruled page)", flush=True)
     async with rig_of(folder, postgres, pages) as rig:
         tail = await rig.stage([*pages.tail(options.pages, "site"), *pages.ruled(1)])
-        later = await rig.stage(pages.ruled(count))
+        sooner, later = await rig.stage(pages.ruled(count)), await rig.stage(pages.ruled(count))
         print(f"one page behind it     {await rig.seconds(tail, RULED_HOST):5.1f} s")
+        rate, _ = await rig.backlog(sooner, count)
+        print(f"while it is unread     {rate:5.0f} pages/s ({rate / usual:.2f} of the usual rate)")
+        print(f"                       {await rig.one_by_one(pages)}", flush=True)
+        await rig.until_read()
         rate, _ = await rig.backlog(later, count)
         print(f"while it is learned    {rate:5.0f} pages/s ({rate / usual:.2f} of the usual rate)")
         print(f"                       {await rig.one_by_one(pages)}", flush=True)
         pairs = zip(pages.ruled(count), pages.tail(count, "more"), strict=True)
         rate, _ = await rig.backlog(await rig.stage(itertools.chain(*pairs)), count)
         print(f"one to one among more  {rate:5.0f} pages/s ({rate / usual:.2f} of the usual rate)")
+        print(f"reading those          {await rig.until_read():5.1f} s")
         print(f"an operator's request  {await rig.ask_for_rule('more0.example'):5.1f} s")
         before = await rig.hosts_tried()
         await asyncio.sleep(options.learning)

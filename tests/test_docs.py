@@ -67,6 +67,8 @@ LIMITS = {
     "JSON-LD blocks": "extract.embedded.jsonld:MAX_BLOCKS",
     "A metadata value": "extract.document.tree:MAX_VALUE_CHARS",
     "A parser process's memory": "worker.runtime.pool_child:MAX_RESIDENT_BYTES",
+    "Unread pages": "worker.parse.deferring:MAX_UNREAD",
+    "Unread pages of one host": "worker.parse.deferring:MAX_UNREAD_OF_HOST",
     "Hosts in the rule cache": "store.rules.resolver:MAX_CACHED_HOSTS",
     "A rule lookup": "store.rules.resolver:MAX_LOOKUP_SECONDS",
     "Sample pages for a rule": "store.pages.samples:MAX_SAMPLES",

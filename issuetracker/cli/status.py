@@ -45,9 +45,10 @@ def _show(report: dict[str, Any]) -> None:
     show(f"Database  {states['store']}, schema version {report['schema_version']}")
     show(f"Bus       {bus['kind']}, {'UNREACHABLE: ' + bus['error'] if bus['error'] else states['bus']}")
     show(f"Workers   {len(report['workers']) or 'none; start one with `issuetracker run`'}")
+    unread = f"{totals['unread_pages']} unread pages, " if totals["unread_pages"] else ""
     show(
-        f"Backlog   {sum(bus['lag'].values())} messages, {totals['jobs']} URLs, {totals['parked']} parked pages, "
-        f"{totals['unpublished']} to publish, {totals['paused_hosts']} paused hosts"
+        f"Backlog   {sum(bus['lag'].values())} messages, {unread}{totals['jobs']} URLs, "
+        f"{totals['parked']} parked pages, {totals['unpublished']} to publish, {totals['paused_hosts']} paused hosts"
     )
     show(f"Stored    {totals['records']} records, {totals['failures']} failures, {totals['sources']} sources")
     show(

@@ -11,6 +11,7 @@ import orjson
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
+from issuetracker.domain.packing import unpacked
 from issuetracker.domain.pages import MAX_PAGE_BYTES, RawPage
 from issuetracker.domain.record_types import RecordTypes, find_type, type_name
 from issuetracker.domain.text import storable, storable_json
@@ -181,6 +182,20 @@ def read_raw_content(message: Message, sent_at: datetime) -> RawPage:
         target_type=_target_type(message),
         context=_object(message, "metadata", MAX_METADATA_BYTES),
     )
+
+
+def envelope_of(message: Message, page: RawPage) -> bytes | None:
+    """Raw content without its body, which is stored as `page`. None if that cannot be written as JSON."""
+    try:
+        return orjson.dumps(message | {"html" if page.is_text else "html_base64": ""})
+    except TypeError:
+        return None
+
+
+def in_envelope(envelope: bytes, page: RawPage) -> bytes:
+    body = unpacked(page).body
+    content = {"html": body.decode()} if page.is_text else {"html_base64": base64.b64encode(body).decode()}
+    return orjson.dumps(orjson.loads(envelope) | content)
 
 
 def read_reference(message: Message) -> PageReference | None:

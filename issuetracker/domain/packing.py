@@ -21,6 +21,8 @@ MAX_MEMBERS = 1000  # Of gzip or zstd streams laid end to end.
 _MAGIC = {"gzip": b"\x1f\x8b", "zstd": b"\x28\xb5\x2f\xfd"}
 # Input goes in by slices, because the end of each member copies whatever follows it.
 _SLICE_BYTES = 256 * 1024
+_START_BYTES = 1024
+_BLANKS = b" \t\r\n\x00\xef\xbb\xbf"
 
 
 class _Decompressor(Protocol):
@@ -58,6 +60,13 @@ def unpack(packed: Packed) -> bytes:
 def unpacked(page: RawPage) -> RawPage:
     """The page with its body, where its packed form stood in for that."""
     return replace(page, body=unpack(page.packed)) if page.packed and not page.body else page
+
+
+def is_blank(page: RawPage) -> bool:
+    """Nearly every page shows in its first bytes that it is not."""
+    if page.packed and not page.body and unpack_start(page.packed, _START_BYTES)[0].strip(_BLANKS):
+        return False
+    return not unpacked(page).body.strip(_BLANKS)
 
 
 def unpack_start(packed: Packed, size: int) -> tuple[bytes, bool]:

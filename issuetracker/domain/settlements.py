@@ -56,6 +56,13 @@ class Parking:
 
 
 @dataclass(frozen=True, slots=True)
+class Unread:
+    """The kept page is read later."""
+
+    envelope: bytes | None = None  # Its message without the body, if a dead letter would quote that.
+
+
+@dataclass(frozen=True, slots=True)
 class DeadLetter:
     id: str
     url: str | None
@@ -144,6 +151,7 @@ class Settlement:
     verdict: Verdict | None = None
     presence: Presence | None = None
     detected_type: str | None = None  # Of a source that was given none.
+    unread: Unread | None = None
 
     @property
     def is_passed_over(self) -> bool:

@@ -14,7 +14,7 @@ MAX_ROWS_SCANNED_AT_ONCE = 50_000
 MAX_MESSAGES_AT_ONCE = 8  # Each may hold a whole page.
 
 # What is asked to be done goes first, so that a running worker adds little behind us.
-_WORK = ("sources", "watched_items", "jobs", "host_queues", "generations")
+_WORK = ("sources", "watched_items", "jobs", "host_queues", "unread_pages", "generations")
 _RESULTS = ("parked_pages", "failures", "examples", "walls", "hosts", "rule_health")
 _OUTPUT = {"outbox": "key = $1", "queue_messages": "key = $1", "webhook_messages": "host = $1"}
 # The host's own rows in tables that hold only URLs are told from the rest by `host_of`.

@@ -47,6 +47,7 @@ async def _delete_pages(db: Queries, state: str, age: float) -> int:
                 DELETE FROM raw_pages WHERE id = ANY (ARRAY(
                     SELECT id FROM raw_pages p WHERE state = $2 AND {_older("stored_at")} AND parent_id IS NULL
                        AND NOT EXISTS (SELECT FROM parked_pages WHERE page_id = p.id)
+                       AND NOT EXISTS (SELECT FROM unread_pages WHERE page_id = p.id)
                        AND NOT EXISTS (SELECT FROM failures WHERE page_id = p.id)
                        AND NOT EXISTS (SELECT FROM rule_samples WHERE page_id = p.id)
                        AND NOT EXISTS (SELECT FROM examples WHERE page_id = p.id)

@@ -1,7 +1,7 @@
 """Writes a batch of settlements in one transaction. Writing a batch twice does no harm."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from issuetracker.domain.failures import CrawlError, failure_json
@@ -16,7 +16,7 @@ from issuetracker.store.crawl import following, frontier, seen_urls, sources, wa
 from issuetracker.store.crawl.following import FollowPolicy as FollowPolicy
 from issuetracker.store.crawl.seen_urls import Sighting
 from issuetracker.store.database import Database, Queries
-from issuetracker.store.pages import failures, parked, raw_pages
+from issuetracker.store.pages import failures, parked, raw_pages, unread
 from issuetracker.store.records import writes as record_writes
 from issuetracker.store.records.former_ids import under_former_ids
 from issuetracker.store.records.gone import mark_gone
@@ -71,16 +71,19 @@ async def write(
         await mark_gone(tx, await watched.gone_records(tx, batch))
         await _park_and_fail(tx, batch)
         await _meet_examples(tx, batch)
-        await _close_jobs(tx, results)
+        first_read = await unread.forget(tx, [s.kept.id for s in given if s.kept and s.kept.is_stored])
+        await _close_jobs(tx, results, first_read)
     return results
 
 
 async def _keep_pages(db: Queries, batch: Sequence[Settlement], places: Mapping[str, Place]) -> None:
-    new = [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off]
+    new = [s.kept for s in batch if s.kept and not s.kept.is_stored and not s.hand_off and not s.unread]
     await raw_pages.insert(db, new, places)
     await raw_pages.mark(db, [s.kept.id for s in batch if s.kept and s.kept.is_stored], "current")
     handed = [(s.kept, s.job) for s in batch if s.kept and s.job and s.hand_off]
-    await raw_pages.insert(db, [kept for kept, _ in handed], places, awaiting=True)
+    deferred = [(s.kept, s.unread) for s in batch if s.kept and s.unread]
+    await raw_pages.insert(db, [kept for kept, _ in (*handed, *deferred)], places, awaiting=True)
+    await unread.add(db, deferred)
     references = [
         PageReference(kept.page.url, kept.id, job.target_type, job.role is not Role.ITEM, job.visited_source)
         for kept, job in handed
@@ -112,7 +115,7 @@ async def _meet_examples(db: Queries, batch: Sequence[Settlement]) -> None:
     pages = [
         (key, s.kept.id, host_of(s.kept.page.url))
         for s in batch
-        if s.kept and not s.dead_letter and not s.held_back and not (s.parking and s.parking.blank)
+        if s.kept and not (s.unread or s.dead_letter or s.held_back or (s.parking and s.parking.blank))
         for key in _url_ids(s)
     ]
     await generations.restart(db, {(row[0], row[1]) for row in await examples.attach_pages(db, pages)})
@@ -156,7 +159,7 @@ async def _report_to_source(db: Queries, result: Settled) -> None:
         await sources.note_limit(db, job.source_id, result.left_out)
 
 
-async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:
+async def _close_jobs(db: Queries, results: Sequence[Settled], first_read: Collection[str]) -> None:
     retries, finished, sightings = [], [], []
     for result in results:
         settlement = result.settlement
@@ -178,7 +181,7 @@ async def _close_jobs(db: Queries, results: Sequence[Settled]) -> None:
             for key in _url_ids(settlement)
             # Reading a stored page again says nothing new about its address, unless it finds the record.
             if job
-            or (settlement.record and result.changed)
+            or (result.changed and (settlement.record or settlement.page_id in first_read))
             or (settlement.kept and not settlement.kept.is_stored)
         ]
     await frontier.postpone(db, retries)

@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import structlog
 
+from issuetracker.bus.in_flight import MAX_HELD_BYTES
 from issuetracker.bus.interface import Bus
 from issuetracker.bus.messages import CRAWL_TOPICS, BusUnavailable, Delivery, Topic
 from issuetracker.domain.pages import RawPage
@@ -22,12 +23,14 @@ from issuetracker.store.settlements import Settled
 from issuetracker.worker.context import Worker
 from issuetracker.worker.crawl.fetching import FetchOptions
 from issuetracker.worker.intake import MAX_JOBS_IN_FLIGHT, MAX_PAGES_IN_FLIGHT, Intake
+from issuetracker.worker.parse.deferring import Deferring
 from issuetracker.worker.parse.model_reading import run_model_reading
 from issuetracker.worker.publish.publishing import publish_all, run_publishing
 from issuetracker.worker.publish.webhooks.sending import tidy_webhooks
 from issuetracker.worker.runtime.loops import OUTAGES, finish_or_cancel, note_outage, repeat, rest
 from issuetracker.worker.runtime.pool_functions import read_page
-from issuetracker.worker.runtime.progress import FRONTIER, RELEASED
+from issuetracker.worker.runtime.pressure import Pressure
+from issuetracker.worker.runtime.progress import FRONTIER, RELEASED, UNREAD
 from issuetracker.worker.runtime.upkeep import tidy
 from issuetracker.worker.watch import Watch, topic_queue
 
@@ -56,7 +59,10 @@ class Daemon:
     def __init__(self, worker: Worker, bus: Bus, stages: Collection[Stage]) -> None:
         self._worker, self._bus, self._stages = worker, bus, stages
         self._stop = worker.stop
-        self._intake = Intake(worker.db, worker.rules, worker.parsing, worker.writer)
+        pressure = Pressure(MAX_PAGES_IN_FLIGHT // 2, MAX_HELD_BYTES // 2)
+        moved = partial(worker.progress.moved, UNREAD)
+        self._deferring = Deferring(worker.db, worker.parsing, worker.rules, pressure, moved)
+        self._intake = Intake(worker.db, worker.rules, worker.parsing, worker.writer, self._deferring)
         self._id = uuid4()
         self._watch = Watch(worker, bus, min(REPORT_SECONDS, worker.settings.stall_timeout / 4))
         worker.progress.starting = True
@@ -108,7 +114,7 @@ class Daemon:
                 repeat(self._schedule_sources, stop),
             ]
         if Stage.PARSE in self._stages:
-            work += [worker.releasing.run(), self._warm_up()]
+            work += [worker.releasing.run(), repeat(self._deferring.read_some, stop), self._warm_up()]
         if Stage.GENERATE in self._stages:
             reading = run_model_reading(
                 worker.db, worker.parsing, worker.model, worker.learners, settings, stop

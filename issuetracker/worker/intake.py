@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from issuetracker.bus.messages import Delivery, Topic
@@ -10,11 +11,13 @@ from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.packing import packed_only
-from issuetracker.domain.settlements import KeptPage, Settlement
+from issuetracker.domain.settlements import MAX_INLINE_ORIGINAL_BYTES, KeptPage, Settlement
+from issuetracker.domain.urls import host_of
 from issuetracker.store.crawl import frontier
 from issuetracker.store.database import Database, Row
 from issuetracker.store.pages import failures, raw_pages
 from issuetracker.worker.outcomes import Origin, dead_message
+from issuetracker.worker.parse.deferring import Deferring
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.reader import RuleSources
 from issuetracker.worker.publish.writer import Writer
@@ -28,13 +31,21 @@ _PRIORITIES = {Topic(priority.topic): priority for priority in Priority}
 
 
 class Intake:
-    def __init__(self, db: Database, rules: RuleSources, parsing: Parsing, writer: Writer) -> None:
+    def __init__(
+        self, db: Database, rules: RuleSources, parsing: Parsing, writer: Writer, deferring: Deferring
+    ) -> None:
         self._db, self._rules, self._parsing, self._writer = db, rules, parsing, writer
+        self._deferring = deferring
         self._gathering: list[Job] = []
         self._batch: asyncio.Task[None] | None = None
         self._one_at_a_time = asyncio.Lock()
 
     async def handle(self, delivery: Delivery) -> None:
+        is_page = delivery.topic is Topic.FETCHED
+        with self._deferring.pressure.holding(len(delivery.value)) if is_page else nullcontext():
+            await self._handle(delivery)
+
+    async def _handle(self, delivery: Delivery) -> None:
         message: messages.Message = {}
         try:
             message = messages.decode_message(delivery.value)
@@ -55,7 +66,12 @@ class Intake:
             letter = dead_message(delivery.topic, delivery.origin, delivery.value, url, error)
             await self._writer.settle(Settlement(dead_letter=letter))
             return
+        is_quoted = not origin.kept and len(delivery.value) <= MAX_INLINE_ORIGINAL_BYTES
+        envelope = messages.envelope_of(message, page) if is_quoted else None
         del message  # It holds the page a second time.
+        if not origin.kept and await self._deferring.defer(page, envelope):
+            return
+        await self._deferring.catch_up(host_of(page.url))
         await self._parsing.settle(await self._parsing.read(page), origin)
 
     async def take_back(self, topics: Sequence[Topic]) -> int:

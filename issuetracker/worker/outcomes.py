@@ -14,8 +14,8 @@ from issuetracker.domain.failures import (
     failure_class,
 )
 from issuetracker.domain.jobs import DAEMON_CRAWL, Job, Role
-from issuetracker.domain.messages import PageReference, job_message
-from issuetracker.domain.packing import unpacked
+from issuetracker.domain.messages import PageReference, in_envelope, job_message
+from issuetracker.domain.packing import is_blank
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import LIST, PRODUCT
 from issuetracker.domain.records import Record, Via
@@ -67,6 +67,7 @@ class Origin:
     follow_links: bool = True
     attempts: int = 0
     source_id: int | None = None
+    envelope: bytes | None = None  # In place of `received`, for a page that was stored unread.
 
 
 def backoff(first: float, attempts: int) -> float:
@@ -188,9 +189,8 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
         waiting = CrawlError(Code.NO_RULE, f"no rule reads this page, and the model failed: {error.message}")
         parking = _parking(result, waiting, origin.follow_links)
         return replace(settlement, parking=replace(parking, model_due_in=wait, attempts=origin.attempts + 1))
-    return replace(
-        settlement, dead_letter=dead_page(_reference(kept), error, origin.attempts + 1, origin.received)
-    )
+    received = in_envelope(origin.envelope, page) if origin.envelope else origin.received
+    return replace(settlement, dead_letter=dead_page(_reference(kept), error, origin.attempts + 1, received))
 
 
 def _may_be_wall(error: CrawlError | None) -> bool:
@@ -295,7 +295,7 @@ def _validators(job: Job, result: ReadResult) -> dict[str, str] | None:
 
 def _parking(result: ReadResult, error: CrawlError, follow_links: bool) -> Parking:
     reading = result.reading
-    blank = result.page is not None and not unpacked(result.page).body.strip(b" \t\r\n\x00\xef\xbb\xbf")
+    blank = result.page is not None and is_blank(result.page)
     rule_id = reading.rule.id if reading.rule and not blank else None
     parking = Parking(error, reading.target_type, result.rules_fingerprint, rule_id, follow_links, blank)
     return replace(

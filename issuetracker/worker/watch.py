@@ -15,7 +15,7 @@ from issuetracker.store.reports import backlog, presence
 from issuetracker.store.rules import generations
 from issuetracker.worker.context import Worker
 from issuetracker.worker.publish.publishing import outbox_queue
-from issuetracker.worker.runtime.progress import FRONTIER, GENERATIONS, RELEASED, Queue, stall_from
+from issuetracker.worker.runtime.progress import FRONTIER, GENERATIONS, RELEASED, UNREAD, Queue, stall_from
 
 log = structlog.get_logger()
 
@@ -69,15 +69,17 @@ class Watch:
             moves.update(worker["moves"])
         # An older release does not say what it finishes, and may be doing it all.
         known = all(worker["moves"] is not None for worker in workers)
-        self.worker.progress.observe(await self._due("generate" in running) if known else [], moves, running)
+        due = await self._due("generate" in running, totals["unread_pages"]) if known else []
+        self.worker.progress.observe(due, moves, running)
         return self.interval
 
-    async def _due(self, generating: bool) -> list[Queue]:
+    async def _due(self, generating: bool, unread: int) -> list[Queue]:
         db, settings = self.worker.db, self.worker.settings
         policy = generations.ClaimPolicy(False, settings.rule_cooldown, settings.sample_wait)
         due = {
             FRONTIER: await frontier.has_due_work(db),
             RELEASED: bool(await parked.outdated(db)),
+            UNREAD: unread > 0,
             # Where nobody generates, parked pages rightly wait for a person's rule.
             GENERATIONS: generating and await generations.is_neglected(db, policy),
         }

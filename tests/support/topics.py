@@ -62,9 +62,8 @@ def wait_until_idle(product):
 
     def idle():
         report = product.run("status", "--json", expect=None).json
-        waiting = (
-            sum(report["bus"]["lag"].values()) + report["totals"]["jobs"] + report["totals"]["unpublished"]
-        )
+        waiting = sum(report["bus"]["lag"].values())
+        waiting += sum(report["totals"].get(name, 0) for name in ("jobs", "unread_pages", "unpublished"))
         return not waiting and not report["bus"]["error"]
 
     wait_for(idle, "an idle worker")

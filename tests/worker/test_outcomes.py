@@ -9,7 +9,11 @@ from issuetracker.worker.outcomes import Origin, Policy, after_reading
 from issuetracker.worker.parse.reader import ReadResult
 
 
-@pytest.mark.parametrize("body, blank", [(b"<h1>A title</h1>", False), (b" \r\n", True)])
+@pytest.mark.parametrize(
+    "body, blank",
+    [(b"<h1>A title</h1>", False), (b" \r\n", True), (b" " * 5000, True), (b" " * 5000 + b"<p>", False)],
+    ids=["text", "blank", "long blank", "late text"],
+)
 def test_a_page_that_is_still_packed_is_parked_as_blank_only_if_it_is(body, blank):
     kept = KeptPage.new(RawPage("https://news.example/1", body))
     reading = Reading(PAGE, error=CrawlError(Code.PARSE_FAILURE, "no match"))

@@ -15,6 +15,7 @@ def _count(table: str, condition: str = "true") -> str:
 async def totals(db: Queries) -> dict[str, int]:
     [row] = await db.fetch(
         f"""SELECT {_count("jobs", "crawl_id = 0")} AS jobs, {_count("parked_pages")} AS parked,
+                   (SELECT count(*) FROM unread_pages) AS unread_pages,
                    {_count("outbox")} AS unpublished, {_count("failures")} AS failures, {_count("records")} AS records,
                    (SELECT count(*) FROM parsing_rules WHERE enabled) AS enabled_rules,
                    (SELECT count(*) FROM parsing_rules WHERE review = 'pending') AS proposals,

@@ -37,7 +37,7 @@ async def sample_backlog(db: Database, bus: Bus) -> float:
     totals, unread = await backlog.totals(db), 0
     with suppress(BusUnavailable):
         unread = sum((await bus.lag()).values())
-    await overview.note_backlog(db, totals["jobs"], totals["parked"], unread)
+    await overview.note_backlog(db, totals["jobs"], totals["parked"], unread + totals["unread_pages"])
     return SAMPLE_SECONDS
 
 

@@ -9,7 +9,7 @@ from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.messages import PageReference
 from issuetracker.domain.settlements import READ_AGAIN
 from issuetracker.store.database import Database
-from issuetracker.store.pages import failures, parked, raw_pages
+from issuetracker.store.pages import failures, parked, raw_pages, unread
 from issuetracker.store.pages.parked import ParkedPage
 from issuetracker.store.rules.resolver import RULES_CHANNEL
 from issuetracker.store.settlements import Settled
@@ -32,6 +32,7 @@ async def give_up_on(db: Database, page_ids: Sequence[str]) -> None:
         lost = await raw_pages.urls(tx, page_ids)
         await failures.add(tx, [(dead_page(PageReference(url, key, None), error), key) for key, url in lost])
         await parked.forget(tx, page_ids)
+        await unread.forget(tx, page_ids)
 
 
 @dataclass(frozen=True, slots=True)

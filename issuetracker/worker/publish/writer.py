@@ -148,6 +148,8 @@ def outcome_of(result: Settled) -> str:
         return "failed"
     if settlement.parking:
         return "parked"
+    if settlement.unread:
+        return "deferred"
     if settlement.hand_off:
         return "handed_off"
     return "stored" if result.changed else "unchanged"

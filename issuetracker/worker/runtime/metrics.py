@@ -24,6 +24,7 @@ _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 
 _BACKLOG = {
     "jobs": ("waiting_jobs", "URLs that wait to be fetched."),
     "parked": ("parked_pages", "Pages that wait for a rule."),
+    "unread_pages": ("unread_pages", "Pages that a busy worker has stored, and that wait to be read."),
     "unpublished": ("outbox_messages", "Messages that are stored but not yet published."),
     "proposals": ("pending_proposals", "Rules that wait for review."),
     "drifting_rules": ("drifting_rules", "Enabled rules with an alarm."),

@@ -44,6 +44,7 @@ class Queue(NamedTuple):
 
 FRONTIER = Queue("fetch", "the frontier")
 RELEASED = Queue("parse", "the pages that a rule has released")
+UNREAD = Queue("parse", "the unread pages")
 GENERATIONS = Queue("generate", "the hosts that need a rule")
 
 
