@@ -1,14 +1,26 @@
 """Clearing away what a mistaken source or host has left behind. Records and rules stay."""
 
+import asyncpg
+
 from issuetracker.domain.urls import without_credentials
 from issuetracker.store.crawl import sources
-from issuetracker.store.database import Database, Queries
+from issuetracker.store.database import Database, Queries, StorageUnavailable
 from issuetracker.store.pages import failures
 from issuetracker.store.pages.failures import FailureFilter
 
 
 async def remove_source(db: Database, source: int | str) -> bool:
     """With the failures and the parked copies of its own address, and of those that it announced."""
+    while True:
+        try:
+            return await _remove_source(db, source)
+        except StorageUnavailable as error:
+            # A worker that stores visits to several of them takes their rows in any order.
+            if not isinstance(error.__cause__, asyncpg.DeadlockDetectedError):
+                raise
+
+
+async def _remove_source(db: Database, source: int | str) -> bool:
     async with db.transaction() as tx:
         removed = await sources.remove(tx, source)
         await failures.dismiss(tx, FailureFilter(ids=[row["url_id"] for row in removed]))
