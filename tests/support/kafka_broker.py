@@ -14,6 +14,7 @@ import uuid
 from pathlib import Path
 
 from tests.support.kafka_install import install_kafka
+from tests.support.ports import free_port
 
 MAX_START_SECONDS = 180
 MAX_STOP_SECONDS = 30
@@ -43,11 +44,6 @@ SINGLE_NODE = {
 }
 
 
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        return [stack.enter_context(socket.create_server((HOST, 0))).getsockname()[1] for _ in range(count)]
-
-
 class KafkaBroker:
     """Can be stopped or killed, and started again on the same ports and data.
 
@@ -57,7 +53,7 @@ class KafkaBroker:
 
     def __init__(self, folder, port=None, secure=(), settings=None, scram=()):
         listeners = ["PLAINTEXT", "CONTROLLER", *secure]
-        self._ports = dict(zip(listeners, free_ports(len(listeners)), strict=True))
+        self._ports = {listener: free_port() for listener in listeners}
         if port is not None:
             self._ports["PLAINTEXT"] = port
         self._folder = Path(folder)

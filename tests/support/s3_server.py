@@ -7,7 +7,8 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from tests.support.deploy_tools import program
-from tests.support.product import free_port, wait_for
+from tests.support.ports import free_port
+from tests.support.product import wait_for
 
 BUCKET = "pages"
 _PORTS = ("master.port", "volume.port", "filer.port", "s3.port")
