@@ -158,14 +158,14 @@ async def test_only_committed_transactions_are_read_and_their_markers_are_not_la
 
 
 async def test_handlers_that_block_for_longer_than_a_session_keep_the_membership(bus, monkeypatch):
-    monkeypatch.setattr(kafka_reader, "MAX_SESSION_SECONDS", 3)
+    monkeypatch.setattr(kafka_reader, "MAX_SESSION_SECONDS", 6)
     monkeypatch.setattr(kafka_reader, "HEARTBEAT_SECONDS", 0.2)
     monkeypatch.setattr(kafka_reader, "MAX_READ_AHEAD", 4)
     release = asyncio.Event()
     await bus.publish(numbered(40))
     async with Consumer(bus, lambda _: release.wait()) as consumer:
         await until(lambda: consumer.started)
-        await asyncio.sleep(4.5)
+        await asyncio.sleep(7.5)
         release.set()
         await until_lag(bus, Topic.FETCHED, 0)
     assert values_of(consumer.started) == values_of(numbered(40))

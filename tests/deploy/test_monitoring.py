@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
@@ -121,16 +122,19 @@ def test_prometheus_finds_all_that_the_dashboard_and_alerts_ask_of_a_worker(tmp_
             feed(range(3, 60))
             assert series() == few_hosts
 
-            wait_for(
-                lambda: query('issuetracker_pages_total{outcome="stored", via="rule"} == 180'), "the count"
-            )
-            assert query('issuetracker_failures_total{code="NOT_FOUND"} == 60')
-            assert query("issuetracker_parked_pages == 5")
-            assert [expression for expression in panel_queries() if not query(expression)] == []
-            holding = {name for name, expression in alerts().items() if query(expression)}
-            assert "IssuetrackerReviewWaiting" in holding and "IssuetrackerNoWorker" not in holding
-            selectors = re.findall(r"issuetracker_\w+(?:\{.*?\})?", " ".join(alerts().values()))
-            assert [selector for selector in selectors if not query(selector)] == []
+            # Each is waited for: a scrape that takes over a second fails, and no series is there until the next.
+            for expression in (
+                'issuetracker_pages_total{outcome="stored", via="rule"} == 180',
+                'issuetracker_failures_total{code="NOT_FOUND"} == 60',
+                "issuetracker_parked_pages == 5",
+                *panel_queries(),
+                alerts()["IssuetrackerReviewWaiting"],
+                *re.findall(r"issuetracker_\w+(?:\{.*?\})?", " ".join(alerts().values())),
+            ):
+                wait_for(partial(query, expression), expression)
+            for expression in alerts().values():
+                query(expression)  # Prometheus refuses one whose series do not pair up.
+            wait_for(lambda: not query(alerts()["IssuetrackerNoWorker"]), "the worker to be known")
 
             documented = set(re.findall(r"`(issuetracker_\w+)`", (ROOT / "docs/deployment.md").read_text()))
             exported = set(re.findall(r"^# TYPE (\w+)", get(f"{worker.url}/metrics"), re.MULTILINE))
@@ -138,7 +142,6 @@ def test_prometheus_finds_all_that_the_dashboard_and_alerts_ask_of_a_worker(tmp_
 
             postgres.stop()
             silence = 'time() - issuetracker_last_contact_timestamp_seconds{service="database"} > 7'
-            wait_for(lambda: query(silence), "the outage to show")
-            assert query("up == 1")
+            wait_for(lambda: query(f"{silence} and on () up == 1"), "the outage to show")
             postgres.start()
             wait_for(lambda: not query(silence), "the outage to end")

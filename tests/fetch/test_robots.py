@@ -11,10 +11,11 @@ RULES = "User-agent: *\nDisallow: /private\n"
 
 
 @pytest.fixture
-def robots_from(hasty, site):
+def robots_from(fetcher, hasty, site):
     async def robots_from(response):
         site.serve(response, "/robots.txt")
-        return Robots(await fetch_robots(hasty, site.url(""), turn_with()), USER_AGENT)
+        asking = hasty if response is never else fetcher
+        return Robots(await fetch_robots(asking, site.url(""), turn_with()), USER_AGENT)
 
     return robots_from
 

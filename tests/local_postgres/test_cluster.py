@@ -199,7 +199,8 @@ def test_the_cluster_is_closed_and_the_folders_above_are_untouched(data_dir):
 
 def test_a_first_start_that_was_killed_is_made_again(tmp_path, start_command):
     command = start_command(tmp_path)
-    wait_until((tmp_path / "postgres/data.unfinished/PG_VERSION").exists)
+    # Under either name, since the first is gone if we look late.
+    wait_until(lambda: any(tmp_path.glob("postgres/data*/PG_VERSION")))
     command.kill()
 
     with private_cluster(tmp_path) as url:

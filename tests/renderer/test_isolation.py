@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from issuetracker.domain.failures import Code
+from issuetracker.renderer import settling
 from tests.support.fetching import failure
 from tests.support.wire_server import redirect, reply
 
@@ -22,7 +23,10 @@ async def test_a_navigation_to_a_refused_address_is_blocked(renderer, site, insi
     assert inside.connections == 0
 
 
-async def test_nothing_that_a_page_loads_reaches_a_refused_address(renderer, site, inside):
+async def test_nothing_that_a_page_loads_reaches_a_refused_address(renderer, site, inside, monkeypatch):
+    for limit in ("MAX_PATIENCE_SECONDS", "MAX_SETTLE_SECONDS"):  # The page says when it has tried all.
+        monkeypatch.setattr(settling, limit, 60)
+
     class Listener(asyncio.DatagramProtocol):
         def datagram_received(self, data, _peer):
             datagrams.append(data)

@@ -145,6 +145,7 @@ async def test_a_caller_that_gives_up_frees_its_page(renderer, family, site, mon
 
 
 async def test_a_worn_browser_finishes_its_renders_and_is_replaced(renderer, family, site, monkeypatch):
+    monkeypatch.setattr(settling, "MAX_SETTLE_SECONDS", 60)  # The render lasts while another browser starts.
     render = await render_under_way(renderer, site)
     old = family.everyone
     with monkeypatch.context() as patch:

@@ -1,4 +1,5 @@
 import asyncio
+from contextlib import suppress
 
 import pytest
 
@@ -91,7 +92,13 @@ async def test_a_lookup_that_times_out_is_not_cached_as_no_rule(db):
         await blocker.execute("LOCK parsing_rules")
         with pytest.raises(StorageUnavailable):
             await resolver.rules_for("news.example")
-    assert (await resolver.rules_for("news.example")).rules
+    found = None
+    async with asyncio.timeout(60):
+        while found is None:
+            with suppress(StorageUnavailable):  # On a busy machine, a free table may take a second too.
+                found = await resolver.rules_for("news.example")
+            await asyncio.sleep(0)
+    assert found.rules
 
 
 async def test_plain_sql_arrives_by_notification_also_after_a_lost_connection(db):

@@ -28,5 +28,5 @@ async def tab():
 
 @pytest.fixture
 def client(product):
-    """Of a daemon with no token."""
-    return Client(product.daemon().url)
+    """Of a daemon with no token. It learns once five pages of a host wait, however slowly they come."""
+    return Client(product.daemon(SAMPLE_WAIT="1h").url)

@@ -254,6 +254,8 @@ def test_the_document_fits_products_and_lists_with_added_fields_and_names_any_ty
     }
     for kind, selectors in rules.items():
         client.post("/api/rules", {"host_pattern": "a.example", "target_type": kind, "selectors": selectors})
+    # Only now, since the worker hears of a new rule for a host that it has read a moment after the reply.
+    for kind in rules:
         html = '<li><a href="/news/1">A ferry</a><i>7</i></li>'
         record = client.post(
             "/extract", {"url": f"https://a.example/{kind}", "html": html, "target_type": kind}

@@ -22,7 +22,7 @@ async def pick(tab, button, text):
 
 
 async def test_proposals_are_reviewed_edited_and_enabled_and_parked_pages_become_records(product, tab):
-    url = product.daemon(API_TOKEN="open sesame").url
+    url = product.daemon(API_TOKEN="open sesame", SAMPLE_WAIT="1h").url
     ids = []
     for host in ("one.example", "two.example", "three.example"):
         pages = raw_articles(host, range(5), lambda n: article(n, after=f'<i class="k9">{n}번 창구</i>'))

@@ -1,6 +1,7 @@
 """Provisional records, automatic enabling, drift and repair, through the real daemon."""
 
 import json
+from contextlib import contextmanager
 
 from tests.support import bid_site
 from tests.support.news_site import (
@@ -30,6 +31,23 @@ def repair(product):
     return product.sql("SELECT id, version, evidence FROM parsing_rules WHERE review = 'pending'")[0]
 
 
+def alarm(product, words):
+    return wait_for(
+        lambda: product.value(f"SELECT alarm FROM rule_health WHERE alarm LIKE '%{words}%'"), words
+    )
+
+
+@contextmanager
+def generation_held(product):
+    """HOST's next rule is written after the block, however slowly its pages are parked."""
+    product.sql(
+        f"""INSERT INTO generations (host, target_type, leased_until) VALUES ('{HOST}', 'page', 'infinity')
+            ON CONFLICT (host, target_type) DO UPDATE SET lease = NULL, leased_until = 'infinity'"""
+    )
+    yield
+    product.sql(f"UPDATE generations SET leased_until = '-infinity' WHERE host = '{HOST}'")
+
+
 def test_a_provisional_record_is_replaced_by_the_rules_under_the_same_id(product):
     product.daemon(GENERIC_FALLBACK="true")
     product.submit_pages(raw_articles(HOST, [1]))
@@ -48,6 +66,7 @@ def test_a_redesign_opens_one_repair_whose_rule_replays_the_failed_pages(product
     proposal = repair(product)
     assert proposal["version"] == 2
     assert all(sample["active_error"] for sample in json.loads(proposal["evidence"])["samples"])
+    alarm(product, "the rule failed")
     assert "the rule failed" in product.run("rules", "show", old).stdout
     assert product.value(f"SELECT enabled FROM parsing_rules WHERE id = {old}")
 
@@ -96,7 +115,9 @@ def test_auto_enable_needs_several_samples_and_is_undone_when_the_rule_does_badl
         return make(number).replace("</head>", f"{tag}</head>")
 
     pages = raw_articles(HOST, range(6), described) + raw_articles("single.example", [1], described)
-    product.submit_pages(pages)
+    with generation_held(product):
+        product.submit_pages(pages)
+        product.wait_for_count("parked_pages", 7)
     product.wait_for_count("records", 6)
     product.wait_for_count("parsing_rules WHERE host_pattern = 'single.example' AND NOT enabled", 1)
     first = product.value("SELECT id FROM parsing_rules WHERE auto_enabled")
@@ -104,16 +125,12 @@ def test_auto_enable_needs_several_samples_and_is_undone_when_the_rule_does_badl
     def unrelated(number):
         return described(number, redesigned_article).replace('class="txt"', 'id="other"')
 
-    product.submit_pages(raw_articles(HOST, range(6, 14), unrelated))
-    wait_for(lambda: not product.value(f"SELECT enabled FROM parsing_rules WHERE id = {first}"))
+    with generation_held(product):
+        product.submit_pages(raw_articles(HOST, range(6, 14), unrelated))
+        wait_for(lambda: not product.value(f"SELECT enabled FROM parsing_rules WHERE id = {first}"))
+        product.wait_for_count(f"parked_pages WHERE host = '{HOST}' AND code = 'NO_RULE'", 8)
     assert product.value("SELECT actor FROM rule_history WHERE action = 'disabled'") == "drift monitor"
     product.wait_for_count("records", 14)
-
-
-def alarm(product, words):
-    return wait_for(
-        lambda: product.value(f"SELECT alarm FROM rule_health WHERE alarm LIKE '%{words}%'"), words
-    )
 
 
 def test_a_list_rule_that_has_never_worked_alarms(product):

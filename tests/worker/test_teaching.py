@@ -35,6 +35,12 @@ def wait_for_values(product, numbers):
     wait_for(lambda: stored_values(product) == all_values(numbers), "the notices' values")
 
 
+def start_daemon(product, *arguments, **settings):
+    """`rules teach` does the work itself until a worker has reported."""
+    product.daemon(*arguments, **settings)
+    product.wait_for_count("workers", 1)
+
+
 def read_well(product, urls):
     product.run("submit", *urls, "--type", "notice")
     seen = "SELECT max((health ->> 'pages_seen')::int) FROM rule_health"
@@ -70,6 +76,7 @@ def test_a_host_waits_for_one_example_and_each_later_one_gives_a_new_proposal(pr
     add_type(product, SCHEMA)
     product.daemon()
     product.submit_pages(raw_notices(HOST, range(6), target_type="notice"))
+    product.wait_for_count("parked_pages", 6)
     [setback] = wait_for(lambda: product.run("status", "--json").json["setbacks"], "the refusal")
     assert (setback["host"], setback["needs_example"]) == (HOST, True)
     assert product.value("SELECT count(*) FROM parked_pages") == 6
@@ -115,7 +122,7 @@ def test_an_examples_page_is_fetched_outlives_retention_and_teaches_pages_that_c
 
 def test_an_example_waits_for_the_page_that_a_producer_sends_later(product):
     add_type(product, SCHEMA)
-    product.daemon("--stages", "parse,generate", RETRY_LIMIT="1")
+    start_daemon(product, "--stages", "parse,generate", RETRY_LIMIT="1")
     teach(product, example(f"https://{HOST}/bid/2", 2))
     wait_for(lambda: "has not arrived" in product.run("status").stdout, "the report")
     product.submit_pages(raw_notices(HOST, range(4), target_type="notice"))
@@ -125,17 +132,20 @@ def test_an_example_waits_for_the_page_that_a_producer_sends_later(product):
 
 def test_a_redesign_is_repaired_from_stored_records_and_the_old_example_is_left_out(product, site):
     add_type(product, SCHEMA)
-    product.daemon()
+    start_daemon(product)
     urls = serve(site, range(12))
     teach(product, example(urls[0], 0))
     first = proposal(product)
     product.run("rules", "enable", first)
+    # The newest records are fetched again for the repair, and the example's must not be among them.
+    product.wait_for_count("records", 1)
     read_well(product, urls)
 
     serve(site, range(12), redesigned_notice)
     site.pages["/bid/0"] = redesigned_notice(20)
     product.run("submit", *serve(site, range(12, 18), redesigned_notice), "--type", "notice")
     repair = proposal(product, first)
+    product.wait_for_count("rule_health WHERE alarm IS NOT NULL", 1)
     assert "the rule failed" in product.run("rules", "show", first).stdout
     product.run("rules", "enable", repair)
     wait_for_values(product, range(18))

@@ -48,7 +48,7 @@ def test_articles_that_all_redirect_to_one_page_are_reported_and_arrive_later(pr
     product.run("sources", "add", site.url("/feed"))
     worker = product.daemon(CRAWL_DELAY="50ms")
     wait_for(lambda: len(site.hits("/join")) >= 10, "a visit to each article")
-    wait_for(lambda: product.value(f"SELECT count(*) FROM {WALL_FAILURES}") == 10, "the failures", 20)
+    product.wait_for_count(WALL_FAILURES, 10)
     assert titles(product) == []
 
     [wall] = product.run("status", "--json").json["walls"]
@@ -76,7 +76,7 @@ def test_one_page_at_every_address_replaces_no_record(product, site, stages):
     put_up(site, range(15), JOIN)
     product.run("submit", *site.article_urls(range(15)))
     wait_for(lambda: site.hits("/news/14"), "a visit to each article")
-    wait_for(lambda: product.value(f"SELECT count(*) FROM {WALL_FAILURES}") == 15, "the failures", 20)
+    product.wait_for_count(WALL_FAILURES, 15)
     assert product.records() == good
 
     site.pages = {}

@@ -29,8 +29,11 @@ def test_two_workers_are_one_polite_crawler_however_messages_are_keyed(kafka_pro
             )
         for _ in range(2):
             product.daemon(CRAWL_DELAY="150ms", USER_AGENT="examplebot/2.0")
-        product.run("submit", strict.url("/private"), *(shortener.url(f"/{number}") for number in range(4)))
-        produce(product, "crawl.normal", jobs(plain.article_urls(range(12)) + strict.article_urls(range(6))))
+        # Two workers that meet a host at the same moment may both ask for its robots.txt.
+        product.run("submit", strict.url("/private"), *plain.article_urls([0]))
+        product.wait_for_count("robots", 2)
+        urls = [*map(shortener.url, shortener.pages), *plain.article_urls(range(1, 12))]
+        produce(product, "crawl.normal", jobs(urls + strict.article_urls(range(6))))
         product.wait_for_count("parked_pages", 22)
 
     paths = [request.path for request in plain.requests]
@@ -77,25 +80,34 @@ def test_high_priority_goes_first_and_low_is_not_starved(product, site):
 
 @pytest.mark.parametrize("status, as_date", [(429, False), (503, True)])
 def test_retry_after_pauses_that_host_and_no_other(product, site, status, as_date):
-    def busy_once(request):
-        wait = formatdate(time() + 4, usegmt=True) if as_date else "3"
-        return Reply(status=status, headers={"Retry-After": wait}) if len(busy.requests) == 2 else article(1)
+    def busy_for(seconds):
+        wait = formatdate(time() + seconds + 1, usegmt=True) if as_date else seconds
+        return Reply(status=status, headers={"Retry-After": wait})
 
-    with Site("127.0.0.2", {"/news/1": busy_once}) as busy:
+    def busy_once(request):
+        return busy_for(3) if len(busy.requests) == 2 else article(1)
+
+    with Site("127.0.0.2", {"/news/1": busy_once, "/news/4": lambda _: busy_for(600)}) as busy:
         product.daemon()
-        product.run("submit", *busy.article_urls([1, 2, 3]), *site.article_urls([1, 2, 3]))
-        product.wait_for_count("parked_pages", 6)
-    assert gaps(busy.requests)[1] >= 2.9
-    assert site.requests[-1].ended < busy.requests[2].started
+        produce(product, "crawl.normal", jobs(busy.article_urls([1, 2, 3])))
+        product.wait_for_count("parked_pages", 3)
+        assert gaps(busy.requests)[1] >= 2.9
+
+        produce(product, "crawl.normal", jobs(busy.article_urls([4])))
+        product.wait_for_count("hosts WHERE paused_until > now()", 1)
+        produce(product, "crawl.normal", jobs(busy.article_urls([5]) + site.article_urls([1, 2, 3])))
+        product.wait_for_count(f"parked_pages WHERE host = '{site.host}'", 3)
+    assert [request.path for request in busy.requests[5:]] == ["/news/4"]
 
 
 def test_a_transient_failure_is_retried_to_the_limit_across_a_restart_and_then_by_the_operator(product, site):
     site.pages["/news/1"] = Reply(status=500)
-    product.settings |= {"RETRY_LIMIT": "3", "RETRY_DELAY": "1s"}
-    worker = product.daemon()
+    product.settings["RETRY_LIMIT"] = "3"
+    worker = product.daemon(RETRY_DELAY="1h")
     product.run("submit", *site.article_urls([1]), site.url("/gone"))
     wait_for(lambda: product.value("SELECT max(attempts) FROM jobs"))
     worker.stop()
+    product.sql("UPDATE jobs SET due_at = now()", "UPDATE host_queues SET due_at = now()")
     product.daemon()
     letters = {letter["error"]["code"]: letter for letter in wait_for_messages(product, "dlq", 2)}
     assert (letters["UPSTREAM_ERROR"]["attempts"], letters["NOT_FOUND"]["attempts"]) == (3, 1)
@@ -112,11 +124,12 @@ def test_a_transient_failure_is_retried_to_the_limit_across_a_restart_and_then_b
 
 
 def test_a_host_that_keeps_failing_is_paused_and_probed(product, site):
-    site.pages = {f"/news/{number}": Reply(status=502) for number in range(30)}
+    def failing_six_times(number):
+        return lambda _: Reply(status=502) if len(site.requests[1:]) <= 6 else article(number)
+
+    site.pages = {f"/news/{number}": failing_six_times(number) for number in range(30)}
     product.daemon()
     product.run("submit", *site.article_urls(range(30)))
-    wait_for(lambda: product.value("SELECT failures FROM hosts") == 6)
-    site.pages = {}
     product.wait_for_count("parked_pages", 30)
     waits = gaps(site.requests[1:])
     assert waits[4] >= 4.9 and waits[5] >= 9.9

@@ -19,7 +19,7 @@ def test_a_proven_rule_is_offered_once_and_the_model_waits_for_the_operator(prod
     lender = product.add_rule("first.example", PAGE_RULE, path_pattern="^/news/")
     product.add_rule("bids.example", bid_site.RULE, target_type="tender")
     with ModelServer(lambda call: json.dumps(PAGE_RULE)) as model:
-        product.daemon(RULE_COOLDOWN="1s", **model.environment())
+        product.daemon(RULE_COOLDOWN="1s", SAMPLE_WAIT="1h", **model.environment())
         product.submit_pages(raw_articles("first.example", range(3)))
         product.submit_pages(bid_site.raw_tenders("bids.example", range(3)))
         product.wait_for_count("records", 6)

@@ -27,7 +27,8 @@ async def test_examples_come_first_records_label_the_rest_and_other_hosts_are_pe
     product.wait_for_count("records", 14)
     product.wait_for_count("rule_health", 2)
     product.sql(
-        "INSERT INTO workers (id, name, stages, model) VALUES (gen_random_uuid(), 'w', '{generate}', false)"
+        """INSERT INTO workers (id, name, stages, model, seen_at)
+           VALUES (gen_random_uuid(), 'w', '{generate}', false, now() + interval '1 hour')"""
     )
     given = example("https://a.example/bid/0", 0, "buyer", "closes")
     product.run("rules", "teach", product.write("e.jsonl", [given]), "--type", "notice")

@@ -39,6 +39,7 @@ def test_a_dead_endpoint_holds_up_nothing_and_gets_everything_after_a_restart(pr
     product.wait_for_count("queue_messages WHERE topic = 'normalized' AND key = 'news.example'", 3)
     [proposal] = wait_for(lambda: receiver.taken("/alerts"), "the proposal")
     assert (proposal["type"], proposal["data"]["host"]) == ("rule.proposed", "new.example")
+    product.wait_for_count("webhook_messages WHERE failed_at IS NOT NULL", 3)
     assert "records: 3 waiting, 0 set aside; FAILED: it answered HTTP 500" in product.run("status").stdout
     gauge = 'issuetracker_webhook_messages{state="waiting",topic="records"} 3'
     wait_for(lambda: gauge in Client(first.url).get("/metrics").text, "the gauge")
@@ -89,6 +90,7 @@ async def until(condition):
 def hurried(monkeypatch):
     monkeypatch.setattr(pacing, "MAX_BACKOFF_SECONDS", 0.01)
     monkeypatch.setattr(sender, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(sender, "MAX_FLUSH_STILL_SECONDS", sender.MAX_FLUSH_SECONDS)
 
 
 async def test_nothing_is_queued_while_it_is_off(db):
@@ -129,6 +131,7 @@ async def test_a_slow_endpoint_holds_no_transaction_and_a_stop_hands_its_message
     db, receiver, monkeypatch
 ):
     monkeypatch.setattr(sender, "MAX_FLUSH_STILL_SECONDS", 0.0)
+    monkeypatch.setattr(sender, "MAX_RELEASE_SECONDS", 60.0)
     receiver.answer = lambda post: Reply(delay=60)
     await store(db, 1)
     async with sending(db, receiver):

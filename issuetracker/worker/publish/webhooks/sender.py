@@ -23,6 +23,7 @@ REPORT_SECONDS = 30.0
 # A command that has done its work waits this long for its messages, and this long for the next one.
 MAX_FLUSH_SECONDS = 60.0
 MAX_FLUSH_STILL_SECONDS = 5.0
+MAX_RELEASE_SECONDS = 1.0  # What a stop cannot hand back by then waits for its lease to end.
 
 log = structlog.get_logger()
 
@@ -66,7 +67,7 @@ class Sender:
         await self._posts.drain(1.0)
         if self._unanswered:
             with suppress(StorageUnavailable, TimeoutError):
-                async with asyncio.timeout(1.0):
+                async with asyncio.timeout(MAX_RELEASE_SECONDS):
                     await webhooks.release(self._db, list(self._unanswered))
 
     async def _report(self) -> float:
