@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -6,8 +7,21 @@ from issuetracker.local_postgres.cluster import private_cluster
 from tests.support.news_site import Site
 from tests.support.postgres import fresh_database, run_sql
 from tests.support.product import Product
+from tests.support.starting import ForkingStarter
 
 pytest_plugins = ["tests.support.kafka_fixtures"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-forks", action="store_true", help="start every command from nothing")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forked_commands(request):
+    # On macOS, the system's libraries do not survive a fork.
+    if sys.platform == "linux" and not request.config.getoption("no_forks"):
+        Product.starter = ForkingStarter()
+        request.addfinalizer(Product.starter.close)
 
 
 @pytest.fixture(scope="session")

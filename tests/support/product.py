@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import sys
 import tarfile
 import time
@@ -21,8 +20,8 @@ from issuetracker.store.database import Database
 from issuetracker.store.migrate import migrate
 from tests.support.http_client import Client
 from tests.support.postgres import run_apart, run_sql
+from tests.support.starting import COMMAND, Starter, without_settings
 
-COMMAND = str(Path(sys.executable).with_name("issuetracker"))
 MAX_WAIT_SECONDS = 90
 
 
@@ -74,13 +73,17 @@ class Done:
 class Running:
     """A command in the background, such as the daemon."""
 
-    def __init__(self, arguments, environment, folder):
+    def __init__(self, starter, arguments, environment, folder):
         name = uuid.uuid4().hex[:8]
         self.url = f"http://{environment['HTTP_ADDR']}"
         self._stdout, self._stderr = folder / f"{name}.out", folder / f"{name}.log"
-        with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
-            self.process = subprocess.Popen(
-                arguments, env=environment, cwd=folder, stdout=stdout, stderr=stderr
+        with (
+            Path(os.devnull).open() as stdin,
+            self._stdout.open("w") as stdout,
+            self._stderr.open("w") as stderr,
+        ):
+            self.process = starter.start(
+                arguments, env=environment, cwd=folder, stdin=stdin, stdout=stdout, stderr=stderr
             )
 
     @property
@@ -112,6 +115,8 @@ class Running:
 
 class Product:
     """With no `database_url`, commands use the private PostgreSQL under `folder`."""
+
+    starter = Starter()
 
     def __init__(self, folder, database_url=None, **settings):
         self.folder = folder
@@ -160,18 +165,15 @@ class Product:
         }
 
     def environment(self, settings):
-        inherited = {
-            name: value for name, value in os.environ.items() if name.lower() not in Settings.model_fields
-        }
+        inherited = without_settings(os.environ)
         return inherited | {"HTTP_ADDR": f"127.0.0.1:{free_port()}"} | self.settings | settings
 
     def run(self, *arguments, expect=0, stdin=None, **settings):
-        done = subprocess.run(
+        done = self.starter.run(
             [*self._command, *map(str, arguments)],
             env=self.environment(settings),
             cwd=self.folder,
-            input=stdin or b"",
-            capture_output=True,
+            stdin=stdin or b"",
             timeout=200,
         )
         result = Done(done.returncode, done.stdout.decode(), done.stderr.decode())
@@ -180,9 +182,8 @@ class Product:
         return result
 
     def start(self, *arguments, **settings):
-        self._running.append(
-            Running([*self._command, *map(str, arguments)], self.environment(settings), self.folder)
-        )
+        command = [*self._command, *map(str, arguments)]
+        self._running.append(Running(self.starter, command, self.environment(settings), self.folder))
         return self._running[-1]
 
     def daemon(self, *arguments, **settings):
