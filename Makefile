@@ -3,7 +3,7 @@ PORT ?= 9092
 JOBS ?= 3
 
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
 PROJECT := --editable '.[dev,parquet,renderer]'
 # Where PYTHONDONTWRITEBYTECODE is set, every start of the command would compile the package again.
 COMPILE := $(BIN)/python -m compileall -q issuetracker
@@ -18,11 +18,11 @@ help:
 	@echo 'make kafka PORT=9092  a Kafka broker on loopback, in the foreground'
 	@echo 'make lock             pin the newest versions that pyproject.toml allows'
 
-demo: .venv/installed
+demo: .venv/compiled
 	$(BIN)/issuetracker demo
 
 test: .venv/installed
-	$(MAKE) --no-print-directory -j 2 check services
+	$(MAKE) --no-print-directory -j 3 check services .venv/compiled
 	$(COMPILE)
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal
 
@@ -65,5 +65,10 @@ $(BIN)/pip:
 	@echo 'Installing the pinned packages into .venv; the first time takes a minute or two.'
 	$(INSTALL) --no-deps --requirement requirements.lock
 	$(INSTALL) --no-build-isolation $(PROJECT)
+	@touch $@
+
+# Apart from the install, so that it uses every core and can run beside mypy. Like pip, it passes over a bad file.
+.venv/compiled: .venv/installed
+	-$(BIN)/python -m compileall -qq -j 0 .venv/lib
 	$(COMPILE)
 	@touch $@
