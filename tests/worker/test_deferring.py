@@ -102,7 +102,7 @@ def offer(price):
     return {
         "url": "https://shop.example/p/1",
         "html": html,
-        "fetched_at": f"2026-02-01T09:{price:02}:00+09:00",
+        "fetched_at": f"2026-02-01T09:00:00.{price:03}+09:00",
     }
 
 

@@ -25,9 +25,9 @@ from issuetracker.worker.runtime.loops import retry_on_outage
 from issuetracker.worker.runtime.pressure import Pressure
 
 MAX_UNREAD = 10_000
-MAX_UNREAD_OF_HOST = 16
+MAX_UNREAD_OF_HOST = 64
 MAX_HOSTS_CATCHING_UP = 8
-PAGES_AT_ONCE = 32
+PAGES_AT_ONCE = 16  # A page that comes meanwhile is committed with them.
 PAGES_A_ROUND_WHILE_BEHIND = 8
 ROUND_SECONDS = 1.0
 
@@ -78,7 +78,9 @@ class Deferring:
         if host in self._waiting:
             with self._working_on([host]):
                 async with self._catching_up:
-                    await self._read(await retry_on_outage(partial(unread.claim_host, self.db, host)))
+                    pages = await retry_on_outage(partial(unread.claim_host, self.db, host))
+                    for start in range(0, len(pages), PAGES_AT_ONCE):
+                        await self._read(pages[start : start + PAGES_AT_ONCE])
                 self._total -= self._waiting.pop(host, 0)
 
     async def read_some(self) -> float:
