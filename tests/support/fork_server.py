@@ -1,7 +1,7 @@
 """Starts the command in a fork of a process that has already imported the libraries, which is most of a start.
 
-The fork runs the installed script in the caller's environment, directory and streams. It imports the product
-afresh, and ends as any Python process does.
+The fork runs the installed script in the caller's environment, directory and streams. It ends as any Python
+process does.
 """
 
 import gc
@@ -50,12 +50,12 @@ class Fork:
 
 
 class ForkServer:
-    def __init__(self, libraries, environment):
+    def __init__(self, modules, environment):
         self._requests, theirs = socket.socketpair()
         with theirs:
             # Python notes at its start whether a stream can seek, and a pipe cannot.
             self._server = subprocess.Popen(
-                [sys.executable, "-P", __file__, *libraries],
+                [sys.executable, "-P", __file__, *modules],
                 env=environment,
                 stdin=theirs,
                 stdout=subprocess.PIPE,
@@ -78,15 +78,13 @@ class ForkServer:
         self._server.communicate()
 
 
-def _import(libraries):
+def _import(modules):
     from issuetracker.cli.startup import import_structlog_alone, start_lean
 
     start_lean()
     import_structlog_alone()
-    for name in libraries:
+    for name in modules:
         import_module(name)
-    for name in [name for name in sys.modules if name.partition(".")[0] == "issuetracker"]:
-        del sys.modules[name]
     assert len(os.listdir("/proc/self/task")) == 1, "a library has started a thread, which no fork would have"  # noqa: PTH208
     gc.freeze()  # Or a fork's collector would copy every page.
 

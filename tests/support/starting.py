@@ -13,18 +13,11 @@ from tests.support.fork_server import ForkServer
 COMMAND = str(Path(sys.executable).with_name("issuetracker"))
 
 _LIBRARIES = (
-    *("ada_url", "aiodns", "aiohttp.web", "aiokafka.admin", "asyncpg", "jinja2", "orjson"),
-    *(
-        "platformdirs",
-        "prometheus_client",
-        "protego",
-        "psutil",
-        "pydantic_settings",
-        "re2",
-        "typer",
-        "uvloop",
-    ),
+    *("ada_url", "aiodns", "aiohttp.web", "aiokafka.admin", "asyncpg", "jinja2", "orjson", "platformdirs"),
+    *("prometheus_client", "protego", "psutil", "pydantic_settings", "re2", "typer", "uvloop"),
 )
+# Every other command imports the product afresh. tests/deploy/test_image.py starts the daemon from nothing.
+_DAEMON = ("issuetracker.cli.app", "issuetracker.web.server", "issuetracker.worker.daemon")
 _MODEL_LIBRARIES = {"anthropic": ("anthropic",), "openai": ("openai",), "gemini": ("google.genai",)}
 
 
@@ -79,11 +72,13 @@ class ForkingStarter(Starter):
         inherited = _read_by_libraries(os.environ)
         if arguments[0] != COMMAND or _read_by_libraries(environment) != inherited:
             return None
-        libraries = _LIBRARIES + _MODEL_LIBRARIES.get(environment.get("LLM_PROVIDER"), ())
-        key = libraries, frozenset(inherited.items())
+        modules = _LIBRARIES + _MODEL_LIBRARIES.get(environment.get("LLM_PROVIDER"), ())
+        if arguments[1:2] == ["run"]:
+            modules += _DAEMON
+        key = modules, frozenset(inherited.items())
         with self._lock:
             if key not in self._servers:
-                self._servers[key] = ForkServer(libraries, inherited)
+                self._servers[key] = ForkServer(modules, inherited)
             return self._servers[key]
 
 
