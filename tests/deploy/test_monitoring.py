@@ -14,8 +14,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.support.deploy_tools import DEPLOY, ROOT, program, run, yaml_documents
 from tests.support.model_server import ModelServer
 from tests.support.news_site import PAGE_RULE, raw_articles, redesigned_article
+from tests.support.ports import free_port
 from tests.support.postgres import PrivateServer
-from tests.support.product import Product, free_port, wait_for
+from tests.support.product import Product, wait_for
 from tests.support.topics import produce
 
 ALERTS = DEPLOY / "prometheus/alerts.yml"

@@ -4,7 +4,6 @@ import copy
 import json
 import os
 import signal
-import socket
 import sys
 import tarfile
 import time
@@ -19,15 +18,11 @@ from issuetracker.settings import Settings
 from issuetracker.store.database import Database
 from issuetracker.store.migrate import migrate
 from tests.support.http_client import Client
+from tests.support.ports import free_port
 from tests.support.postgres import run_apart, run_sql
 from tests.support.starting import COMMAND, Starter, without_settings
 
 MAX_WAIT_SECONDS = 90
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def wait_for(condition, what="the condition", seconds=MAX_WAIT_SECONDS):

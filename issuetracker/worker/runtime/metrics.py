@@ -79,6 +79,7 @@ class Metrics:
 
     def _start_series(self) -> None:
         """A series that appears with its first event hides that event from rate() and increase()."""
+        self.pages.labels("deferred", "none")
         for code, handling in CATALOGUE.items():
             self.failures.labels(code, handling.failure_class, handling.metric_label)
         for labels in product((LLM_SOURCE, HEURISTIC_SOURCE), ("proposed", "enabled", "refused", "failed")):

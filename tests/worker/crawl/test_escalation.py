@@ -8,7 +8,8 @@ import pytest
 from tests.support import shop_site
 from tests.support.model_server import ModelServer
 from tests.support.news_site import PAGE_RULE, Reply, Site, article, title
-from tests.support.product import free_port, wait_for
+from tests.support.ports import free_port
+from tests.support.product import wait_for
 from tests.support.topics import wait_until_idle
 from tests.support.wire_server import reply, wire_server
 

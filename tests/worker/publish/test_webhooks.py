@@ -16,7 +16,8 @@ from issuetracker.worker.publish.webhooks.sending import sending_webhooks, tidy_
 from issuetracker.worker.runtime.metrics import Metrics
 from tests.support.http_client import Client
 from tests.support.news_site import PAGE_RULE, Reply, raw_articles
-from tests.support.product import free_port, wait_for
+from tests.support.ports import free_port
+from tests.support.product import wait_for
 from tests.support.webhook_receiver import SECRET, Receiver
 
 
