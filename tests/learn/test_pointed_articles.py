@@ -220,6 +220,20 @@ def test_a_signpost_is_left_out_whatever_its_label_on_the_next_page(count):
         assert body_of(proposal, build(7, label)) == paragraphs(7)
 
 
+def test_bold_headlines_among_the_paragraphs_do_not_cost_a_sentence_its_bold_link():
+    def build(n, line):
+        return article(
+            n, f'<div class="story">{in_tags("p", [*paragraphs(n)[:2], line, *paragraphs(n)[2:]])}</div>'
+        )
+
+    [proposal] = learn(
+        site(lambda n: build(n, f'<strong><a href="/a/{n + 20}">{headline(n + 20)}</a></strong>'))
+    )
+    unseen = build(7, 'He met <strong><a href="/who/4">the pilot</a></strong> on the quay.')
+    assert "He met the pilot on the quay." in body_of(proposal, unseen)
+    assert body_of(proposal, build(7, f'<b><a href="/a/9">{headline(9)}</a></b>')) == paragraphs(7)
+
+
 def test_a_line_is_left_out_whatever_number_it_has():
     def build(n):
         return article(

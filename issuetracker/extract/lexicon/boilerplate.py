@@ -31,7 +31,10 @@ CONTACTS = (
     r"|페이스북|앱|e-?mail|tel)(?![가-힣])"
 )
 NEWSROOM_CONTACTS = r"제보|(?:카카오 ?톡|카톡).*(?:@|검색|채널|친구)"
-ATTACHMENTS = r"^\W*(?:첨부(?: ?파일)?|attachments?)\b.*\.(?:hwpx?|pdf|docx?|xlsx?|pptx?|zip|jpe?g|png)\b"
+FILE_TYPES = "hwpx?|pdf|docx?|xlsx?|pptx?|zip|jpe?g|png"
+ATTACHMENTS = rf"^\W*(?:첨부(?: ?파일)?|attachments?)\b.*\.(?:{FILE_TYPES})\b"
+# The words of a link to what a notice asks its readers to fill in or fetch.
+FORM_LINKS = "신청|접수|다운로드|내려받기|첨부|서식|공고"
 AD_LABELS = (
     r"^\W*(?:ad|advert(?:isement|ising)?|anzeige|werbung|publicité|publicidade?|annonse|광고|広告|广告)\W*$"
 )

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from lxml.html import HtmlElement
 
+from issuetracker.extract.document.layout import Layout
 from issuetracker.extract.document.text import key_of, width
 from issuetracker.learn.labels.roles import FLOW_TAGS, Labelled
 from issuetracker.learn.labels.vocabulary import (
@@ -117,12 +118,12 @@ def _is_ordinary(sample: Sample, css: str) -> bool:
     if is_plain_tag(step) or step.startswith(("[rel=", "a[rel=")):
         return True
     links = (each for each in sample.document.select(css) if each.tag == "a")
-    is_in_sentence = (
-        key_of(paragraph.text_content()) != key_of(link.text_content())
-        for link in links
-        for paragraph in link.iterancestors("p")
-    )
-    return not names_boilerplate(css) and ":only-child" not in step and any(is_in_sentence)
+    return not names_boilerplate(css) and any(_shares_its_line(sample.layout, link) for link in links)
+
+
+def _shares_its_line(layout: Layout, element: HtmlElement) -> bool:
+    span, lines = layout.span(element), layout.lines_in(element)
+    return bool(span) and (not lines or range(lines[0].runs.start, lines[-1].runs.stop) != span)
 
 
 def _is_junk(page: Labelled, element: HtmlElement) -> bool:
@@ -172,10 +173,6 @@ def _by_content(page: Labelled, element: HtmlElement) -> Iterator[Name]:
         yield Name(7, "div:has(> img)")
     elif element.tag != "p" and _is_stock_box(page, element):
         yield from (name for name in names_of(element) if "[style=" in name.css)
-    path = [element, *islice(element.iterancestors(), 2)]
-    tags = [str(each.tag) for each in reversed(path)]
-    if tags[0] == "p" and "a" in tags and {"strong", "b"}.intersection(tags):
-        yield Name(6, "p > " + " > ".join(f"{tag}:only-child" for tag in tags[1:]))
     if not is_pointer(element.text_content().strip()):  # That goes with its links, as a stock line.
         yield from _by_phrase(page, element)
 

@@ -94,7 +94,7 @@ class PageLoader:
         as_asked = as_detected = (await self.reader.read(page)).reading
         if page.target_type:
             as_detected = (await self.reader.read(replace(page, target_type=None))).reading
-        if error := retirement(job, page.url, as_asked, as_detected):
+        if error := retirement(job, page, as_asked, as_detected):
             raise error
 
     async def _as_what_it_is(self, job: Job, as_list: ReadResult) -> ReadResult:

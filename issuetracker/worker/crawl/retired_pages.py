@@ -5,6 +5,7 @@ from urllib.parse import unquote, urlsplit
 
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, failure_class
 from issuetracker.domain.jobs import Job
+from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading
 from issuetracker.domain.record_types import LIST, PAGE
 from issuetracker.domain.urls import public_url, same_site, url_id
@@ -19,16 +20,19 @@ def is_led_away(job: Job, url: str) -> bool:
     return record_id is not None and url_id(url) not in (record_id, url_id(job.url))
 
 
-def retirement(job: Job, url: str, as_asked: Reading, as_detected: Reading) -> CrawlError | None:
-    """The failure for a job that was led away to `url`, if that page says that the job's own is no more."""
-    error = as_detected.error
+def retirement(job: Job, page: RawPage, as_asked: Reading, as_detected: Reading) -> CrawlError | None:
+    """The failure for a job that was led away to `page`, if that says that the job's own is no more."""
+    url, error = page.url, as_detected.error
+    if not same_site(url, job.url):
+        return None
     if (error and failure_class(error) is not FailureClass.NEEDS_RULE) or _asks_to_log_in(job.url, url):
         return None
     if as_asked.error is None and as_asked.target_type != LIST and _is_sibling(job.url, url):
         return None  # A product that recommends many others can pass for a list.
-    # An empty category, or a home page that is all pictures, shows no list.
+    # An empty category, or a home page that is all pictures, shows no list. Nor does a notice of works,
+    # but the redirect to that is temporary.
     is_bare = as_detected.target_type == PAGE and error is not None and as_asked.error is not None
-    if as_detected.target_type == LIST or (is_bare and has_list_address(url) and same_site(url, job.url)):
+    if as_detected.target_type == LIST or (is_bare and page.moved and has_list_address(url)):
         why = f"{public_url(job.url)} redirects to a list or home page, {public_url(url)}"
         return CrawlError(Code.NOT_FOUND, why)
     return None

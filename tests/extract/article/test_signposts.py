@@ -52,10 +52,26 @@ def test_teasers_go_from_the_end_even_before_a_copyright_line():
         (f"<p>More: {link('https://quay.example/timetables/winter')}</p>", 1),
         (f"▶ {link('신청하기')}", 1),
         (f"▶ {KOREAN}", 1),
+        (f"▶ {link('2026년 청년창업 지원사업 안내문.hwp')}", 1),
+        (f"☞ {link('청년창업 지원사업 온라인 신청 바로가기')}", 1),
+        (f"☞ {link(KOREAN)} (3월 5일 마감)", 1),
+        ('<h2>Related documents</h2><p><a href="/tender.pdf">What the tender asks for</a></p>', 2),
+        ('<ol><li><a href="#s">Early sonar</a></li></ol><h2>Related work</h2><h3>Early sonar</h3>', 3),
     ],
 )
 def test_the_writers_own_lines_stay(markup, lines):
     assert len(body(inside=markup)) == len(body(after=markup)) == 2 + lines
+
+
+def test_a_label_that_has_its_link_takes_no_more():
+    after = f"<p>Read more: {link(OTHER)}</p><h2>{link(HEADLINE)}</h2>"
+    assert body(inside=after) == [FIRST, HEADLINE, LAST]
+
+
+@pytest.mark.parametrize("markup", ['<b><a href="/a/2">{}</a></b>', '<a href="/a/2"><strong>{}</strong></a>'])
+def test_a_bold_link_goes_only_if_it_is_a_whole_paragraph(markup):
+    bold = markup.format(HEADLINE)
+    assert body(inside=f"<p>{bold}</p><p>{bold}, they say.</p>") == [FIRST, f"{HEADLINE}, they say.", LAST]
 
 
 def test_a_marked_link_amid_the_text_stays():

@@ -21,7 +21,7 @@ LOOSE_RULE = Rule("127.0.0.1", "product", {"name": {"css": "h1"}, "price": {"css
 # Where /goods/17 leads, what that sends, and whether the product is then missed.
 DESTINATIONS = [
     ("/", CARDS, True),
-    ("/index.html", PROSE, True),
+    ("/index.html", PROSE, False),
     ("/chairs", CARDS, True),
     ("/goods/list.php?cate_no=24", CARDS, True),
     ("/category/17", CARDS, True),
@@ -43,8 +43,8 @@ async def test_only_a_redirect_to_a_list_or_home_page_is_a_miss(site):
     rules = []
     async with open_pipeline(settings, None, PipelineOptions(file_rules=rules)) as pipeline:
 
-        async def is_missed(path, reply, target_type="product", read_at=url):
-            site.pages |= {"/goods/17": Reply(status=302, headers={"Location": path}), path: reply}
+        async def is_missed(path, reply, target_type="product", read_at=url, status=302):
+            site.pages |= {"/goods/17": Reply(status=status, headers={"Location": path}), path: reply}
             trail = Trail(watched=True, record_id=read_at and url_id(read_at))
             validators = {"last-modified": "Sun, 01 Mar 2026 00:00:00 GMT"}
             job = Job(url, target_type=target_type, role=Role.ITEM, validators=validators, trail=trail)
@@ -55,6 +55,7 @@ async def test_only_a_redirect_to_a_list_or_home_page_is_a_miss(site):
         for target_type in ("product", None):
             missed = {path: await is_missed(path, reply, target_type) for path, reply, _ in DESTINATIONS}
             assert missed == {path: expected for path, _, expected in DESTINATIONS}
+        assert await is_missed("/index.html", PROSE, status=301)
         # An address that has always redirected there is not led away.
         assert not await is_missed("/chairs", CARDS, read_at=site.url("/chairs"))
         assert not await is_missed("/chairs", CARDS, read_at=None)
