@@ -19,6 +19,7 @@ _NOUNS = {
     "records": "record",
     "raw_pages": "raw page",
     "parked_pages": "parked page",
+    "unread_pages": "unread page",
     "failures": "dead letter",
     "jobs": "job",
     "sources": "source",

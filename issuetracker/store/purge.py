@@ -64,6 +64,7 @@ async def count_stored(db: Queries, host: str) -> Counter[str]:
     row = await db.fetchrow(
         """SELECT (SELECT count(*) FROM records WHERE host = $1) AS records,
                   (SELECT count(*) FROM parked_pages WHERE host = $1) AS parked_pages,
+                  (SELECT count(*) FROM unread_pages WHERE host = $1) AS unread_pages,
                   (SELECT count(*) FROM failures WHERE host = $1) AS failures,
                   (SELECT count(*) FROM jobs WHERE host = $1) AS jobs,
                   (SELECT count(*) FROM sources WHERE host = $1) AS sources,

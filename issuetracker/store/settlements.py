@@ -181,8 +181,9 @@ async def _close_jobs(db: Queries, results: Sequence[Settled], first_read: Colle
             for key in _url_ids(settlement)
             # Reading a stored page again says nothing new about its address, unless it finds the record.
             if job
-            or (result.changed and (settlement.record or settlement.page_id in first_read))
-            or (settlement.kept and not settlement.kept.is_stored)
+            or (result.changed and settlement.record)
+            or settlement.page_id in first_read
+            or (settlement.kept and not settlement.kept.is_stored and not settlement.unread)
         ]
     await frontier.postpone(db, retries)
     await frontier.finish(db, finished)

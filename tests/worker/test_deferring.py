@@ -134,7 +134,7 @@ async def test_a_page_shows_nothing_until_it_is_read_and_then_has_the_same_outco
     rig.load.behind = True
     await rig.send(*pages)
     assert len(await rig.unread()) == len(pages)
-    assert {table for table, rows in (await rig.outcomes()).items() if rows} == {"raw_pages", "seen_urls"}
+    assert {table for table, rows in (await rig.outcomes()).items() if rows} == {"raw_pages"}
     await retention.enforce(rig.db, retention.Retention(0, 1e6, 1e6, 0, 1, 1e6))
     await rig.read_all()
     assert await rig.outcomes() == at_once
