@@ -158,7 +158,8 @@ class Rig:
 @asynccontextmanager
 async def rig_of(folder: Path, postgres: PrivateServer, pages: Pages, *arguments: str) -> AsyncIterator[Rig]:
     with fresh_database(postgres.url) as url, Product(folder, url) as product:
-        del product.settings["PARSE_PROCESSES"], product.settings["SAMPLE_WAIT"]
+        for shortened in ("PARSE_PROCESSES", "SAMPLE_WAIT", "RETRY_DELAY"):
+            del product.settings[shortened]
         product.settings["RAW_STORE_URL"] = (folder / "raw").as_uri()
         product.add_rule(RULED_HOST, replay.RULE)
         daemon = product.start("run", *arguments, LOG_LEVEL="error")
@@ -222,7 +223,7 @@ def main() -> None:
     parser.add_argument(
         "--ruled", type=int, default=1000, help="pages in each backlog of the host with a rule"
     )
-    parser.add_argument("--learning", type=float, default=10.0, help="seconds to watch the learners for")
+    parser.add_argument("--learning", type=float, default=30.0, help="seconds to watch the learners for")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, PrivateServer(Path(folder) / "data") as postgres:
         asyncio.run(measure(Path(folder), postgres, options))

@@ -14,6 +14,7 @@ LEASE_SECONDS = 40.0
 ENOUGH_SAMPLES = 5
 MAX_COUNTED_PAGES = 10_000  # Hosts on which more wait rank alike.
 OVERDUE_SECONDS = 600.0
+SETBACK_DISCOUNT = 50  # Each setback in a row divides the weight of a host's pages.
 
 # The page of an example is on its way. One that is slow to come starts another generation when it does.
 _FETCHING_EXAMPLE = f"""SELECT FROM examples e JOIN jobs j ON (j.crawl_id, j.url_id) = ({DAEMON_CRAWL}, e.url_id)
@@ -33,7 +34,7 @@ _OPEN = f"""
            $1 AND (requested OR model_after <= now()
                    AND NOT EXISTS ({_PENDING} AND source_name <> '{HEURISTIC_SOURCE}')) AS use_model,
            requested OR heuristic_after <= now() AND NOT EXISTS ({_PENDING}) AS use_heuristic,
-           attempted_at
+           attempted_at, setbacks AS refusals
     FROM generations g
     WHERE (wanted OR requested OR repair_rule_id IS NOT NULL) AND leased_until < now()
       AND ($4::text[] IS NULL OR host = ANY ($4))
@@ -92,7 +93,9 @@ async def shortlist(db: Queries, policy: ClaimPolicy, limit: int) -> Shortlist:
     """It looks at every host that wants a rule, so let one serve many claims."""
     [row] = await db.fetch(
         f"""WITH ready AS MATERIALIZED (
-                SELECT host, greatest(wanted_at, attempted_at) AS since, {_PAGES_WAITING} AS pages
+                -- Or busy hosts that cannot be learned would come round again before the others had a turn.
+                SELECT host, greatest(wanted_at, attempted_at) AS since,
+                       {_PAGES_WAITING} / {SETBACK_DISCOUNT} ^ least(refusals, 9) AS pages
                 FROM ({_OPEN}) open WHERE use_model OR use_heuristic)
             SELECT ARRAY(SELECT host FROM ready ORDER BY pages DESC, since LIMIT $5),
                    ARRAY(SELECT host FROM ready WHERE since < now() - make_interval(secs => $6)

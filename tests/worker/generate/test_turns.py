@@ -34,6 +34,12 @@ async def test_two_workers_take_each_host_once_by_how_many_pages_wait(db):
     assert await order(Turns(db), Turns(db)) == "dbcae"
 
 
+async def test_a_busy_host_that_could_not_be_learned_lets_the_untried_go_first(db):
+    await park(db, {"a": 40, "b": 1, "c": 300, "d": 300, "e": 2})
+    await db.execute("UPDATE generations SET setbacks = 1 + (host = 'd')::int WHERE host IN ('a', 'c', 'd')")
+    assert await order(Turns(db)) == "cebad"
+
+
 async def test_a_host_that_has_waited_long_gets_every_fourth_turn(db, monkeypatch):
     monkeypatch.setattr(turns, "SHORTLIST_HOSTS", 4)
     await park(db, {"x": 1, "y": 1} | dict(zip("abcdefg", range(9, 2, -1), strict=True)))
