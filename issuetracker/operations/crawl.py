@@ -308,7 +308,7 @@ class _Run:
 
     async def _learn(self) -> None:
         worker, hosts = self._worker, sorted(self._parked_hosts)
-        await worker.flush_tallies()
+        await worker.flush_tallies(is_last=True)
         if not hosts:
             return
         await worker.health.tend_repairs()

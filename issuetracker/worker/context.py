@@ -49,8 +49,8 @@ class Worker(Pipeline):
     def generating(self) -> Generating:
         return Generating(self.db, self.generator, self.sites, self.metrics, self.settings, self.stop)
 
-    async def flush_tallies(self) -> None:
-        await self.health.flush()
+    async def flush_tallies(self, *, is_last: bool = False) -> None:
+        await self.health.flush(is_last=is_last)
         counted = self.metrics.activity.copy()
         await presence.add_activity(self.db, counted)
         self.metrics.activity -= counted
@@ -90,4 +90,4 @@ async def open_worker(
         finally:
             await writer.close()
             with suppress(StorageUnavailable):
-                await worker.flush_tallies()
+                await worker.flush_tallies(is_last=True)

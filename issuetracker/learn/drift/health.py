@@ -36,7 +36,7 @@ class Health:
     @property
     def alarm(self) -> str | None:
         """What has gone wrong, or None while the rule is well."""
-        rows = self.symptoms()
+        rows = self.symptoms() if self.raised else []
         messages = []
         for symptom in self.raised:
             kind, _, name = symptom.partition(":")

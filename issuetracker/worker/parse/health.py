@@ -1,8 +1,9 @@
 """Feeds what rules did on pages into their health, and acts on alarms."""
 
 import asyncio
-from collections import defaultdict, deque
-from dataclasses import replace
+import time
+from collections import deque
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 import structlog
@@ -18,6 +19,8 @@ from issuetracker.store.settlements import Settled
 from issuetracker.worker.parse.reader import ReadResult
 
 MAX_OBSERVATIONS_A_FLUSH = 32
+HOSTS_JUDGED_EARLY = 8  # At each flush, beside those that are due.
+MAX_WAIT_SECONDS = 30.0
 # A rule that was enabled automatically is on probation until it is past both of these.
 PROBATION_PAGES = 100
 PROBATION_TIME = timedelta(days=1)
@@ -25,32 +28,51 @@ PROBATION_TIME = timedelta(days=1)
 log = structlog.get_logger()
 
 
+@dataclass(slots=True)
+class _Unjudged:
+    """One rule's latest pages of one host."""
+
+    record_type: RecordType
+    due_at: float
+    pages: deque[Observation] = field(default_factory=lambda: deque(maxlen=MAX_OBSERVATIONS_A_FLUSH))
+
+
 class HealthMonitor:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._observed: dict[health.Key, deque[Observation]] = defaultdict(
-            lambda: deque(maxlen=MAX_OBSERVATIONS_A_FLUSH)
-        )
-        self._types: dict[int, RecordType] = {}  # By the id of the rule.
+        self._unjudged: dict[health.Key, _Unjudged] = {}  # The one that has waited longest comes first.
 
     def observe(self, result: ReadResult, settled: Settled | None = None) -> None:
         if settled and settled.settlement.held_back:
             return  # No rule is to blame for what it makes of a wall.
         rule, observation = result.reading.rule, result.reading.observation
         if rule and rule.id is not None and observation and result.page:
-            self._observed[rule.id, host_of(result.page.url)].append(observation)
-            self._types[rule.id] = result.type_named(rule.target_type)
+            key, record_type = (rule.id, host_of(result.page.url)), result.type_named(rule.target_type)
+            if key not in self._unjudged:
+                self._unjudged[key] = _Unjudged(record_type, time.monotonic() + MAX_WAIT_SECONDS)
+            unjudged = self._unjudged[key]
+            unjudged.record_type = record_type
+            unjudged.pages.append(observation)
+            if not observation.ok or len(unjudged.pages) >= MAX_OBSERVATIONS_A_FLUSH // 2:
+                unjudged.due_at = 0.0
 
-    async def flush(self) -> None:
-        if not self._observed:
+    async def flush(self, *, is_last: bool = False) -> None:
+        """Judging a host costs as much as reading a page, so among many hosts each gathers a few pages first."""
+        began = time.monotonic()
+        keys = [
+            key
+            for place, (key, unjudged) in enumerate(self._unjudged.items())
+            if is_last or place < HOSTS_JUDGED_EARLY or unjudged.due_at <= began
+        ]
+        if not keys:
             return
         # Health is a sample. What an outage drops here is soon replaced.
-        observed, types, self._types = dict(self._observed), self._types, {}
-        self._observed.clear()
+        taken = {key: self._unjudged.pop(key) for key in keys}
         async with rules.acting_as(self._db, "drift monitor") as connection:
             updates = []
-            for (rule_id, host), row in (await health.lock(connection, list(observed))).items():
-                now = advance(Health.from_json(row["health"]), list(observed[rule_id, host]), types[rule_id])
+            for (rule_id, host), row in (await health.lock(connection, keys)).items():
+                unjudged = taken[rule_id, host]
+                now = advance(Health.from_json(row["health"]), list(unjudged.pages), unjudged.record_type)
                 await asyncio.sleep(0)  # With many hosts, the parsers would wait for their next pages.
                 updates.append((rule_id, host, now.to_json(), now.alarm))
                 if now.alarm and not row["alarm"]:
