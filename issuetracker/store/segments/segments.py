@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 
 import structlog
 
@@ -33,11 +34,11 @@ class Place:
 
 
 async def write(
-    db: Database, store: str, records: Mapping[str, bytes], hosts: Iterable[str]
+    db: Database, store: str, records: Mapping[str, Sequence[bytes]], hosts: Iterable[str]
 ) -> dict[str, Place]:
     """One new segment of these WARC records, by page id. It is swept unless a transaction calls `adopt`."""
     name = f"{datetime.now(UTC):%Y-%m-%dT%H}/{new_page_id()}.warc"
-    data = b"".join(records.values())
+    data = b"".join(chain.from_iterable(records.values()))
     segment_id = await db.fetchval(
         "INSERT INTO raw_segments (store, name, bytes, hosts) VALUES ($1, $2, $3, $4) RETURNING id",
         store,
@@ -47,9 +48,9 @@ async def write(
     )
     await db.stores.open(store).put(name, data)
     places, offset = {}, 0
-    for page_id, record in records.items():
-        places[page_id] = Place(segment_id, offset, len(record))
-        offset += len(record)
+    for page_id, pieces in records.items():
+        places[page_id] = Place(segment_id, offset, length := sum(map(len, pieces)))
+        offset += length
     return places
 
 

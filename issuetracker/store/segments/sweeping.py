@@ -86,7 +86,8 @@ async def _move(db: Database, pages: Sequence[Row], store: str) -> None:
     segments.report_missing(page for page in pages if page["id"] not in records)
     if not (pages := [page for page in pages if page["id"] in records]):
         return
-    places = await segments.write(db, store, records, (host_of(page["url"]) for page in pages))
+    whole = {page_id: [record] for page_id, record in records.items()}
+    places = await segments.write(db, store, whole, (host_of(page["url"]) for page in pages))
     moves = [(p["id"], p["segment_id"], places[p["id"]].segment_id, places[p["id"]].offset) for p in pages]
     async with db.transaction() as tx:
         moved = await tx.fetch(

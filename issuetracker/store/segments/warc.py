@@ -43,7 +43,8 @@ def _opening(page_id: str) -> bytes:
     )
 
 
-def record(page_id: str, page: RawPage, body: Packed) -> bytes:
+def record(page_id: str, page: RawPage, body: Packed) -> tuple[bytes, ...]:
+    """In pieces, so that the body is copied only into its segment."""
     headers = http_headers(page, len(body.data)) | {"content-encoding": body.coding}
     lines = [f"HTTP/1.1 {http_status(page)}", *map(": ".join, headers.items())]
     http = "\r\n".join(lines).encode(errors="replace")
@@ -53,7 +54,7 @@ def record(page_id: str, page: RawPage, body: Packed) -> bytes:
         "Content-Type: application/http; msgtype=response\r\n"
         f"Content-Length: {len(http) + len(_END) + len(body.data)}"
     )
-    return b"".join((_opening(page_id), warc.encode(errors="replace"), _END, http, _END, body.data, _END))
+    return _opening(page_id), warc.encode(errors="replace"), _END, http, _END, body.data, _END
 
 
 def is_record_of(page_id: str, data: bytes, length: int) -> bool:

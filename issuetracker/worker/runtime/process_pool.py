@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import os
 import pickle
 import signal
 import socket
@@ -18,6 +19,7 @@ from typing import Self, TypeVar, TypeVarTuple, cast
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.worker.runtime.places import Place, Places, Work
 from issuetracker.worker.runtime.pool_child import FRAME
+from issuetracker.worker.runtime.tuning import PARSER_ENVIRONMENT
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
@@ -55,7 +57,10 @@ class _Process:
         with theirs:
             command = [sys.executable, "-P", "-W", "ignore", "-m", "issuetracker.worker.runtime.pool_child"]
             self._child = subprocess.Popen(
-                [*command, *modules], stdin=theirs.fileno(), stdout=subprocess.DEVNULL
+                [*command, *modules],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                env={**PARSER_ENVIRONMENT, **os.environ},
             )
         self.last_used = time.monotonic()
         self.last_learned = False

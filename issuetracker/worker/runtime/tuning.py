@@ -3,12 +3,19 @@
 import ctypes
 import gc
 import os
+import struct
 import sys
 from contextlib import suppress
 
+# A page's tree is walked several times, and in a virtual machine that is faster on huge pages.
+PARSER_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _KEPT_FREE_BYTES = 32 * 1024 * 1024
-_LARGEST_REUSED_BLOCK_BYTES = 4 * 1024 * 1024
+_LARGEST_REUSED_BLOCK_BYTES = 8 * 1024 * 1024  # More than a usual segment of raw pages.
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # Python has no function for this system call.
+_SCHED_ATTR = struct.Struct("IIQiIQQQ")
+_TIME_SLICE_NANOSECONDS = 30_000_000  # A batch of pages, where the default is one page.
 _NICENESS = 5  # A third of another's share, so that a busy machine still learns.
 
 
@@ -28,6 +35,14 @@ def prefer_throughput() -> None:
     with suppress(OSError, AttributeError):
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            _lengthen_time_slice()
+
+
+def _lengthen_time_slice() -> None:
+    """Linux heeds it from 6.12 on. Our share of the CPU stays the same."""
+    if call := _SCHED_SETATTR.get(os.uname().machine):
+        wanted = _SCHED_ATTR.size, os.SCHED_BATCH, 0, os.nice(0), 0, _TIME_SLICE_NANOSECONDS, 0, 0
+        ctypes.CDLL(None).syscall(call, 0, _SCHED_ATTR.pack(*wanted), 0)
 
 
 def lower_thread_priority() -> None:
