@@ -1,8 +1,10 @@
 """The failure catalogue: every way a page can fail, and what is done about it."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 from issuetracker.domain.text import storable
 
@@ -106,6 +108,18 @@ class CrawlError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+class LackingFields(CrawlError):
+    """A PARSE_FAILURE that knows which fields caused it, so that a drift alarm can name them."""
+
+    paths: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, paths: Iterable[str], message: str) -> Self:
+        error = cls(Code.PARSE_FAILURE, message)
+        error.paths = tuple(dict.fromkeys(paths))
+        return error
 
 
 def failure_class(error: CrawlError) -> FailureClass:

@@ -1,12 +1,12 @@
 """Compressed bodies: making them, and opening them without trusting what they expand to."""
 
 import sys
-from dataclasses import replace
 from typing import Protocol
 
 import brotli
 from isal import isal_zlib
 
+from issuetracker.domain.copying import evolve
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import MAX_PAGE_BYTES, Packed, RawPage
 
@@ -44,7 +44,7 @@ def packed_only(page: RawPage) -> RawPage:
     if page.packed and not page.body and not page.continuations:
         return page
     parts = tuple(map(packed_only, page.continuations))
-    return replace(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
+    return evolve(page, body=b"", packed=page.packed or pack(page.body), continuations=parts)
 
 
 def unpack(packed: Packed) -> bytes:
@@ -59,7 +59,7 @@ def unpack(packed: Packed) -> bytes:
 
 def unpacked(page: RawPage) -> RawPage:
     """The page with its body, where its packed form stood in for that."""
-    return replace(page, body=unpack(page.packed)) if page.packed and not page.body else page
+    return evolve(page, body=unpack(page.packed)) if page.packed and not page.body else page
 
 
 def is_blank(page: RawPage) -> bool:

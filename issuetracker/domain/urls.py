@@ -87,8 +87,12 @@ def _plain(url: str) -> re.Match[str] | None:
 
 def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
     """Where a link on the page at `base` leads, or None if not to an http(s) address."""
-    if _plain(href):
-        return href
+    if href.startswith("/") and (page := _plain(base)):
+        whole = f"{base.partition('/')[0]}{href}" if href.startswith("//") else page[1] + href
+    else:
+        whole = href
+    if _plain(whole):
+        return whole
     if encoding != "utf-8" and not href.isascii():
         # A browser writes the query, and only the query, in the page's own encoding.
         address, hash_mark, fragment = href.partition("#")
@@ -106,6 +110,8 @@ def resolve_link(base: str, href: str, encoding: str = "utf-8") -> str | None:
 @lru_cache(maxsize=1024)
 def host_of(url: str) -> str:
     """The normal form of a URL's host: lower case, IDNA, no port, brackets or trailing dot."""
+    if plain := _plain(url):
+        return plain[2].partition(":")[0]
     return _parse(url)["host"].strip("[]")
 
 
@@ -146,6 +152,8 @@ def has_session(url: str) -> bool:
 @lru_cache(maxsize=1024)
 def public_url(url: str) -> str:
     """The address that a record carries: no credentials, fragment or tracking parameters."""
+    if (plain := _plain(url)) and not plain[4]:
+        return url
     parts = _parse(url)
     parameters = [part for part in (parts["query"] or "").split("&") if part and not _TRACKING.match(part)]
     query = "?" + "&".join(parameters) if parameters else ""

@@ -21,8 +21,8 @@ MAX_NOTICE_CHARS = 2000  # A dated text that is longer is an article, at however
 WINDOW_SECONDS = 24 * 3600.0
 
 # What a wall prints anew for each request: the address asked for, the time, a request's id.
-_ADDRESS = re.compile(r"/[\w/%.?=&:-]+", re.ASCII)
-_TIME_OR_ID = re.compile(r"\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}", re.ASCII)
+_ADDRESS = re.compile(rb"/[\w/%.?=&:-]+")
+_TIME_OR_ID = re.compile(rb"\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}")
 _AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF-:", b"0" * 23)
 _RUN_OF_ZEROS = re.compile(b"000000*")
 _MAX_MASKED_CHARS = 6000
@@ -68,21 +68,26 @@ class Finding:
 
 
 def hash_of(*parts: object) -> int:
-    data = "\x00".join(map(str, parts)).encode(errors="replace")
+    """Bytes stand for the text that they spell."""
+    data = b"\x00".join(
+        [part if type(part) is bytes else str(part).encode(errors="replace") for part in parts]
+    )
     return int.from_bytes(hashlib.sha256(data).digest()[:8], signed=True)
 
 
-def steady(text: str) -> str:
+def steady(text: str) -> bytes:
+    """In UTF-8, ready to be hashed."""
+    data = text.encode(errors="replace")
     if len(text) > _MAX_MASKED_CHARS:
-        return text
-    text = _ADDRESS.sub("", text)
+        return data
+    data = _ADDRESS.sub(b"", data)
     # The pattern is slow on prose. Only a run of such characters can match, and `translate` finds those quickly.
-    zeros, done = text.encode("ascii", "replace").translate(_AS_ZEROS), 0
-    pieces: list[str] = []
-    for run in _RUN_OF_ZEROS.finditer(zeros):
-        pieces += text[done : run.start()], _TIME_OR_ID.sub("", text[run.start() : run.end()])
+    pieces: list[bytes] = []
+    done = 0
+    for run in _RUN_OF_ZEROS.finditer(data.translate(_AS_ZEROS)):
+        pieces += data[done : run.start()], _TIME_OR_ID.sub(b"", data[run.start() : run.end()])
         done = run.end()
-    return "".join((*pieces, text[done:]))
+    return b"".join((*pieces, data[done:]))
 
 
 def subject_of(url: str) -> int:
@@ -126,7 +131,7 @@ def trace_of(url: str, page: RawPage, reading: Reading, job: Job | None) -> Trac
     if isinstance(content, Article) and not is_long and not redirected:
         # Breaking news and photo series share a body too, but do not put it in place of an article.
         body = steady(content.main_content)
-        marks.append(Mark(hash_of(host, "body", body), None, f'show one text, "{body[:100]}"'))
+        marks.append(Mark(hash_of(host, "body", body), None, f'show one text, "{body.decode()[:100]}"'))
     return Trace(without_credentials(url), subject, tuple(marks), redirected, job) if marks else None
 
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.copying import evolve
+from issuetracker.domain.failures import Code, CrawlError, LackingFields
 from issuetracker.domain.readings import Observation, Reading, ReadOptions
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT, RecordType, ValueType
 from issuetracker.domain.records import Content, Record, UserContent, Via
@@ -16,7 +17,7 @@ from issuetracker.extract.document.tree import Document
 from issuetracker.extract.listing.paging import next_list_page
 from issuetracker.extract.listing.rule import list_readings, read_links
 from issuetracker.extract.product.read import read_product
-from issuetracker.extract.rules.apply import LackingFields, as_json, read_fields, require_fields
+from issuetracker.extract.rules.apply import as_json, read_fields, require_fields
 from issuetracker.extract.rules.compiled import CompiledRule, compile_rule
 from issuetracker.extract.rules.observation import failed, field_reading, field_readings
 from issuetracker.extract.rules.values import Page
@@ -41,8 +42,8 @@ def attempt(page: Page, record_type: RecordType, rule: Rule | None, options: Rea
         return Reading(name, error=error, rule=rule, observation=observation)
     record, fields = reading.record, reading.observation.fields if reading.observation else {}
     if record and (record.via is Via.RULE or any(field.length for field in fields.values())):
-        record = replace(record, rule_id=rule.id, rule_version=rule.version)
-    return replace(reading, record=record, rule=rule)
+        record = evolve(record, rule_id=rule.id, rule_version=rule.version)
+    return evolve(reading, record=record, rule=rule)
 
 
 def record_of(document: Document, via: Via, content: Content) -> Record:
@@ -64,7 +65,8 @@ def _with_user_fields(page: Page, rule: CompiledRule, reading: Reading, record: 
         require_fields(page, found)
         if not (rule.record_type.is_built_in or any(each.is_filled for each in found)):
             tried = ", ".join(map(str, rule.user_fields))
-            raise LackingFields.of(rule.user_fields, f"the rule found no value for {tried}")
+            paths = (field.name for field in rule.user_fields)
+            raise LackingFields.of(paths, f"the rule found no value for {tried}")
     except CrawlError as error:
         return Reading(reading.target_type, error=error, observation=failed(observation, error))
     if isinstance(record.content, UserContent):

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.copying import evolve
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
@@ -95,7 +96,7 @@ class _PageReader:
         if self._options.survey:
             reading = replace(reading, survey=survey_page(document, metadata, reading))
         digest = text_digest(document, reading.record)
-        return replace(reading, frame_url=framed_url(document, reading.error), text_digest=digest)
+        return evolve(reading, frame_url=framed_url(document, reading.error), text_digest=digest)
 
     def _type(self, name: str) -> RecordType | None:
         return self._options.types.get(name) or BUILT_IN_TYPES.get(name)

@@ -252,8 +252,8 @@ class _Run:
             given = job.role is Role.GIVEN
             if self._is_held(result, job, given):
                 continue
-            if result.record:
-                line = result.record.to_json()
+            if result.data:
+                line = result.data
             elif result.record_id:
                 self._to_load.append((result.record_id, given))
                 continue

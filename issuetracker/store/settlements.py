@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from issuetracker.domain.failures import CrawlError, failure_json
 from issuetracker.domain.jobs import Role
@@ -38,6 +39,7 @@ class Settled:
     reused_ids: tuple[str, ...] = ()  # Of the stored records that this list led a `crawl` to.
     left_out: str | None = None  # The limit that kept some of its links from being followed.
     new_wall: CrawlError | None = None  # The wall that this page was the first to show.
+    data: dict[str, Any] | None = None  # `record` as JSON.
 
 
 async def write(
@@ -56,15 +58,15 @@ async def write(
         known = await seen_urls.record_ids(tx, unchanged) if unchanged else {}
         results = []
         for place, settlement in enumerate(batch):
-            record, record_id, changed = None, None, settlement.parking is not None
+            record, record_id, data, changed = None, None, None, settlement.parking is not None
             if settlement.record:
                 stored = next(written)
-                record, record_id, changed = stored.record, stored.id, stored.changed
+                record, record_id, data, changed = stored.record, stored.id, stored.data, stored.changed
             elif settlement.job and settlement.unchanged:
                 record_id = known.get(url_id(settlement.job.url))
             followed = await following.follow(tx, settlement, policy)
             new_wall = screened.new_walls.get(place)
-            results.append(Settled(settlement, record, record_id, changed, *followed, new_wall))
+            results.append(Settled(settlement, record, record_id, changed, *followed, new_wall, data))
             await _report_to_source(tx, results[-1])
         await marks.note(tx, [(case, results[place].record_id) for place, case in screened.cases.items()])
         await watched.note_readings(tx, batch)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING
 
 from issuetracker.domain.jobs import Job
@@ -92,7 +93,8 @@ async def open_pipeline(
 
         resolver = Resolver(db, settings.rule_cache_ttl, settings.rule_miss_ttl) if db else None
         if resolver:
-            resolver.on_lookup = lambda result: metrics.cache.labels(result).inc()
+            lookups = cache(metrics.cache.labels)
+            resolver.on_lookup = lambda result: lookups(result).inc()
         sites = Sites(db, options.default_site)
         # `--type page` follows no link.
         reading = ReadOptions(

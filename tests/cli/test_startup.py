@@ -39,3 +39,10 @@ def test_learning_from_files_loads_no_http_client_and_leaves_parsing_to_the_pool
 
 def test_a_crawl_leaves_parsing_to_the_pool(product, site):
     assert not loaded_by(product, "crawl", site.url("/news/1")) & PARSERS
+
+
+def test_a_page_that_fails_its_rule_brings_no_reader_back_from_the_pool(product, site):
+    rule = product.write("rule.json", {**PAGE_RULE, "main_content": {"css": ".absent"}})
+    arguments = "crawl", site.url("/news/1"), "--type", "page", "--rule", rule, "--output", "out.jsonl"
+    assert "issuetracker.extract.rules.apply" not in loaded_by(product, *arguments)
+    assert '"via":"generic"' in (product.folder / "out.jsonl").read_text()

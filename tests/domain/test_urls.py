@@ -1,3 +1,4 @@
+import ada_url
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -114,3 +115,26 @@ def test_any_link_is_refused_or_has_a_stable_normal_form(href, encoding):
         assert public_url(public_url(url)) == public_url(url)
         assert url_id(public_url(url)) == url_id(url)
         assert normalize_host(host_of(url)) == host_of(url)
+
+
+@pytest.mark.parametrize(
+    "base", ["https://news.example/a/b?c=1", "http://news.example:8080/", "http://u:p@a.b/"]
+)
+@pytest.mark.parametrize(
+    "href",
+    [
+        "/",
+        "/x/1.jpg?w=2",
+        "/x/../y",
+        "/./x",
+        "/x//y",
+        "//cdn.example/x",
+        "//cdn.example:80/x",
+        "///x/y",
+        "/\\x/y",
+    ],
+)
+def test_a_link_from_the_root_leads_where_a_browser_goes(base, href):
+    url = resolve_link(base, href)
+    assert url == ada_url.join_url(base, href)
+    assert host_of(url) == ada_url.URL(url).hostname

@@ -1,6 +1,6 @@
 import pytest
 
-from issuetracker.domain.walls import steady, subject_of
+from issuetracker.domain.walls import hash_of, steady, subject_of
 
 
 def subjects(*paths):
@@ -32,3 +32,8 @@ def test_what_a_wall_says_of_the_request_does_not_tell_it_apart():
         "Join to read /a/2. 12:00:09, 77aa9c0d11e0"
     )
     assert steady("The index rose 3.1%") != steady("The index rose 2.4%")
+
+
+def test_a_mark_keeps_the_value_that_databases_hold():
+    text = steady("로그인 /news/1?a=2 12:00:01 é 8f3a9c0d11e2 끝")
+    assert hash_of("제목", text, {}, None, str(b"\x01a")) == 1621273585404703957

@@ -18,6 +18,7 @@ MAX_SELECTOR_CHARS = 4000
 
 _TOKEN = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
 _NAMED_META = re.compile(r"""meta\[(name|property|itemprop)=(["']?)([\w:.-]+)\2\]""")
+_ELEMENT_NAME = re.compile("[a-z][a-z0-9]{0,9}")
 _CLOSERS = {"(": ")", "[": "]"}
 _PSEUDO_ELEMENT = re.compile(r"""(\s*)::(?:text|attr\(\s*["']?([^\s"'()]+)["']?\s*\))$""")
 
@@ -37,6 +38,7 @@ class Selector:
     parts: tuple[PseudoElement, ...]
     is_list: bool
     meta: tuple[str, str] | None  # The attribute and value, if it is no more than `meta[name=author]`.
+    is_name: bool  # It is no more than `h1`.
 
     @property
     def is_relative(self) -> bool:
@@ -62,7 +64,8 @@ def compile_css(css: str) -> Selector:
     plain = ", ".join(alternatives)
     xpath = None if _lexbor_accepts(plain) else to_xpath(plain)
     meta = _NAMED_META.fullmatch(plain)
-    return Selector(plain, xpath, tuple(parts), len(alternatives) > 1, meta and (meta[1], meta[3]))
+    is_name = bool(_ELEMENT_NAME.fullmatch(plain))
+    return Selector(plain, xpath, tuple(parts), len(alternatives) > 1, meta and (meta[1], meta[3]), is_name)
 
 
 def to_xpath(css: str) -> "XPath":

@@ -9,14 +9,15 @@ MAX_OPEN_FORMATTING = 5000
 MAX_UNLIKE_FORMATTING = 1000  # A parser opens each of these again in every paragraph.
 MAX_ATTRIBUTES = 2000
 
-_FORMATTING = re.compile(
-    rb"<(?:(/?)(font|b|i|u|s|em|strong|big|small|tt|code|strike)(\s[^<>]*+)?>|/?t(?:d|h|able)\b)",
-    re.IGNORECASE,
+_FORMATTING_TAG = (
+    rb"<(?:(/?)(font|b|i|u|s|em|strong|big|small|tt|code|strike)(\s[^<>]*+)?>|/?t(?:d|h|able)\b)"
 )
+_FORMATTING, _LOWER_CASE_FORMATTING = re.compile(_FORMATTING_TAG, re.IGNORECASE), re.compile(_FORMATTING_TAG)
 _SAMPLE_BYTES, _SAMPLE_STRIDE, _SUSPECT_IN_SAMPLE = 256, 4099, 12
+# White space is spelled out, since a set that holds `\s` is matched at half the speed.
 _CROWDED = re.compile(
-    rb"""<[a-zA-Z][^\s<>]*+(?:[\s/]*+[^\s/<>=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+){%d}"""
-    % (MAX_ATTRIBUTES + 1)
+    rb"<[a-zA-Z][^ \t-\r<>]*+(?:[ \t-\r/]*+[^ \t-\r/<>=]++"
+    rb"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^ \t-\r>]*+))?+){%d}""" % (MAX_ATTRIBUTES + 1)
 )
 _NOT_MARKUP = re.compile(
     rb"<!--.*?(?:-->|\Z)|(<(script|style|textarea)\b[^>]*+>).*?(?:</\2|\Z)", re.IGNORECASE | re.DOTALL
@@ -37,18 +38,18 @@ def refuse_excess(markup: bytes) -> None:
 
 
 def _has_crowded_tag(markup: bytes) -> bool:
-    stride = (
-        3 * MAX_ATTRIBUTES
-    )  # So many names are longer than this, so their tag is the last to start in a stretch.
-    starts = (markup.rfind(b"<", end - stride, end) for end in range(stride, len(markup), stride))
-    return any(start >= 0 and _CROWDED.match(markup, start) for start in starts)
+    # So many names are longer than this, so their tag is the last to start in a stretch.
+    stride = 3 * MAX_ATTRIBUTES
+    for end in range(stride, len(markup), stride):
+        if (start := markup.rfind(b"<", end - stride, end)) >= 0 and _CROWDED.match(markup, start):
+            return True
+    return False
 
 
 def _unclosed_in_sample(markup: bytes) -> int:
-    sample = b"".join(
-        markup[start : start + _SAMPLE_BYTES] for start in range(0, len(markup), _SAMPLE_STRIDE)
-    )
-    return sum(-1 if closes else 1 for closes, name, _ in _FORMATTING.findall(sample) if name)
+    pieces = [markup[start : start + _SAMPLE_BYTES] for start in range(0, len(markup), _SAMPLE_STRIDE)]
+    tags = _LOWER_CASE_FORMATTING.findall(b"".join(pieces).lower())
+    return sum([-1 if closes else 1 for closes, name, _ in tags if name])
 
 
 def _refuse_unclosed(markup: bytes) -> None:

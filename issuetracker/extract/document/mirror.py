@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 from lxml.etree import Comment, ElementDefaultClassLookup, HTMLParser, SubElement
@@ -106,9 +107,14 @@ def _place_text(text: str, parent: HtmlElement, previous: HtmlElement | None) ->
         setattr(holder, slot, _xml_safe(text))
 
 
+@lru_cache(maxsize=512)
+def _are_plain(*names: str) -> bool:
+    return _PLAIN_NAMES.fullmatch("-".join(names)) is not None
+
+
 def _copy_element(node: LexborNode, tag: str, parent: HtmlElement) -> HtmlElement:
     attributes = node.attributes
-    if _PLAIN_NAMES.fullmatch("-".join((tag, *attributes))):
+    if _are_plain(tag, *attributes):
         try:
             return SubElement(parent, tag, cast(dict[str, str], attributes))
         except (TypeError, ValueError):  # A value is missing, or holds what XML forbids.

@@ -32,6 +32,7 @@ UNSEEN_TAGS = frozenset(
 BREAK = "\x00"  # No parsed text holds it.
 EDGES = dict.fromkeys(BLOCK_TAGS, BREAK) | {"td": " ", "th": " "}  # What stands before and after an element.
 
+_HIDING = frozenset({"hidden", "style"})
 _DISPLAY_NONE = re.compile(r"(?:^|;)\s*display\s*:\s*none", re.IGNORECASE)
 _COMMON_TAG = re.compile(
     r"</?(?:a|b|br|div|em|figure|font|i|img|p|span|strong|table|ul)(?:[\s/][^<>]*)?>", re.IGNORECASE
@@ -151,7 +152,7 @@ def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> lis
         elif (
             node.is_element_node
             and (tag := node.tag or "") not in UNSEEN_TAGS
-            and (with_hidden or not (given := node.attributes) or not _is_hidden_by(given))
+            and (with_hidden or _HIDING.isdisjoint(given := node.attributes) or not _is_hidden_by(given))
         ):
             edge = EDGES.get(tag, "")
             pieces.append(edge)

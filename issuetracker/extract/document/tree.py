@@ -27,9 +27,9 @@ MAX_TAGS = 500_000
 MAX_VALUE_CHARS = 4096  # Of a value in the page's metadata.
 
 _NAMING_ATTRIBUTES = frozenset({"property", "name", "itemprop", "http-equiv"})
+_NEAR_THE_TOP = ("title", "body")
 _JSON_START = re.compile(rb"""\s*(?:\{\s*["}]|\[\s*[\[\]{"]|\[[-\d\s.,]+\]\s*\Z)""")
 _T = TypeVar("_T")
-_ELEMENT_NAME = re.compile("[a-z][a-z0-9]{0,9}")
 
 
 class Document:
@@ -51,6 +51,7 @@ class Document:
         self._body = parser.body
         self._found: dict[str, list[LexborNode]] = {"html": [self._top]}
         self._attributes: dict[str, list[Mapping[str, str]]] = {}
+        self._sources: dict[str, list[str]] = {}
         self._results: dict[tuple[object, int], Any] = {}
 
     def resolve(self, href: str) -> str | None:
@@ -68,8 +69,10 @@ class Document:
         return [node_text(node) for node in self.nodes(css)]
 
     def sources(self, css: str) -> list[str]:
-        """The raw text of each match, for `<script>`."""
-        return [node.text() for node in self.nodes(css)]
+        """The raw text of each match, for `<script>`. Do not change the list."""
+        if css not in self._sources:
+            self._sources[css] = [node.text() for node in self.nodes(css)]
+        return self._sources[css]
 
     def visible_text(self) -> str:
         """The body's text, with the parts that wait hidden for a script to show them."""
@@ -78,7 +81,8 @@ class Document:
     def first_node(self, css: str) -> LexborNode | None:
         """The first match. Faster than `nodes`, as it need not walk the rest of the page."""
         selector = compile_css(css)
-        if selector.xpath is not None or selector.meta or css in self._found:
+        is_quick = selector.meta or (selector.is_name and selector.css not in _NEAR_THE_TOP)
+        if is_quick or selector.xpath is not None or css in self._found:
             return next(iter(self.nodes(css)), None)
         if (first := self._top.css_first(selector.css)) is None:
             self._found[css] = []
@@ -148,7 +152,7 @@ class Document:
         if selector.xpath is not None:
             mirror = self._mirror
             return [mirror.nodes[element] for element in selector.xpath(mirror.elements[scope.mem_id])]
-        if scope is self._top and _ELEMENT_NAME.fullmatch(selector.css):
+        if scope is self._top and selector.is_name:
             return self._parser.tags(selector.css)  # It takes half as long.
         if scope is self._top and selector.meta:  # Every page's `<meta>` tags are found anyway.
             attribute, value = selector.meta

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from selectolax.lexbor import LexborNode
@@ -70,15 +70,17 @@ def _bodies(value: Any, title: str, script: LexborNode) -> Iterator[EmbeddedBody
     by_path: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for path, text in _strings(value, (), title):
         by_path[path].append(text)
-    is_titled = any(_is_title(text, title) for texts in by_path.values() for text in texts)
+    is_titled = cache(lambda: any(_is_title(text, title) for texts in by_path.values() for text in texts))
     name = script.attrs.sget("id")
     css = (
         f"script#{name}" if _PLAIN_KEY.fullmatch(name.replace("-", "_")) and not _ID_KEY.search(name) else ""
     )
     for path, texts in by_path.items():
+        if 2 * sum(map(len, texts)) < MIN_PROSE_WIDTH:
+            continue
         keys = names.words_of(" ".join([step for step in path if step[0] != "["][-2:]))
-        is_articles = is_titled or (keys.startswith(("article", "story", "post ")) and "[]" not in path[:-1])
-        if is_articles and _TEXT_KEY.search(keys):
+        is_articles = keys.startswith(("article", "story", "post ")) and "[]" not in path[:-1]
+        if _TEXT_KEY.search(keys) and (is_articles or is_titled()):
             text = _text(texts)
             if prose_width(text.split("\n")) >= MIN_PROSE_WIDTH:
                 yield EmbeddedBody(text, css, "".join(path).lstrip("."), tuple(texts))
@@ -98,17 +100,19 @@ def _strings(value: Any, path: tuple[str, ...], title: str) -> Iterator[tuple[tu
         for key, item in value.items():
             if not isinstance(item, (str, list, dict)):
                 continue
-            if _ID_KEY.search(key):
-                if _is_own(item, title) is not False:
-                    yield from _strings(item, (*path, ".*"), title)
-            elif not _is_other(names.words_of(key)):
-                step = key if _PLAIN_KEY.fullmatch(key) else json.dumps(key)
-                yield from _strings(item, (*path, f".{step}"), title)
+            step = _step_to(key)
+            if step and (step != ".*" or _is_own(item, title) is not False):
+                yield from _strings(item, (*path, step), title)
 
 
 @lru_cache(maxsize=4096)
-def _is_other(words: str) -> bool:
-    return bool(_OTHER_KEY.search(words))
+def _step_to(key: str) -> str | None:
+    """None for a key that names something other than the article."""
+    if _ID_KEY.search(key):
+        return ".*"
+    if _OTHER_KEY.search(names.words_of(key)):
+        return None
+    return f".{key if _PLAIN_KEY.fullmatch(key) else json.dumps(key)}"
 
 
 def _is_own(item: Any, title: str) -> bool | None:

@@ -17,7 +17,9 @@ JSONLD_SCRIPTS = 'script[type*="ld+json" i]'
 JsonObject = dict[str, Any]
 
 # With its semicolon, or the "&copy=1" of a URL would become a sign.
-_ENTITY = re.compile(r"(?:&|\\u0026)(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_AFTER_AMPERSAND = r"(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});"
+_ENTITY = re.compile(rf"(?:&|\\u0026){_AFTER_AMPERSAND}")
+_UNESCAPED_ENTITY = re.compile(f"&{_AFTER_AMPERSAND}")  # With a fixed start, it is found much faster.
 _WHOLLY_ESCAPED = re.compile(r"[\[{\s]*&(?:quot|#0*34|#x22);")
 _OPENING = re.compile(r"\{|\[(?=\s*\{)")
 
@@ -66,8 +68,9 @@ def decode_entities(text: str) -> str:
 def _parse(source: str) -> Any:
     if _WHOLLY_ESCAPED.match(source):
         source = html.unescape(source)
-    if "&" in source or "\\u0026" in source:
-        source = _ENTITY.sub(lambda entity: _decoded_for_json(entity[0]), source)
+    if (is_escaped := "\\u0026" in source) or "&" in source:
+        entities = _ENTITY if is_escaped else _UNESCAPED_ENTITY
+        source = entities.sub(lambda entity: _decoded_for_json(entity[0]), source)
     try:
         return orjson.loads(source)
     except orjson.JSONDecodeError:

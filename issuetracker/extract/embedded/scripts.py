@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from json.encoder import encode_basestring
 from typing import Any
 
 from issuetracker.extract.document.tree import Document
@@ -17,9 +18,9 @@ MAX_LITERAL_DEPTH = 50
 _STATE_ATTRIBUTES = ("data-page", "data-props", "data-react-props", "data-state", "data-initial-state")
 _MENTIONS_PRICE = re.compile("[Pp]r(?:ice|c)|PRICE")
 _JSON_OPENING = re.compile(r'\{\s*"')
-_STRING = r'"(?:[^"\\\n]|\\.)*+"' + r"|'(?:[^'\\\n]|\\.)*+'"
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"' + r"|'(?:[^'\\\n]++|\\.)*+'"
 # Skipping an unclosed string whole keeps the scan linear.
-_OPEN_STRING = r'"(?:[^"\\\n]|\\.)*+"?' + r"|'(?:[^'\\\n]|\\.)*+'?"
+_OPEN_STRING = r'"(?:[^"\\\n]++|\\.)*+"?' + r"|'(?:[^'\\\n]++|\\.)*+'?"
 _QUOTED_JSON = re.compile(rf"(?:JSON\.parse\(|__next_f\.push\(\[1,)\s*({_STRING})")
 _ASSIGNED_NAME = re.compile(r"(\w+)[\"'\]]*\s*[=:]\s*$")
 _TOKEN = re.compile(
@@ -28,7 +29,7 @@ _TOKEN = re.compile(
     rf"|{_OPEN_STRING}|//[^\n]*|(?P<bracket>[{{}}\[\]])"
 )
 _COMMENT = r"//[^\n]*|/\*(?s:.*?)\*/"
-_BRACKET = re.compile(rf"{_OPEN_STRING}|{_COMMENT}|[{{}}\[\]]")
+_NEXT_BRACKET = re.compile(rf"(?:[^\"'/{{}}\[\]]++|{_OPEN_STRING}|{_COMMENT}|/)*+([{{}}\[\]])")
 _JAVASCRIPT_ONLY = re.compile(rf"{_STRING}|{_COMMENT}|![01]\b|\b(?:undefined|void 0)\b")
 # After "=", "(", "," or "||". A pattern that starts with a set of characters is found five times as fast.
 _VALUE_OPENING = re.compile(
@@ -39,7 +40,6 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
 _UNDEFINED = re.compile(r'(?<=":)undefined(?=[,}])')
 _CONSTANTS = {"true": True, "!0": True, "false": False, "!1": False}
 _DECODER = json.JSONDecoder(strict=False)
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 def script_objects(document: Document) -> Iterator[dict[str, Any]]:
@@ -102,11 +102,12 @@ def _value_at(source: str, opening: re.Match[str]) -> tuple[Any, int]:
         return _DECODER.raw_decode(source, opening.end())
     import chompjs
 
-    depth = 0
-    for token in _BRACKET.finditer(source, opening.end(), opening.end() + MAX_SCRIPT_CHARS):
-        if (depth := depth + (token[0] in "{[") - (token[0] in "}]")) == 0:
-            literal = _JAVASCRIPT_ONLY.sub(_as_json, source[opening.end() : token.end()])
-            return chompjs.parse_js_object(literal, loader_kwargs={"strict": False}), token.end()
+    depth, end = 0, opening.end()
+    while bracket := _NEXT_BRACKET.match(source, end, opening.end() + MAX_SCRIPT_CHARS):
+        depth, end = depth + (1 if bracket[1] in "{[" else -1), bracket.end()
+        if depth == 0:
+            literal = _JAVASCRIPT_ONLY.sub(_as_json, source[opening.end() : end])
+            return chompjs.parse_js_object(literal, loader_kwargs={"strict": False}), end
     raise ValueError("it is not closed")
 
 
@@ -114,7 +115,7 @@ def _as_json(token: re.Match[str]) -> str:
     """chompjs would keep these as text, and refuses the escapes that JSON lacks."""
     text = token[0]
     if text[0] in "\"'":
-        return _ENCODER.encode(_unquote(text))
+        return encode_basestring(_unquote(text))
     return {"!0": "true", "!1": "false"}.get(text, " " if text[0] == "/" else "null")
 
 

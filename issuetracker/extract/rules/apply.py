@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Self
+from typing import Any
 
-from issuetracker.domain.failures import Code, CrawlError
+from issuetracker.domain.failures import Code, CrawlError, LackingFields
 from issuetracker.domain.record_types import Field, ValueType
 from issuetracker.domain.records import RelativeDate
 from issuetracker.extract.rules.matches import Match
@@ -23,18 +23,6 @@ _KINDS = {
     ValueType.BOOLEAN: "a yes or no",
     ValueType.DATE_TIME: "a date",
 }
-
-
-class LackingFields(CrawlError):
-    """A PARSE_FAILURE that knows which fields caused it, so that a drift alarm can name them."""
-
-    paths: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, rules: Iterable[FieldRule], message: str) -> Self:
-        error = cls(Code.PARSE_FAILURE, message)
-        error.paths = tuple(dict.fromkeys(rule.name for rule in rules))
-        return error
 
 
 @dataclass(slots=True)
@@ -111,7 +99,7 @@ def _check_size(rule: FieldRule, items: int, size: int) -> None:
 def require_fields(page: Page, found: Iterable[Found], scope: Match | None = None) -> None:
     """Raises PARSE_FAILURE, naming each required field that is missing or of the wrong type."""
     if faults := list(islice(_faults(page, found, scope, ""), MAX_FAULTS_NAMED)):
-        raise LackingFields.of((rule for rule, _ in faults), "; ".join(why for _, why in faults))
+        raise LackingFields.of((rule.name for rule, _ in faults), "; ".join(why for _, why in faults))
 
 
 def _faults(

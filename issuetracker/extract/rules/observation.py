@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from issuetracker.domain.failures import CrawlError
+from issuetracker.domain.failures import CrawlError, LackingFields
 from issuetracker.domain.readings import FieldReading, Observation
 from issuetracker.domain.record_types import Field
-from issuetracker.extract.rules.apply import Found, LackingFields
+from issuetracker.extract.rules.apply import Found
 from issuetracker.extract.values.dates.parse import ParsedDate
 
 

@@ -51,11 +51,17 @@ def locate(document: Document, rule: FieldRule, scope: Match | None = None) -> I
 
 def each_match(document: Document, rule: FieldRule, scope: Match | None = None) -> Iterator[Match]:
     """Every match that has a value, read only when asked for. An address is absolute."""
+    if rule.field.value_type is ValueType.LINK and not (rule.regex or rule.template):
+        return _each_link(document, rule, scope)
+    return _each_value(document, rule, scope, _address)
+
+
+def _each_link(document: Document, rule: FieldRule, scope: Match | None) -> Iterator[Match]:
     is_found = False
     for match in _each_value(document, rule, scope, _address):
         is_found = True
         yield match
-    if not is_found and rule.field.value_type is ValueType.LINK and not (rule.regex or rule.template):
+    if not is_found:
         yield from _each_value(document, rule, scope, partial(_script_address, document))
 
 
@@ -64,7 +70,9 @@ def _each_value(
 ) -> Iterator[Match]:
     is_address = rule.field.value_type in _ADDRESSES
     for match in locate(document, rule, scope):
-        value = address_of(rule, match) if is_address else composed(_text(rule, match))
+        value = address_of(rule, match) if is_address else _text(rule, match)
+        if not is_address and (match.text is not None or match.data is not None):
+            value = composed(value)  # An element's text is so already.
         if value and rule.exclude_boilerplate and not is_address:
             value = without_stock_lines(value, match.node)
         if value and rule.exclude_lines and not is_address:

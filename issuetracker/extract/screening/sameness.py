@@ -18,4 +18,4 @@ def text_digest(document: Document, record: Record | None) -> int:
             title, article.title, steady(article.main_content), record.fields, day, article.images[:1]
         )
     # A price or a state says too little to tell pages apart.
-    return hash_of(title, steady(document.visible_text()), record.digest())
+    return hash_of(title, steady(document.visible_text()), str(record.digest()))

@@ -12,7 +12,7 @@ _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-original-src", "data-lazy", "data-lazyload"),
     *("data-echo", "data-actualsrc", "data-org-src", "data-img-src"),
 )
-_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+_SOURCES = (*_LAZY_SOURCES, "src", "data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(
     r"(?:blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
     r"|[\w-]*placeholder[\w-]*)\.(?:gif|png|svg)",
@@ -36,10 +36,8 @@ def image_address(attributes: Mapping[str, str | None], wanted: str | None = Non
     """Not yet resolved. `wanted` is the rule's attribute; others stand in where it is empty or a stand-in."""
     preferred = (wanted,) if wanted and wanted != "src" else ()
     others = () if wanted else ("content", "href", "poster", "style")
-    for name in (*preferred, *_LAZY_SOURCES, "src", *_SOURCE_SETS, *others):
-        if not (value := attributes.get(name)):
-            continue
-        value = value.strip()
+    for name in filter(attributes.get, preferred + _SOURCES + others):
+        value = (attributes[name] or "").strip()
         if name.endswith("srcset"):
             value = _largest(value)
         elif name == "style":

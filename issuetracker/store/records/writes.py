@@ -28,6 +28,7 @@ class Written:
     id: str
     record: Record | None  # Under the id and URL of any duplicate. None if a better one is stored.
     changed: bool
+    data: dict[str, Any] | None = None  # `record` as JSON.
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ async def write(db: Queries, readings: Sequence[tuple[Record, str | None]]) -> l
         stored[new.id], pending.rows[new.id] = new, _row(record, new, key)
         if changed:
             pending.hosts_to_publish[new.id] = host_of(new.url)
-        results.append(Written(new.id, record, changed))
+        results.append(Written(new.id, record, changed, new.data))
     await pending.flush(db)
     await raw_pages.mark(db, replaced_pages, "replaced")
     return results

@@ -159,8 +159,9 @@ class Fetching:
             if options.with_model:
                 result = await options.with_model(result)
             settlement = after_visit(job, result, policy, await self._announced_sitemaps(job, result))
-            # With the packed copy, so that the page does not wait for the writer twice over.
-            return settlement, replace(result, page=settlement.kept.page) if settlement.kept else None
+            if (kept := settlement.kept) and kept.page is not result.page:
+                result = replace(result, page=kept.page)  # Or it would wait for the writer twice over.
+            return settlement, result if kept else None
         except BarredRedirect as barred:
             return after_barred_redirect(job, barred.why), None
         except HostBusy as busy:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import structlog
 
+from issuetracker.domain.copying import evolve
 from issuetracker.domain.failures import CATALOGUE, CrawlError, FailureClass, failure_class
 from issuetracker.domain.jobs import Job, Role
 from issuetracker.domain.packing import unpacked
@@ -164,13 +165,13 @@ class PageLoader:
         chain = self.fetcher.chain(job.url, turn, job.validators, keep_packed=read)
         frames = 0
         while True:
-            with self.metrics.stage_seconds.labels("fetch").time():
+            with self.metrics.fetch_seconds.time():
                 page = await self.fetcher.follow(chain)
             if page.status == 304 and job.validators:
                 if is_led_away(job, page.url):  # Another page's age says nothing of this one.
                     return await self._first_part(replace(job, validators=None), read)
                 return ReadResult(unread, unchanged=True)
-            page = replace(page, target_type=job.target_type, context=job.context)
+            page = evolve(page, target_type=job.target_type, context=job.context)
             if not read and not (len(page.body) <= _MAX_SHELL_BYTES and _FRAME.search(page.body)):
                 return ReadResult(unread, page)
             result = await self.reader.read(page, generic_links=_needs_links(job), survey=wants_survey(job))

@@ -58,6 +58,7 @@ class Metrics:
             buckets=_BUCKETS,
             registry=self.registry,
         )
+        self.fetch_seconds = self.stage_seconds.labels("fetch")
         self.consumer_lag = self._gauge(
             "consumer_lag", "Messages not yet committed, across all workers.", "topic"
         )

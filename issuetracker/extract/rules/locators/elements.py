@@ -1,13 +1,13 @@
 """The elements that a field's `css` or `xpath` picks, less those that `exclude` names."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, repeat, takewhile
 
 from selectolax.lexbor import LexborNode
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.record_types import ValueType
-from issuetracker.extract.document.css import compile_css
+from issuetracker.extract.document.css import PseudoElement, compile_css
 from issuetracker.extract.document.text import one_line, siblings_text, single_spaced
 from issuetracker.extract.document.tree import Document
 from issuetracker.extract.document.xpath import AttributeValue, XPathResult
@@ -58,14 +58,17 @@ def _first_then_rest(document: Document, css: str) -> Iterator[LexborNode]:
 def _with_pseudo_elements(
     document: Document, rule: FieldRule, nodes: Iterable[LexborNode], scope: Match | None
 ) -> Iterator[Match]:
-    parts = compile_css(rule.css).parts
+    if not (parts := compile_css(rule.css).parts):
+        return map(Match, nodes, repeat(""), repeat(()), repeat(rule.attribute))
     pseudo = {node.mem_id: part for part in parts for node in _nodes(document, part.css, scope)}
-    for node in nodes:
-        part = pseudo.get(node.mem_id) if pseudo else None
-        match = Match(node, attribute=part.attribute if part else rule.attribute)
-        if part and not part.attribute and node.tag != "meta":
-            match.text = one_line(node.text(deep=False, separator=" "))
-        yield match
+    return (_as_part(node, pseudo.get(node.mem_id), rule) for node in nodes)
+
+
+def _as_part(node: LexborNode, part: PseudoElement | None, rule: FieldRule) -> Match:
+    match = Match(node, attribute=part.attribute if part else rule.attribute)
+    if part and not part.attribute and node.tag != "meta":
+        match.text = one_line(node.text(deep=False, separator=" "))
+    return match
 
 
 def _by_xpath(document: Document, rule: FieldRule, scope: Match | None) -> list[Match]:
