@@ -2,10 +2,11 @@
 
 Times one page on an idle worker, and a backlog with one worker and with two, each with one parser process.
 The peer is a bare loop that consumes, parses with lexbor and produces, and stores nothing. Kafka, PostgreSQL and
-the workers share this machine.
+the workers share this machine. Rates, and the ratio within each round, are medians of the rounds.
 """
 
 import asyncio
+import itertools
 import multiprocessing
 import statistics
 import tempfile
@@ -132,6 +133,7 @@ def contestant(product: Product, workers: int) -> Iterator[list[int]]:
 def main() -> None:
     parser = replay.corpus_parser(__doc__)
     parser.add_argument("--pages", type=int, default=6000)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     pages = replay.readable(replay.load_pages(options.corpus))
     names = {0: "bare loop", 1: "one worker", 2: "two workers"}
@@ -139,13 +141,19 @@ def main() -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         postgres = stack.enter_context(PrivateServer(folder / "data"))
         broker = stack.enter_context(KafkaBroker(folder / "kafka"))
-        for workers, name in names.items():
+        rates: dict[int, list[float]] = {workers: [] for workers in names}
+        for _, workers in itertools.product(range(options.rounds), names):
             with prepared(folder, postgres, broker) as product:
                 probe = Probe(product, pages)
                 asyncio.run(probe.fill(options.pages))
                 with contestant(product, workers):
-                    rate = asyncio.run(probe.rate(options.pages))
-                print(f"{name:<12} {rate:5.0f} pages/s", flush=True)
+                    rates[workers].append(asyncio.run(probe.rate(options.pages)))
+        for workers, name in names.items():
+            each = ", ".join(f"{rate:.0f}" for rate in rates[workers])
+            print(f"{name:<12} {statistics.median(rates[workers]):5.0f} pages/s ({each})")
+        ratios = [ours / bare for bare, ours in zip(rates[0], rates[1], strict=True)]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"one worker / bare loop: {statistics.median(ratios):.2f} ({spread})", flush=True)
         for workers in (0, 1):
             with prepared(folder, postgres, broker) as product, contestant(product, workers) as pids:
                 times = asyncio.run(Probe(product, pages).idle_milliseconds())
