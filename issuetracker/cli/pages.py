@@ -111,7 +111,7 @@ def crawl(
             say(f"{these} provisional (via: generic). `issuetracker rules list` shows the proposals.")
         return SOME_FAILED if lines.failures else 0
 
-    prefer_throughput()
+    prefer_throughput(time_slice=0.1)  # The most that Linux gives.
     raise typer.Exit(_with_parser(work))
 
 

@@ -33,7 +33,7 @@ def run(
         names = ",".join(stages or Stage).lower().replace(",", " ").split()
         if not names or not set(names) <= set(Stage):
             refuse(f"--stages takes some of {', '.join(Stage)}, joined by commas")
-        prefer_throughput()
+        prefer_throughput(time_slice=0.03)  # A message may wait this long for a busy core.
         stop = stop_on_signals()
         options = PipelineOptions(stop, generic=bool(settings.generic_fallback))
         async with (

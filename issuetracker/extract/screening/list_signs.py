@@ -32,7 +32,7 @@ def is_list(document: Document, metadata: Metadata) -> bool:
 
 
 def may_be_teasers(document: Document, text: str) -> bool:
-    return max(map(len, text.split("\n"))) <= _LONGEST_TEASER and not declares_publication(document)
+    return not declares_publication(document) and max(map(len, text.split("\n"))) <= _LONGEST_TEASER
 
 
 def may_be_list(document: Document, spec: FieldRule, body: list[Match]) -> bool:

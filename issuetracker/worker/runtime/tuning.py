@@ -15,7 +15,6 @@ _KEPT_FREE_BYTES = 32 * 1024 * 1024
 _LARGEST_REUSED_BLOCK_BYTES = 8 * 1024 * 1024  # More than a usual segment of raw pages.
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # Python has no function for this system call.
 _SCHED_ATTR = struct.Struct("IIQiIQQQ")
-_TIME_SLICE_NANOSECONDS = 30_000_000  # A batch of pages, where the default is one page.
 _NICENESS = 5  # A third of another's share, so that a busy machine still learns.
 
 
@@ -30,18 +29,21 @@ def tune_heap() -> None:
         mallopt(_M_ARENA_MAX, 1)  # Or each thread would keep free memory of its own.
 
 
-def prefer_throughput() -> None:
-    """For us and our children: one that wakes no longer drives the others off the CPU, and out of its caches."""
+def prefer_throughput(time_slice: float) -> None:
+    """For us and our children: one that wakes no longer drives the others off the CPU, and out of its caches.
+
+    Each may keep the CPU for `time_slice` seconds. The default is less than one page takes.
+    """
     with suppress(OSError, AttributeError):
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-            _lengthen_time_slice()
+            _set_time_slice(time_slice)
 
 
-def _lengthen_time_slice() -> None:
+def _set_time_slice(seconds: float) -> None:
     """Linux heeds it from 6.12 on. Our share of the CPU stays the same."""
     if call := _SCHED_SETATTR.get(os.uname().machine):
-        wanted = _SCHED_ATTR.size, os.SCHED_BATCH, 0, os.nice(0), 0, _TIME_SLICE_NANOSECONDS, 0, 0
+        wanted = _SCHED_ATTR.size, os.SCHED_BATCH, 0, os.nice(0), 0, round(seconds * 1e9), 0, 0
         ctypes.CDLL(None).syscall(call, 0, _SCHED_ATTR.pack(*wanted), 0)
 
 

@@ -8,7 +8,7 @@ _REPORT = """
 import json, os, pathlib
 from issuetracker.worker.runtime.tuning import prefer_throughput
 before = os.nice(3)
-prefer_throughput()
+prefer_throughput(time_slice=0.03)
 details = pathlib.Path("/proc/self/sched")
 is_batch = hasattr(os, "SCHED_BATCH") and os.sched_getscheduler(0) == os.SCHED_BATCH
 print(json.dumps([os.nice(0) - before, is_batch, details.read_text() if details.exists() else ""]))
