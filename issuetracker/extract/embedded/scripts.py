@@ -36,6 +36,8 @@ _VALUE_OPENING = re.compile(
     rf"[=(,|](?:(?<!\|)|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
     rf"|(?=\{{\s*+(?:(?:{_COMMENT})\s*+)*+(?:{_STRING}|[\w$]++)\s*+:|\[\s*+[\[{{\"'\d]))"
 )
+# chompjs reads past the end of an input that leaves a comment or a bracket open. This makes it fail first.
+_STOP = " */\n)"
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
 _UNDEFINED = re.compile(r'(?<=":)undefined(?=[,}])')
 _CONSTANTS = {"true": True, "!0": True, "false": False, "!1": False}
@@ -107,7 +109,7 @@ def _value_at(source: str, opening: re.Match[str]) -> tuple[Any, int]:
         depth, end = depth + (1 if bracket[1] in "{[" else -1), bracket.end()
         if depth == 0:
             literal = _JAVASCRIPT_ONLY.sub(_as_json, source[opening.end() : end])
-            return chompjs.parse_js_object(literal, loader_kwargs={"strict": False}), end
+            return chompjs.parse_js_object(literal + _STOP, loader_kwargs={"strict": False}), end
     raise ValueError("it is not closed")
 
 

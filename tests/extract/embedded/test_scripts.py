@@ -1,3 +1,4 @@
+import chompjs
 import pytest
 
 from issuetracker.extract.embedded.scripts import values_in_script
@@ -16,3 +17,15 @@ from issuetracker.extract.embedded.scripts import values_in_script
 )
 def test_a_value_is_found_where_a_script_opens_with_it_assigns_it_or_passes_it(source, expected):
     assert values_in_script(source) == expected
+
+
+@pytest.mark.parametrize("source", ["x={a:/*}", "x={a:/*}1}", "x={a:1,/*}", "x=[1,/*]"])
+def test_a_comment_that_is_left_open_gives_nothing_from_beyond_the_script(source, monkeypatch):
+    given = []
+    parse = chompjs.parse_js_object
+    monkeypatch.setattr(
+        chompjs, "parse_js_object", lambda text, **options: given.append(text) or parse(text, **options)
+    )
+    assert values_in_script(source) == []
+    # What lies beyond is a matter of chance, so the result alone could pass by luck.
+    assert given[0].rpartition("/*")[2].endswith("*/\n)")
