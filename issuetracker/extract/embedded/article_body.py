@@ -76,7 +76,7 @@ def _bodies(value: Any, title: str, script: LexborNode) -> Iterator[EmbeddedBody
         f"script#{name}" if _PLAIN_KEY.fullmatch(name.replace("-", "_")) and not _ID_KEY.search(name) else ""
     )
     for path, texts in by_path.items():
-        if 2 * sum(map(len, texts)) < MIN_PROSE_WIDTH:
+        if 3 * sum(map(len, texts)) < MIN_PROSE_WIDTH:  # No character comes out wider than that.
             continue
         keys = names.words_of(" ".join([step for step in path if step[0] != "["][-2:]))
         is_articles = keys.startswith(("article", "story", "post ")) and "[]" not in path[:-1]

@@ -54,9 +54,8 @@ class Folder:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-            if hasattr(
-                os, "posix_fadvise"
-            ):  # Few pages are read again, and they would fill the system's cache.
+            # Few pages are read again, and they would fill the system's cache.
+            with suppress(OSError, AttributeError):
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         _sync(path.parent)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
 from issuetracker.domain.failures import Code, CrawlError
@@ -73,7 +74,7 @@ class Reader:
         self._parsers, self._rules, self._sites = parsers, rules, sites
         self._batches = PageBatches(parsers)
         self._timer = metrics.stage_seconds.labels("parse")
-        self._last_options = options
+        self._options_with = cache(partial(replace, options))  # A batch of pages then carries them once.
 
     async def read(
         self, page: RawPage, *, generic_links: bool = False, survey: bool = False, is_whole: bool = False
@@ -128,17 +129,8 @@ class Reader:
             types = {**types, **{name: known[name] for name in missing if name in known}}
         zone = (await self._sites.of(host)).time_zone
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
-        last = self._last_options  # Most pages have the same, which a batch then carries once.
-        if (last.time_zone, last.generic_links, last.observe, last.types) != (
-            zone,
-            generic_links,
-            observe,
-            types,
-        ):
-            self._last_options = replace(
-                last, time_zone=zone, generic_links=generic_links, observe=observe, types=types
-            )
-        return self._last_options
+        options = self._options_with(time_zone=zone, generic_links=generic_links, observe=observe)
+        return replace(options, types=types) if types else options
 
 
 def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:
