@@ -34,8 +34,8 @@ _PARTS = re.compile(
 )
 # Written as a browser would, with no credentials, fragment, dot segment, session or needless escape.
 _PLAIN = re.compile(
-    r"(https?://([a-z0-9.-]{1,100}[a-z0-9](?::\d+)?))((?:/(?!\.)(?:[\w~.,+-]++|%[89A-F][0-9A-F])*+)++)"
-    r"(?:\?((?:[\w~.,=+&-]++|%[89A-F][0-9A-F])++))?",
+    r"(https?://([a-z0-9.-]{1,100}[a-z0-9](?::\d+)?))((?:/(?!\.)(?:[A-Za-z0-9_~.,+-]++|%[89A-F][0-9A-F])*+)++)"
+    r"(?:\?((?:[A-Za-z0-9_~.,=+&-]++|%[89A-F][0-9A-F])++))?",
     re.ASCII,
 )
 _IP_LITERAL = re.compile(r"[\d.]+$|.*:")

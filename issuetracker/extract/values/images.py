@@ -14,8 +14,8 @@ _LAZY_SOURCES = (
 )
 _SOURCES = (*_LAZY_SOURCES, "src", "data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(
-    r"(?:blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
-    r"|[\w-]*placeholder[\w-]*)\.(?:gif|png|svg)",
+    r"blank|spacer|pixel|transparent|trans|1x1|grey|gray|empty|loading|loader|lazy|lazyload"
+    r"|[\w-]*placeholder[\w-]*",
     re.IGNORECASE,
 )
 _NO_PICTURE = any_of("no-(?:img|image|photo|pic|picture|thumb|thumbnail) placeholder favicon")
@@ -72,7 +72,8 @@ def is_icon_sized(attributes: Mapping[str, str | None]) -> bool:
 
 
 def _is_placeholder(address: str) -> bool:
-    return bool(_PLACEHOLDER.fullmatch(address.partition("?")[0].rpartition("/")[2]))
+    name, _, extension = address.partition("?")[0].rpartition("/")[2].rpartition(".")
+    return extension.lower() in ("gif", "png", "svg") and bool(_PLACEHOLDER.fullmatch(name))
 
 
 def _largest(srcset: str) -> str:
