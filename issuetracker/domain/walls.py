@@ -21,7 +21,7 @@ MAX_NOTICE_CHARS = 2000  # A dated text that is longer is an article, at however
 WINDOW_SECONDS = 24 * 3600.0
 
 # What a wall prints anew for each request: the address asked for, the time, a request's id.
-_ADDRESS = re.compile(rb"/[\w/%.?=&:-]+")
+_ADDRESS = re.compile(rb"/[A-Za-z0-9_/%.?=&:-]+")
 _TIME_OR_ID = re.compile(rb"\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}")
 _AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF-:", b"0" * 23)
 _RUN_OF_ZEROS = re.compile(b"000000*")

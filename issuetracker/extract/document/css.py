@@ -36,7 +36,7 @@ class Selector:
     css: str  # Without pseudo-elements.
     xpath: "XPath | None"  # Set where lexbor cannot run it.
     parts: tuple[PseudoElement, ...]
-    is_list: bool
+    may_repeat: bool  # A node may match several of its alternatives.
     meta: tuple[str, str] | None  # The attribute and value, if it is no more than `meta[name=author]`.
     is_name: bool  # It is no more than `h1`.
 
@@ -65,7 +65,9 @@ def compile_css(css: str) -> Selector:
     xpath = None if _lexbor_accepts(plain) else to_xpath(plain)
     meta = _NAMED_META.fullmatch(plain)
     is_name = bool(_ELEMENT_NAME.fullmatch(plain))
-    return Selector(plain, xpath, tuple(parts), len(alternatives) > 1, meta and (meta[1], meta[3]), is_name)
+    are_names = len(set(filter(_ELEMENT_NAME.fullmatch, alternatives))) == len(alternatives)
+    may_repeat = len(alternatives) > 1 and not are_names
+    return Selector(plain, xpath, tuple(parts), may_repeat, meta and (meta[1], meta[3]), is_name)
 
 
 def to_xpath(css: str) -> "XPath":

@@ -159,7 +159,7 @@ class Document:
             return [node for node, given in self._meta_tags if given.get(attribute) == value]
         found = scope.css(selector.css)
         # lexbor gives a node once for each alternative that it matches.
-        return list({node.mem_id: node for node in found}.values()) if selector.is_list else found
+        return list({node.mem_id: node for node in found}.values()) if selector.may_repeat else found
 
     @cached_property
     def _meta_tags(self) -> list[tuple[LexborNode, dict[str, str | None]]]:
@@ -191,7 +191,7 @@ def _attributes_of(node: LexborNode) -> Mapping[str, str]:
     attributes = node.attributes
     if None in attributes.values():
         return {name: value or "" for name, value in attributes.items()}
-    return cast(dict[str, str], attributes)
+    return cast("dict[str, str]", attributes)
 
 
 def parse_document(page: RawPage) -> Document:

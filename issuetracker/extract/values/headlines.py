@@ -18,7 +18,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 def letters(text: str) -> str:
     """What is left to compare once case, spacing and punctuation are gone."""
-    return _NOT_ALPHANUMERIC.sub("", composed(text)).casefold()
+    text = composed(text).replace(" ", "")
+    return (text if text.isalnum() else _NOT_ALPHANUMERIC.sub("", text)).casefold()
 
 
 def is_site_name(text: str, site_names: Iterable[str]) -> bool:

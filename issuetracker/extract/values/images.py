@@ -20,7 +20,7 @@ _PLACEHOLDER = re.compile(
 )
 _NO_PICTURE = any_of("no-(?:img|image|photo|pic|picture|thumb|thumbnail) placeholder favicon")
 _ICON = re.compile(r"(?:ic|ico|icon|icn|btn|bul|blt|bullet)\b|.* (?:ico|icon|btn)$")
-_ICON_FOLDER = re.compile(r"/(?:icons?|ico|btn|buttons?|emoji|emoticons?)/", re.IGNORECASE)
+_ICON_FOLDER = re.compile(r"/(?:icons?|ico|btn|buttons?|emoji|emoticons?)/")
 _STAND_IN = any_of("*logo default blank spacer")
 _STAND_IN_WORDS = any_of(
     "*logo default blank spacer og sns share meta site main top header footer img image thumb thumbnail photo"
@@ -56,7 +56,7 @@ def is_site_picture(address: str, site_names: Callable[[], Iterable[str]]) -> bo
     is_icon = _ICON.match(words) and not path.lower().endswith(
         (".jpg", ".jpeg")
     )  # As "bullet-train.jpg" is not.
-    if is_icon or _NO_PICTURE.search(words) or _ICON_FOLDER.search(path):
+    if is_icon or _NO_PICTURE.search(words) or _ICON_FOLDER.search(path.lower()):
         return True
     # A story about a company may well show "acme-logo.jpg".
     if not _STAND_IN.search(words):
