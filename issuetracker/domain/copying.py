@@ -1,4 +1,4 @@
-"""`dataclasses.replace` for the values that every page passes through, at a fifth of its cost."""
+"""`dataclasses.replace` for the values that every page passes through, at a quarter of its cost."""
 
 from typing import TYPE_CHECKING
 

@@ -33,6 +33,7 @@ _PARTS = re.compile(
     r"(?P<path>/[^?#]*)(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?"
 )
 # Written as a browser would, with no credentials, fragment, dot segment, session or needless escape.
+# `\w` is spelled out, since a set that holds it is matched more slowly.
 _PLAIN = re.compile(
     r"(https?://([a-z0-9.-]{1,100}[a-z0-9](?::\d+)?))((?:/(?!\.)(?:[A-Za-z0-9_~.,+-]++|%[89A-F][0-9A-F])*+)++)"
     r"(?:\?((?:[A-Za-z0-9_~.,=+&-]++|%[89A-F][0-9A-F])++))?",

@@ -53,19 +53,7 @@ def each_match(document: Document, rule: FieldRule, scope: Match | None = None) 
     """Every match that has a value, read only when asked for. An address is absolute."""
     if rule.field.value_type is ValueType.LINK and not (rule.regex or rule.template):
         return _each_link(document, rule, scope)
-    is_edited = rule.exclude_boilerplate or rule.exclude_lines or rule.split or rule.attribute
-    if rule.is_plain_css and not is_edited and rule.field.value_type in _PROSE:
-        return _each_text(document, rule, scope)
     return _each_value(document, rule, scope, _address)
-
-
-def _each_text(document: Document, rule: FieldRule, scope: Match | None) -> Iterator[Match]:
-    """As `_each_value`, for the usual field, which may be hundreds of paragraphs."""
-    for match in element_matches(document, rule, scope):
-        is_whole = match.text is None and not (match.attribute or match.siblings)
-        if value := (is_whole and node_text(match.node, match.excluded)) or composed(_text(rule, match)):
-            match.value = value
-            yield match
 
 
 def _each_link(document: Document, rule: FieldRule, scope: Match | None) -> Iterator[Match]:
