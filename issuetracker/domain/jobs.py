@@ -1,11 +1,11 @@
 """A URL that waits to be fetched."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.record_types import LIST
 from issuetracker.domain.scope import NO_TRAIL, Trail
 
@@ -31,7 +31,7 @@ class Role(StrEnum):
     ITEM = "item"  # Linked from a list. Its own links are followed only within a depth that was given.
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Job:
     url: str
     priority: Priority = Priority.NORMAL

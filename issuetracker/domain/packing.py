@@ -6,7 +6,7 @@ from typing import Protocol
 import brotli
 from isal import isal_zlib
 
-from issuetracker.domain.copying import evolve
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import MAX_PAGE_BYTES, Packed, RawPage
 

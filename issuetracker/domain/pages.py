@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Self
 
+from issuetracker.domain.cheap_values import read_only
+
 MAX_PAGE_BYTES = 20 * 1024 * 1024
 MAX_ARTICLE_PARTS = 30
 
 
-@dataclass(frozen=True)
+@read_only
 class Packed:
     """A body as it came over the wire. Storing that saves compressing the page again."""
 
@@ -17,7 +19,7 @@ class Packed:
     data: bytes
 
 
-@dataclass(frozen=True)
+@read_only
 class RawPage:
     url: str  # After redirects.
     body: bytes  # Decompressed, but not yet decoded into text. Empty while `packed` stands in for it.

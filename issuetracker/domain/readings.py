@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, failure_class
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.record_types import RecordTypes
@@ -24,7 +25,7 @@ class ReadOptions:
     survey: bool = False  # Also give all of the page's links, and its date.
 
 
-@dataclass(frozen=True)
+@read_only
 class FieldReading:
     """What a rule's own selector gave for one field. Metadata that filled a gap is not counted."""
 
@@ -33,7 +34,7 @@ class FieldReading:
     digest: int = 0  # CRC-32 of the value, which shows a selector that reads the same thing on every page.
 
 
-@dataclass(frozen=True)
+@read_only
 class Observation:
     """How a rule did on one page. Error and block pages give none."""
 
@@ -43,7 +44,7 @@ class Observation:
     lacking: tuple[str, ...] = ()  # The paths of the user's fields that failed the page.
 
 
-@dataclass(frozen=True)
+@read_only
 class Reading:
     """A record, a failure, or a needs-a-rule failure together with a provisional record."""
 

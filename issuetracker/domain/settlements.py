@@ -10,6 +10,7 @@ from typing import Self
 
 import orjson
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.failures import CrawlError, failure_json
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.packing import packed_only
@@ -28,7 +29,7 @@ def new_page_id() -> str:
     return f"{time.time_ns():016x}{os.urandom(8).hex()}"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class KeptPage:
     """A raw page in `raw_pages`, or on its way there."""
 
@@ -133,7 +134,7 @@ class Presence:
     error: CrawlError | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Settlement:
     job: Job | None = None  # Finished, unless there is a `retry`.
     kept: KeptPage | None = None

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.duplicates import bodies_alike
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job
@@ -36,7 +37,7 @@ _FORMAT = re.compile(r"amp|print|index\.\w+", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Mark:
     key: int
     needs: int | None  # So many subjects make it a wall's. None: only rewrites do.
@@ -47,7 +48,7 @@ class Mark:
         return CrawlError(Code.WALL, f"many URLs of this site {self.what}")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Trace:
     """What one reading is compared with its host's others by."""
 

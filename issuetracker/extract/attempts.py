@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from issuetracker.domain.copying import evolve
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import Code, CrawlError, LackingFields
 from issuetracker.domain.readings import Observation, Reading, ReadOptions
 from issuetracker.domain.record_types import LIST, PAGE, PRODUCT, RecordType, ValueType
@@ -99,7 +99,7 @@ def _article(page: Page, rule: CompiledRule, options: ReadOptions) -> Reading:
         require_fields(page, (found["title"], body))
         if notice := misread_notice(document, values["title"], body.value):
             return Reading(PAGE, error=notice)
-        if may_be_list(document, body.rule, body.matches):
+        if may_be_list(document, body.rule, body.matches, body.value):
             if is_list(document, metadata):
                 error = CrawlError(Code.NO_EXTRACTABLE_CONTENT, "this is a list of links, not an article")
                 return Reading(LIST, error=error)

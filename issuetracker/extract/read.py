@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
-from issuetracker.domain.copying import evolve
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import Code, CrawlError, FailureClass, classify, failure_class
 from issuetracker.domain.pages import RawPage
 from issuetracker.domain.readings import Reading, ReadOptions

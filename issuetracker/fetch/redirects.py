@@ -32,6 +32,8 @@ def redirect_target(url: str, status: int, headers: Mapping[str, str]) -> str:
 
 def refresh_target(url: str, headers: Mapping[str, str], body: bytes) -> str | None:
     """Where a browser would go within moments. A page that only reloads itself goes nowhere."""
+    if not body and "refresh" not in headers:
+        return None
     href = _refresh_href(_escape_bytes(headers.get("refresh", "")))
     target = resolve_link(url, href) if href else _meta_target(url, headers.get("content-type", ""), body)
     return target if target and target.partition("#")[0] != url.partition("#")[0] else None

@@ -13,6 +13,7 @@ from typing import IO
 import orjson
 import structlog
 
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import failure_json
 from issuetracker.domain.jobs import Job, Priority, Role
 from issuetracker.domain.record_types import LIST, RecordType
@@ -185,7 +186,7 @@ class _Run:
                 continue
             if self._learning and self._learning.is_example(job.url):
                 job = replace(job, priority=Priority.HIGH)
-            jobs.append(replace(job, crawl_id=self._id, trail=trail))
+            jobs.append(evolve(job, crawl_id=self._id, trail=trail))
             if len(jobs) == _JOBS_AT_ONCE:
                 yield jobs
                 jobs = []

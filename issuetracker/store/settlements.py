@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.failures import CrawlError, failure_json
 from issuetracker.domain.jobs import Role
 from issuetracker.domain.messages import PageReference
@@ -29,7 +29,7 @@ from issuetracker.store.walls.screening import HoldBack, screen
 _LINKS_TO_TELL_HOST = 100
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Settled:
     settlement: Settlement
     record: Record | None = None  # As stored.

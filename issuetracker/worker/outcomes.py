@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from issuetracker.domain.cheap_values import evolve, read_only
 from issuetracker.domain.failures import (
     MAX_MESSAGE_CHARS,
     MAX_RETRY_AFTER_SECONDS,
@@ -58,7 +59,7 @@ class Policy:
     patience: float = MAX_RETRY_AFTER_SECONDS  # The longest wait that a server may ask of a job.
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Origin:
     """Where a page came from, if not from a job."""
 
@@ -175,7 +176,7 @@ def after_reading(result: ReadResult, origin: Origin, policy: Policy) -> Settlem
         role, url = Role.GIVEN if origin.follow_links else Role.ITEM, kept.asked_url
         job = Job(url, target_type=page.target_type, context=page.context, role=role) if url else None
         trace = trace_of(url or page.url, page, reading, None if origin.source_id else job)
-        settlement = replace(settlement, trace=trace)
+        settlement = evolve(settlement, trace=trace)
     if origin.follow_links and reading.target_type == LIST:
         as_job = Job(page.url, target_type=page.target_type, context=page.context)
         # A producer that sends list pages does its own paging.

@@ -38,7 +38,7 @@ class Selector:
     parts: tuple[PseudoElement, ...]
     may_repeat: bool  # A node may match several of its alternatives.
     meta: tuple[str, str] | None  # The attribute and value, if it is no more than `meta[name=author]`.
-    is_name: bool  # It is no more than `h1`.
+    names: tuple[str, ...]  # Of the elements, if it is no more than `h1` or `p, td`.
 
     @property
     def is_relative(self) -> bool:
@@ -64,10 +64,10 @@ def compile_css(css: str) -> Selector:
     plain = ", ".join(alternatives)
     xpath = None if _lexbor_accepts(plain) else to_xpath(plain)
     meta = _NAMED_META.fullmatch(plain)
-    is_name = bool(_ELEMENT_NAME.fullmatch(plain))
     are_names = len(set(filter(_ELEMENT_NAME.fullmatch, alternatives))) == len(alternatives)
     may_repeat = len(alternatives) > 1 and not are_names
-    return Selector(plain, xpath, tuple(parts), may_repeat, meta and (meta[1], meta[3]), is_name)
+    names = tuple(alternatives) if are_names else ()
+    return Selector(plain, xpath, tuple(parts), may_repeat, meta and (meta[1], meta[3]), names)
 
 
 def to_xpath(css: str) -> "XPath":

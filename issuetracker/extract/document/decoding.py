@@ -3,7 +3,6 @@
 import codecs
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 from w3lib.encoding import (
@@ -14,6 +13,7 @@ from w3lib.encoding import (
     to_unicode,
 )
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import RawPage
 from issuetracker.extract.document.excess import without_scripts
@@ -32,7 +32,7 @@ _UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
 _VENDOR_LABEL = re.compile(r"(?<==)([\"']?)x-(?=windows-9)", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Decoded:
     utf8: bytes  # Bytes that are invalid stay in it; the parser reads them as U+FFFD.
     link_encoding: str  # What a browser would write the queries of this page's links in.

@@ -90,8 +90,8 @@ def build_mirror(source: LexborNode, implied: set[int] | None = None) -> Mirror:
                 text = ""
         if text:
             _place_text(text, parent, previous)
-    for element, node in nodes.items():
-        cast(MirroredElement, element).node = node
+    for element, node in cast("dict[MirroredElement, LexborNode]", nodes).items():
+        element.node = node
     return mirror
 
 
@@ -116,7 +116,7 @@ def _copy_element(node: LexborNode, tag: str, parent: HtmlElement) -> HtmlElemen
     attributes = node.attributes
     if _are_plain(tag, *attributes):
         try:
-            return SubElement(parent, tag, cast("dict[str, str]", attributes))
+            return SubElement(parent, tag, attributes)  # type: ignore[arg-type]
         except (TypeError, ValueError):  # A value is missing, or holds what XML forbids.
             pass
     element = SubElement(parent, _NOT_IN_NAME.sub("_", tag.lower()))

@@ -81,7 +81,7 @@ class Document:
     def first_node(self, css: str) -> LexborNode | None:
         """The first match. Faster than `nodes`, as it need not walk the rest of the page."""
         selector = compile_css(css)
-        is_quick = selector.meta or (selector.is_name and selector.css not in _NEAR_THE_TOP)
+        is_quick = selector.meta or (len(selector.names) == 1 and selector.css not in _NEAR_THE_TOP)
         if is_quick or selector.xpath is not None or css in self._found:
             return next(iter(self.nodes(css)), None)
         if (first := self._top.css_first(selector.css)) is None:
@@ -152,8 +152,10 @@ class Document:
         if selector.xpath is not None:
             mirror = self._mirror
             return [mirror.nodes[element] for element in selector.xpath(mirror.elements[scope.mem_id])]
-        if scope is self._top and selector.is_name:
-            return self._parser.tags(selector.css)  # It takes half as long.
+        if scope is self._top and 0 < len(selector.names) <= 2:  # A search by name takes a third as long.
+            present = [found for name in selector.names if (found := self._parser.tags(name))]
+            if len(present) < 2:  # Or else only a selector gives their order.
+                return present[0] if present else []
         if scope is self._top and selector.meta:  # Every page's `<meta>` tags are found anyway.
             attribute, value = selector.meta
             return [node for node, given in self._meta_tags if given.get(attribute) == value]

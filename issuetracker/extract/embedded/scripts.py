@@ -22,7 +22,7 @@ _STRING = r'"(?:[^"\\\n]++|\\.)*+"' + r"|'(?:[^'\\\n]++|\\.)*+'"
 # Skipping an unclosed string whole keeps the scan linear.
 _OPEN_STRING = r'"(?:[^"\\\n]++|\\.)*+"?' + r"|'(?:[^'\\\n]++|\\.)*+'?"
 _QUOTED_JSON = re.compile(rf"(?:JSON\.parse\(|__next_f\.push\(\[1,)\s*({_STRING})")
-_ASSIGNED_NAME = re.compile(r"(\w+)[\"'\]]*\s*[=:]\s*$")
+_ASSIGNED_NAME = re.compile(r"\b(\w++)[\"'\]]*+\s*+[=:]\s*$")
 _TOKEN = re.compile(
     rf"(?P<key>{_STRING}|(?<![\w$])[A-Za-z_$][\w$]*+)\s*+[:=]\s*+"
     rf"(?:(?P<opening>[{{\[])|(?P<value>{_STRING}|\d+(?:\.\d+)?|true|false|![01])(?=\s*[,;}}\n]|\s*$))"
@@ -33,7 +33,7 @@ _NEXT_BRACKET = re.compile(rf"(?:[^\"'/{{}}\[\]]++|{_OPEN_STRING}|{_COMMENT}|/)*
 _JAVASCRIPT_ONLY = re.compile(rf"{_STRING}|{_COMMENT}|![01]\b|\b(?:undefined|void 0)\b")
 # After "=", "(", "," or "||". A pattern that starts with a set of characters is found five times as fast.
 _VALUE_OPENING = re.compile(
-    rf"[=(,|](?:(?<!\|)|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
+    rf"[=(,|](?=[\s|J{{\[])(?:(?<!\|)|\|)\s*+(?:JSON\.parse\(\s*(?P<quoted>{_STRING})"
     rf"|(?=\{{\s*+(?:(?:{_COMMENT})\s*+)*+(?:{_STRING}|[\w$]++)\s*+:|\[\s*+[\[{{\"'\d]))"
 )
 # chompjs reads past the end of an input that leaves a comment or a bracket open. This makes it fail first.

@@ -35,9 +35,8 @@ def may_be_teasers(document: Document, text: str) -> bool:
     return not declares_publication(document) and max(map(len, text.split("\n"))) <= _LONGEST_TEASER
 
 
-def may_be_list(document: Document, spec: FieldRule, body: list[Match]) -> bool:
+def may_be_list(document: Document, spec: FieldRule, body: list[Match], text: str) -> bool:
     """Whether what a page rule took for a body could be a list's headlines or teasers."""
-    text = "\n".join(match.value for match in body)
     if spec.json or not may_be_teasers(document, text):
         return False
     lines = text.split("\n")

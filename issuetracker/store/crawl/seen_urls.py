@@ -1,15 +1,15 @@
 """The URLs that we have fetched, so that a list's links are fetched once."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.jobs import Job
 from issuetracker.domain.urls import url_id
 from issuetracker.store.database import Queries, columns
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Sighting:
     url_id: str
     record_id: str | None

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from issuetracker.domain.changes import changes
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.duplicates import bodies_alike, duplicate_key
 from issuetracker.domain.records import Article, Record, RelativeDate, Via
 from issuetracker.domain.urls import host_of
@@ -23,7 +24,7 @@ _TITLE_CHARS = 300
 _MAY_HOLD_RELATIVE_DATES = ("published_at", "fields", "links")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Written:
     id: str
     record: Record | None  # Under the id and URL of any duplicate. None if a better one is stored.
@@ -41,7 +42,7 @@ class _Reread(Record):
         return {**super().to_json(), **self.from_history}
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class _Stored:
     id: str
     url: str

@@ -7,12 +7,12 @@ no page points at bytes that are not there, and a worker that dies in between le
 import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import chain
 
 import structlog
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.settlements import new_page_id
 from issuetracker.store.database import Database, Queries, RawStoreUnavailable, Row, columns, rows_changed
 from issuetracker.store.segments import warc
@@ -26,7 +26,7 @@ WITH_SEGMENTS = """SELECT p.*, s.store, s.name AS segment_name
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Place:
     segment_id: int
     offset: int

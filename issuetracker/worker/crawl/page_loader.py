@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import structlog
 
-from issuetracker.domain.copying import evolve
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import CATALOGUE, CrawlError, FailureClass, failure_class
 from issuetracker.domain.jobs import Job, Role
 from issuetracker.domain.packing import unpacked

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
@@ -84,8 +84,10 @@ class Politeness:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self.waiting = 0  # Requests that wait for their host's turn.
 
-    @asynccontextmanager
-    async def turn(self, url: str) -> AsyncIterator[SiteSettings]:
+    def turn(self, url: str) -> AbstractAsyncContextManager[SiteSettings]:
+        return self._paced(url, by_robots=True)
+
+    async def _delay_if_allowed(self, url: str) -> float:
         robots = await self.robots(url)
         if not robots.allows(url):
             # A retry drops the stored copy, and another worker may have fetched a new one since.
@@ -93,8 +95,7 @@ class Politeness:
             if not robots.allows(url):
                 why = f"{origin_of(url)}/robots.txt does not allow this URL"
                 raise CrawlError(Code.ROBOTS_DISALLOWED, why)
-        async with self._paced(url, robots.delay or 0.0) as site:
-            yield site
+        return robots.delay or 0.0
 
     async def delay_of(self, host: str) -> float:
         site = await self._sites.of(host)
@@ -119,7 +120,7 @@ class Politeness:
     async def _fetch_robots(self, origin: str) -> str:
         @asynccontextmanager
         async def turn(url: str) -> AsyncIterator[SiteSettings]:
-            async with self._paced(url) as site:
+            async with self._paced(url, by_robots=False) as site:
                 if (stored := await self._hosts.robots(origin)) is not None:
                     raise _FetchedMeanwhile(stored)
                 yield site
@@ -160,9 +161,9 @@ class Politeness:
         return state if is_fresh else None
 
     @asynccontextmanager
-    async def _paced(self, url: str, least_delay: float = 0.0) -> AsyncIterator[SiteSettings]:
+    async def _paced(self, url: str, *, by_robots: bool) -> AsyncIterator[SiteSettings]:
         """One request at a time, and the delay runs from the end of one to the start of the next."""
-        host = host_of(url)
+        host, least_delay = host_of(url), await self._delay_if_allowed(url) if by_robots else 0.0
         site, lock = await self._sites.of(host), self._locks.setdefault(host, asyncio.Lock())
         await self._idly(lock.acquire())
         try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.cheap_values import evolve, read_only
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.pages import Hop, RawPage
 from issuetracker.domain.readings import Reading, ReadOptions
@@ -21,7 +22,7 @@ from issuetracker.worker.runtime.pool_functions import judge_hops
 from issuetracker.worker.runtime.process_pool import CutOff, ProcessPool
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ReadResult:
     """How far we got with one URL."""
 
@@ -83,10 +84,10 @@ class Reader:
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
-        options = await self._options(host, page, rules.values(), stored.types, generic_links)
-        options = replace(options, survey=True) if survey else options
+        wishes = {"generic_links": generic_links, "survey": survey}
         if is_whole and not page.continuations:
-            options = replace(options, guess_parts=False)
+            wishes["guess_parts"] = False
+        options = await self._options(host, page, rules.values(), stored.types, **wishes)
         try:
             with self._timer.time():
                 reading = await self._batches.read(_in_one_form(page), rules, options)
@@ -104,8 +105,9 @@ class Reader:
         stored = {host: await self._rules.stored(host) for host in hosts}
         rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
         types = {name: kind for found in stored.values() for name, kind in found.types.items()}
-        options = await self._options(hosts[-1], request, rules, types, generic_links)
-        options = replace(options, survey=True) if survey else options
+        options = await self._options(
+            hosts[-1], request, rules, types, generic_links=generic_links, survey=survey
+        )
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         fingerprint = stored[host_of(page.url)].rules_fingerprint if page else 0
@@ -118,7 +120,7 @@ class Reader:
         self._batches.close()
 
     async def _options(
-        self, host: str, page: RawPage, rules: Collection[Rule], types: RecordTypes, generic_links: bool
+        self, host: str, page: RawPage, rules: Collection[Rule], types: RecordTypes, **wishes: bool
     ) -> ReadOptions:
         if self._rules.file_types:
             types = {**types, **self._rules.file_types}
@@ -129,8 +131,8 @@ class Reader:
             types = {**types, **{name: known[name] for name in missing if name in known}}
         zone = (await self._sites.of(host)).time_zone
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
-        options = self._options_with(time_zone=zone, generic_links=generic_links, observe=observe)
-        return replace(options, types=types) if types else options
+        options = self._options_with(time_zone=zone, observe=observe, **wishes)
+        return evolve(options, types=types) if types else options
 
 
 def _cut_off(page: RawPage, rule: Rule | None, error: CutOff) -> Reading:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -115,14 +116,14 @@ class Writer:
         for (_, future), result in zip(batch, results[: len(batch)], strict=True):
             if not future.done():
                 future.set_result(result)
-        for result in results:
-            self._count(result)
+        for labels, count in Counter(map(self._report, results)).items():
+            self._metrics.pages.labels(*labels).inc(count)
         self.on_settled(results)
 
-    def _count(self, result: Settled) -> None:
+    def _report(self, result: Settled) -> tuple[str, str]:
+        """Returns its outcome, and how it was read."""
         settlement, error = result.settlement, result.settlement.error
         outcome, via = outcome_of(result), result.record.via.value if result.record else "none"
-        self._metrics.pages.labels(outcome, via).inc()
         self._metrics.activity[outcome, error.code if error else via] += 1
         if result.new_wall and settlement.trace:
             log.warning("a wall went up", host=host_of(settlement.trace.url), cause=result.new_wall.message)
@@ -138,6 +139,7 @@ class Writer:
                 code=error.code.value,
                 cause=error.message,
             )
+        return outcome, via
 
 
 def outcome_of(result: Settled) -> str:

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.extract.values.dates.ago import find_agos
 from issuetracker.extract.values.dates.calendar import Day, Habits, calendar_day, find_days
 from issuetracker.extract.values.dates.clock import Clock, find_clock
@@ -31,7 +32,7 @@ _YEAR_FIRST_ZONES = ("Asia/Seoul", "Asia/Tokyo", "Asia/Shanghai", "Asia/Taipei")
 _DAY_FIRST_REGIONS = ("Europe/", "Australia/", "Africa/", "Asia/", "Pacific/Auckland")
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class ParsedDate:
     moment: datetime  # With the text's own offset, or else in the site's zone.
     relative: bool = False  # Counted from the fetch time, so it moves with each fetch.
