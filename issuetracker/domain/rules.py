@@ -1,7 +1,6 @@
 """Parsing rules, and which of them applies to a URL."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import lru_cache
@@ -10,6 +9,7 @@ from urllib.parse import unquote
 
 import re2
 
+from issuetracker.domain.cheap_values import read_only
 from issuetracker.domain.urls import host_of, normalize_host, path_and_query
 
 LLM_SOURCE = "llm-auto"
@@ -28,7 +28,7 @@ class Review(StrEnum):
     REJECTED = "rejected"
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Rule:
     """A row of `parsing_rules`, or a rule from a file, which has no id."""
 

@@ -1,4 +1,4 @@
-"""The far end of the parser pool: runs the calls that arrive on standard input, one after another."""
+"""The far end of the parser pool: each byte on standard input says that the request file holds new calls."""
 
 import os
 import pickle
@@ -71,14 +71,15 @@ def _background() -> "Executor":
     return ThreadPoolExecutor(1, initializer=lower_thread_priority)
 
 
-def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    while True:
+def _serve(requests: BinaryIO, worker: BinaryIO) -> None:
+    while os.read(worker.fileno(), 1):
+        requests.seek(0)
         *work, is_background = pickle.load(requests)
         outcomes = _background().submit(_run, *work).result() if is_background else _run(*work)
         retiring = _swollen()
         reply = pickle.dumps((outcomes, retiring, time.process_time()), pickle.HIGHEST_PROTOCOL)
-        replies.write(FRAME.pack(len(reply)) + reply)
-        replies.flush()
+        worker.write(FRAME.pack(len(reply)) + reply)
+        worker.flush()
         if retiring:
             return
 
@@ -90,10 +91,11 @@ def main() -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_AS, (MAX_ADDRESS_SPACE_BYTES, MAX_ADDRESS_SPACE_BYTES))
     tune_heap()
-    for name in sys.argv[1:]:  # What the first calls will need.
+    descriptor, *modules = sys.argv[1:]
+    for name in modules:  # What the first calls will need.
         import_module(name)
-    with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
-        _serve(os.fdopen(0, "rb", closefd=False), os.fdopen(0, "wb", closefd=False))
+    with suppress(ConnectionError):
+        _serve(os.fdopen(int(descriptor), "rb", buffering=0), os.fdopen(0, "wb", closefd=False))
     os._exit(0)
 
 

@@ -8,13 +8,13 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from types import SimpleNamespace
-from typing import Self, TypeVar, TypeVarTuple, cast
+from typing import BinaryIO, Self, TypeVar, TypeVarTuple, cast
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.worker.runtime.places import Place, Places, Work
@@ -27,6 +27,7 @@ Call = tuple[Callable[..., object], tuple[object, ...]]
 Outcome = tuple[object, Exception | None]
 
 MAX_IDLE_SECONDS = 15.0
+MAX_KEPT_REQUEST_BYTES = 16 * 1024 * 1024  # The memory of a larger one is given back.
 # A call that has used this much CPU time makes way for those behind it. A busy machine makes no call slow.
 SLOW_SECONDS = 1.5
 _STARTING_SECONDS = 1.0  # Of CPU time, for a new process's imports.
@@ -49,16 +50,25 @@ def in_background() -> Iterator[None]:
         _in_background.reset(token)
 
 
+def _file_in_memory() -> BinaryIO:
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("requests"), "r+b", buffering=0)
+    return tempfile.TemporaryFile(buffering=0)
+
+
 class _Process:
+    """A request lies in a shared file. A socket would take it in pieces, each after a turn of our busy loop."""
+
     def __init__(self, *modules: str) -> None:
         self._socket, theirs = socket.socketpair()
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
         self._socket.setblocking(False)
+        self._requests = _file_in_memory()
         with theirs:
             command = [sys.executable, "-P", "-W", "ignore", "-m", "issuetracker.worker.runtime.pool_child"]
             self._child = subprocess.Popen(
-                [*command, *modules],
+                [*command, str(self._requests.fileno()), *modules],
                 stdin=theirs.fileno(),
+                pass_fds=[self._requests.fileno()],
                 stdout=subprocess.DEVNULL,
                 env={**PARSER_ENVIRONMENT, **os.environ},
             )
@@ -66,7 +76,7 @@ class _Process:
         self.last_learned = False
         self._cpu_seconds = _STARTING_SECONDS  # Before the call that is under way.
 
-    async def call(self, request: list[bytes], on_slow: Callable[[], None]) -> tuple[list[Outcome], bool]:
+    async def call(self, request: object, on_slow: Callable[[], None]) -> tuple[list[Outcome], bool]:
         """The outcomes, and whether the process has retired."""
         loop, started = asyncio.get_running_loop(), time.monotonic()
         timer: asyncio.TimerHandle
@@ -78,10 +88,12 @@ class _Process:
             else:
                 timer = loop.call_later(SLOW_SECONDS / 4, look)
 
+        self._requests.seek(0)
+        pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
+        is_large = self._requests.tell() > MAX_KEPT_REQUEST_BYTES
         timer = loop.call_later(SLOW_SECONDS, look)
         try:
-            for piece in request:
-                await loop.sock_sendall(self._socket, piece)
+            await loop.sock_sendall(self._socket, b"!")
             reply = bytearray()
             while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
                 if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
@@ -89,6 +101,8 @@ class _Process:
                 reply += chunk
         finally:
             timer.cancel()
+        if is_large:
+            self._requests.truncate(0)
         self.last_used = time.monotonic()
         outcomes, retiring, self._cpu_seconds = pickle.loads(memoryview(reply)[FRAME.size :])
         return outcomes, retiring
@@ -103,6 +117,7 @@ class _Process:
 
     def end(self) -> int:
         self._socket.close()
+        self._requests.close()
         self._child.kill()
         return self._child.wait()
 
@@ -195,9 +210,7 @@ class ProcessPool:
 
         Raises CutOff if any one of the calls outruns the deadline.
         """
-        request: list[bytes] = []  # Written to a file, a large page is handed over without being copied.
-        message = calls, deadline, place.work is Work.BACKGROUND
-        pickle.dump(message, SimpleNamespace(write=request.append), pickle.HIGHEST_PROTOCOL)
+        request = calls, deadline, place.work is Work.BACKGROUND
         places, learns = self._places, place.work is not Work.PARSING
         # A process may have been killed from outside, so a call gets a second, fresh one.
         for fresh in (False, True):
