@@ -13,7 +13,7 @@ import structlog
 from issuetracker.bus.interface import Handler
 from issuetracker.bus.messages import Delivery, Topic
 
-MAX_HELD_BYTES = 16 * 1024 * 1024
+MAX_HELD_BYTES = 32 * 1024 * 1024
 MAX_FAILED_MESSAGES = 1000
 MAX_RETRY_SECONDS = 60.0
 MAX_DRAIN_SECONDS = 15.0

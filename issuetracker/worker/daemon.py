@@ -59,7 +59,7 @@ class Daemon:
     def __init__(self, worker: Worker, bus: Bus, stages: Collection[Stage]) -> None:
         self._worker, self._bus, self._stages = worker, bus, stages
         self._stop = worker.stop
-        pressure = Pressure(MAX_PAGES_IN_FLIGHT // 2, MAX_HELD_BYTES // 2)
+        pressure = Pressure(MAX_PAGES_IN_FLIGHT // 3, MAX_HELD_BYTES // 4)
         moved = partial(worker.progress.moved, UNREAD)
         self._deferring = Deferring(worker.db, worker.parsing, worker.rules, pressure, moved)
         self._intake = Intake(worker.db, worker.rules, worker.parsing, worker.writer, self._deferring)

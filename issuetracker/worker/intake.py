@@ -8,9 +8,11 @@ from functools import partial
 from issuetracker.bus.messages import Delivery, Topic
 from issuetracker.domain import messages
 from issuetracker.domain.built_in_types import BUILT_IN_TYPES
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.domain.jobs import Job, Priority
 from issuetracker.domain.packing import packed_only
+from issuetracker.domain.pages import RawPage
 from issuetracker.domain.settlements import MAX_INLINE_ORIGINAL_BYTES, KeptPage, Settlement
 from issuetracker.domain.urls import host_of
 from issuetracker.store.crawl import frontier
@@ -18,16 +20,23 @@ from issuetracker.store.database import Database, Row
 from issuetracker.store.pages import failures, raw_pages
 from issuetracker.worker.outcomes import Origin, dead_message
 from issuetracker.worker.parse.deferring import Deferring
+from issuetracker.worker.parse.page_batches import MAX_BATCHED_PAGE_BYTES
 from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.reader import RuleSources
 from issuetracker.worker.publish.writer import Writer
 from issuetracker.worker.runtime.loops import retry_on_outage
 
 MAX_JOBS_IN_FLIGHT = 3000
-MAX_PAGES_IN_FLIGHT = 128
+MAX_PAGES_IN_FLIGHT = 192
 MAX_TAKEN_BACK_AT_ONCE = 32
 
 _PRIORITIES = {Topic(priority.topic): priority for priority in Priority}
+
+
+def _with_packed(page: RawPage) -> RawPage:
+    """Packed for storing while it is in the CPU's cache. Unless it is large, its parser need not unpack it."""
+    packed = packed_only(page)
+    return evolve(packed, body=page.body) if len(page.body) <= MAX_BATCHED_PAGE_BYTES else packed
 
 
 class Intake:
@@ -57,8 +66,7 @@ class Intake:
                 page = kept.page
                 origin = Origin(kept, follow_links=reference.follow_links, source_id=reference.source_id)
             else:
-                # It is stored packed anyway, and so a parser's next batch fits its socket in one write.
-                page = packed_only(messages.read_raw_content(message, delivery.sent_at))
+                page = _with_packed(messages.read_raw_content(message, delivery.sent_at))
                 origin = Origin(received=delivery.value)
                 await self._check_type(page.target_type)
         except CrawlError as error:

@@ -19,7 +19,8 @@ from issuetracker.bus.kafka.offsets import OffsetTracker
 from issuetracker.bus.messages import BusRefused, Delivery, Topic
 
 MAX_READ_AHEAD = 2000
-MAX_FETCH_BYTES = 2 * 1024 * 1024
+MAX_FETCH_BYTES = 4 * 1024 * 1024
+MAX_BYTES_A_TURN = 128 * 1024  # Of the event loop.
 MAX_SESSION_SECONDS = 15.0
 MAX_HANDOVER_SECONDS = 5.0
 MAX_REBALANCE_SECONDS = 30.0
@@ -107,14 +108,17 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
         return consumer
 
     async def _take_messages(self, consumer: AIOKafkaConsumer) -> None:
-        joined = time.monotonic()
+        joined, taken = time.monotonic(), 0
         while True:
             if self.refusal and time.monotonic() - joined > PROBATION_SECONDS:
                 self.refusal = None
             # A pause throws away what was prefetched, so a short wait goes without one.
             if not self.in_flight.room and not await self._finds_room():
                 await self._pause_until_room(consumer)
-            await self._poll(consumer, MAX_POLL_SECONDS)
+            taken += await self._poll(consumer, MAX_POLL_SECONDS)
+            if taken > MAX_BYTES_A_TURN:  # A parser that is done would wait while a whole fetch is decoded.
+                taken = 0
+                await asyncio.sleep(0)
 
     async def _pause_until_room(self, consumer: AIOKafkaConsumer) -> None:
         """Pausing stops the prefetch, and polling meanwhile keeps our place in the group."""
@@ -132,7 +136,8 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 return True
         return False
 
-    async def _poll(self, consumer: AIOKafkaConsumer, seconds: float) -> None:
+    async def _poll(self, consumer: AIOKafkaConsumer, seconds: float) -> int:
+        """Returns the bytes that it took."""
         # One record at a time: a small compressed fetch can unpack to any size.
         batches = await consumer.getmany(timeout_ms=seconds * 1000, max_records=1)
         for partition, records in batches.items():
@@ -142,6 +147,7 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
                 self.in_flight.add(self._delivery(record), partial(tracker.finish, record.offset))
         if not batches:
             await self._skip_undeliverable(consumer)
+        return sum(len(record.value or b"") for records in batches.values() for record in records)
 
     async def _skip_undeliverable(self, consumer: AIOKafkaConsumer) -> None:
         """Or the marker that ends a transaction would count as lag for ever."""

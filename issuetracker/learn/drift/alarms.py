@@ -80,7 +80,7 @@ def _retire_oldest(health: Health) -> Health:
     if excess <= 0:
         return health
     history = dict(health.history)
-    for row in health.symptoms()[:excess]:
+    for row in health.symptoms(excess):
         for symptom, shown in row.items():
             if symptom not in health.raised:  # A fault must not become the usual.
                 count, pages = history.get(symptom, (0.0, 0.0))

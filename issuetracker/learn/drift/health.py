@@ -65,8 +65,8 @@ class Health:
         paths = (symptom.partition(":")[2] for symptom in self.raised)
         return frozenset(path.partition(".")[0] for path in paths if path)
 
-    def symptoms(self) -> list[dict[str, bool]]:
-        return symptoms_of(self.window, self.usual_lengths)
+    def symptoms(self, oldest: int | None = None) -> list[dict[str, bool]]:
+        return symptoms_of(self.window, self.usual_lengths, oldest)
 
     def by_field(self) -> dict[str, FieldHealth]:
         names = dict.fromkeys(name for observation in self.window for name in observation.fields)

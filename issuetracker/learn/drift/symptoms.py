@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from issuetracker.domain.cheap_values import evolve
 from issuetracker.domain.readings import FieldReading, Observation
 from issuetracker.domain.record_types import Field, RecordType, ValueType
 
@@ -70,7 +71,7 @@ class Expectations:
             name: reading if name in varying else FieldReading(reading.length, reading.agrees)
             for name, reading in page.fields.items()
         }
-        return replace(page, fields=fields)
+        return evolve(page, fields=fields)
 
 
 def _has_size(field: Field) -> bool:
@@ -91,15 +92,17 @@ def size_symptom(usual: tuple[float, int] | None, length: int) -> str | None:
     return "short" if ratio < 1 / COLLAPSE_FACTOR else "long" if ratio > SWELL_FACTOR else ""
 
 
-def symptoms_of(window: Sequence[Observation], usual_lengths: UsualLengths) -> list[dict[str, bool]]:
-    """For each page of the window, the symptoms that it could show and whether it does."""
+def symptoms_of(
+    window: Sequence[Observation], usual_lengths: UsualLengths, oldest: int | None = None
+) -> list[dict[str, bool]]:
+    """For each page of the window, or only so many of its oldest, the symptoms that it could show and whether it does."""
     digests = Counter(
         (name, reading.digest)
         for page in window
         for name, reading in page.fields.items()
         if page.ok and reading.digest
     )
-    return [dict(_page_symptoms(page, usual_lengths, digests)) for page in window]
+    return [dict(_page_symptoms(page, usual_lengths, digests)) for page in window[:oldest]]
 
 
 def _page_symptoms(

@@ -65,7 +65,7 @@ def _in_one_form(page: RawPage) -> RawPage:
     if not page.continuations and not (page.body and page.packed):
         return page
     parts = tuple(map(_in_one_form, page.continuations))
-    return replace(page, packed=None if page.body else page.packed, continuations=parts)
+    return evolve(page, packed=None if page.body else page.packed, continuations=parts)
 
 
 class Reader:

@@ -25,7 +25,7 @@ MAX_WAITING = 256
 # for this long at most. An idle worker commits at once.
 MAX_GATHERING_SECONDS = 0.5
 # A message holds its place in the bus's window until it is committed, so more would leave the parsers idle.
-MAX_GATHERED_MESSAGES = 32
+MAX_GATHERED_MESSAGES = 64
 _POLL_SECONDS = 0.02
 
 log = structlog.get_logger()
