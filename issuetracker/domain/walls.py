@@ -24,8 +24,7 @@ WINDOW_SECONDS = 24 * 3600.0
 # What a wall prints anew for each request: the address asked for, the time, a request's id.
 _ADDRESS = re.compile(rb"/[A-Za-z0-9_/%.?=&:-]+")
 _TIME_OR_ID = re.compile(rb"\d\d:\d\d(?::\d\d)?|[\da-fA-F-]{12,}|\d{6,}")
-_AS_ZEROS = bytes.maketrans(b"123456789abcdefABCDEF-:", b"0" * 23)
-_RUN_OF_ZEROS = re.compile(b"000000*")
+_SHAPE = b"".join(b"0" if byte in b"0123456789abcdefABCDEF-:" else b" " for byte in range(256))
 _MAX_MASKED_CHARS = 6000
 # Parameters, and steps of a path, that say how a thing was reached or is shown, and not which thing.
 _VIEW = re.compile(
@@ -85,9 +84,11 @@ def steady(text: str) -> bytes:
     # The pattern is slow on prose. Only a run of such characters can match, and `translate` finds those quickly.
     pieces: list[bytes] = []
     done = 0
-    for run in _RUN_OF_ZEROS.finditer(data.translate(_AS_ZEROS)):
-        pieces += data[done : run.start()], _TIME_OR_ID.sub(b"", data[run.start() : run.end()])
-        done = run.end()
+    shape = data.translate(_SHAPE) + b" "
+    while (start := shape.find(b"00000", done)) >= 0:
+        end = shape.index(b" ", start)
+        pieces += data[done:start], _TIME_OR_ID.sub(b"", data[start:end])
+        done = end
     return b"".join((*pieces, data[done:]))
 
 

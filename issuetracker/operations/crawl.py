@@ -38,6 +38,7 @@ from issuetracker.worker.context import Worker, default_policy, open_worker
 from issuetracker.worker.crawl.fetching import FetchOptions
 from issuetracker.worker.pipeline import PipelineOptions
 from issuetracker.worker.publish.publishing import publish_all
+from issuetracker.worker.publish.writer import BY_A_CRAWL
 from issuetracker.worker.runtime.buses import open_bus
 from issuetracker.worker.runtime.loops import repeat, rest, retry_on_outage
 from issuetracker.worker.runtime.upkeep import tidy
@@ -107,7 +108,9 @@ async def crawl(
         rules = list(request.rules)
         options = PipelineOptions(stop, generic, rules, types, asked_type=request.target_type)
         await segments.check_access(db)
-        worker = await stack.enter_async_context(open_worker(settings, db, options, policy, follow))
+        worker = await stack.enter_async_context(
+            open_worker(settings, db, options, policy, follow, BY_A_CRAWL)
+        )
         run = _Run(worker, crawl_id, request, audience)
         if name := request.type_to_learn:
             run.learn(await worker.rules.type_named(name), rules)

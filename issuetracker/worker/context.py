@@ -18,7 +18,7 @@ from issuetracker.worker.parse.parsing import Parsing
 from issuetracker.worker.parse.releasing import Releasing
 from issuetracker.worker.pipeline import Pipeline, PipelineOptions, open_pipeline
 from issuetracker.worker.publish.webhooks.sending import sending_webhooks
-from issuetracker.worker.publish.writer import Writer
+from issuetracker.worker.publish.writer import BY_A_DAEMON, Gathering, Writer
 from issuetracker.worker.runtime.loops import held_up
 from issuetracker.worker.runtime.progress import Progress
 
@@ -67,6 +67,7 @@ async def open_worker(
     options: PipelineOptions,
     policy: Policy | None = None,
     follow: FollowPolicy | None = None,
+    gathering: Gathering = BY_A_DAEMON,
 ) -> AsyncIterator[Worker]:
     async with (
         open_pipeline(settings, db, options) as pipeline,
@@ -74,7 +75,8 @@ async def open_worker(
     ):
         follow = follow or FollowPolicy(settings.article_revisit)
         policy = policy or default_policy(settings, generic=options.generic)
-        writer = Writer(db, follow, partial(after_wall, policy), pipeline.metrics, pipeline.reader.is_busy)
+        hold_back = partial(after_wall, policy)
+        writer = Writer(db, follow, hold_back, pipeline.metrics, pipeline.reader.is_busy, gathering)
         worker = Worker(
             **vars(pipeline),
             settings=settings,

@@ -29,9 +29,9 @@ class Bucket:
                 retry_config={"max_retries": _RETRIES, "retry_timeout": _RETRY_TIME},
             )
 
-    async def put(self, name: str, data: bytes) -> None:
+    async def put(self, name: str, *pieces: bytes) -> None:
         with self._outages_named():
-            await self._store.put_async(name, data, use_multipart=False)
+            await self._store.put_async(name, b"".join(pieces), use_multipart=False)
 
     async def read(self, name: str, spans: Sequence[tuple[int, int]]) -> list[bytes] | None:
         starts, lengths = zip(*spans, strict=True)

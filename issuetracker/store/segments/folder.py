@@ -8,6 +8,8 @@ from pathlib import Path
 
 from issuetracker.store.database import RawStoreUnavailable
 
+_PIECES_A_WRITE = 1024  # The most that Linux and macOS take.
+
 
 def _sync(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
@@ -23,9 +25,9 @@ class Folder:
     def __init__(self, root: Path, mode: int = 0o777) -> None:
         self._root, self._mode = root, mode
 
-    async def put(self, name: str, data: bytes) -> None:
+    async def put(self, name: str, *pieces: bytes) -> None:
         with self._outages_named():
-            await asyncio.to_thread(self._put, self._root / name, data)
+            await asyncio.to_thread(self._put, self._root / name, pieces)
 
     async def read(self, name: str, spans: Sequence[tuple[int, int]]) -> list[bytes] | None:
         with self._outages_named():
@@ -48,11 +50,14 @@ class Folder:
             folder.mkdir(self._mode, exist_ok=True)
             _sync(folder.parent)
 
-    def _put(self, path: Path, data: bytes) -> None:
+    def _put(self, path: Path, pieces: Sequence[bytes]) -> None:
         self._make(path.parent)
         with path.open("xb") as file:
-            file.write(data)
-            file.flush()
+            for start in range(0, len(pieces), _PIECES_A_WRITE):
+                group = pieces[start : start + _PIECES_A_WRITE]
+                if (written := os.writev(file.fileno(), group)) < sum(map(len, group)):
+                    file.write(b"".join(group)[written:])  # On a full disk, only this one raises.
+                    file.flush()
             os.fsync(file.fileno())
             # Few pages are read again, and they would fill the system's cache.
             with suppress(OSError, AttributeError):

@@ -38,18 +38,18 @@ async def write(
 ) -> dict[str, Place]:
     """One new segment of these WARC records, by page id. It is swept unless a transaction calls `adopt`."""
     name = f"{datetime.now(UTC):%Y-%m-%dT%H}/{new_page_id()}.warc"
-    data = b"".join(chain.from_iterable(records.values()))
+    pieces = [*chain.from_iterable(records.values())]
     segment_id = await db.fetchval(
         "INSERT INTO raw_segments (store, name, bytes, hosts) VALUES ($1, $2, $3, $4) RETURNING id",
         store,
         name,
-        len(data),
+        sum(map(len, pieces)),
         sorted(set(hosts)),
     )
-    await db.stores.open(store).put(name, data)
+    await db.stores.open(store).put(name, *pieces)
     places, offset = {}, 0
-    for page_id, pieces in records.items():
-        places[page_id] = Place(segment_id, offset, length := sum(map(len, pieces)))
+    for page_id, record in records.items():
+        places[page_id] = Place(segment_id, offset, length := sum(map(len, record)))
         offset += length
     return places
 

@@ -13,7 +13,7 @@ PRIVATE = "private"
 class Store(Protocol):
     """Each call raises RawStoreUnavailable if the store does not serve it."""
 
-    async def put(self, name: str, data: bytes) -> None:
+    async def put(self, name: str, *pieces: bytes) -> None:
         """Returns once the segment is durable."""
 
     async def read(self, name: str, spans: Sequence[tuple[int, int]]) -> list[bytes] | None:

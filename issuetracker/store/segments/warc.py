@@ -44,7 +44,7 @@ def _opening(page_id: str) -> bytes:
 
 
 def record(page_id: str, page: RawPage, body: Packed) -> tuple[bytes, ...]:
-    """In pieces, so that the body is copied only into its segment."""
+    """In pieces, so that the body need not be copied."""
     headers = http_headers(page, len(body.data)) | {"content-encoding": body.coding}
     lines = [f"HTTP/1.1 {http_status(page)}", *map(": ".join, headers.items())]
     http = "\r\n".join(lines).encode(errors="replace")

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import structlog
 
@@ -19,11 +20,7 @@ from issuetracker.worker.outcomes import after_refused_write
 from issuetracker.worker.runtime.loops import finish_or_cancel, retry_on_outage
 from issuetracker.worker.runtime.metrics import Metrics
 
-MAX_BATCH = 128
-MAX_WAITING = 256
-# A commit costs about as much as twenty pages in it. So while the parsers are busy, their pages are gathered,
-# for this long at most. An idle worker commits at once.
-MAX_GATHERING_SECONDS = 0.5
+MAX_BEYOND_A_BATCH = 128  # Settlements that may wait while a full one is written.
 # A message holds its place in the bus's window until it is committed, so more would leave the parsers idle.
 MAX_GATHERED_MESSAGES = 64
 _POLL_SECONDS = 0.02
@@ -31,6 +28,19 @@ _POLL_SECONDS = 0.02
 log = structlog.get_logger()
 
 _Entry = tuple[Settlement, asyncio.Future[Settled]]
+
+
+@dataclass(frozen=True, slots=True)
+class Gathering:
+    """A commit costs about as much as twenty pages in it, so pages are gathered while the parsers are busy."""
+
+    pages: int
+    seconds: float
+
+
+# A page takes three advisory locks, and all workers share PostgreSQL's 6,400.
+BY_A_DAEMON = Gathering(128, 0.5)
+BY_A_CRAWL = Gathering(256, 1.0)
 
 
 class Writer:
@@ -41,11 +51,12 @@ class Writer:
         hold_back: HoldBack,
         metrics: Metrics,
         more_coming: Callable[[], bool],
+        gathering: Gathering,
     ) -> None:
         self._db, self._policy, self._metrics = db, policy, metrics
-        self._hold_back, self._more_coming = hold_back, more_coming
+        self._hold_back, self._more_coming, self._gathering = hold_back, more_coming, gathering
         self._waiting: list[_Entry] = []
-        self._room = asyncio.Semaphore(MAX_WAITING)
+        self._room = asyncio.Semaphore(gathering.pages + MAX_BEYOND_A_BATCH)
         self._task: asyncio.Task[None] | None = None
         self.on_settled: Callable[[Sequence[Settled]], object] = lambda _: None
 
@@ -67,7 +78,8 @@ class Writer:
     async def _drain(self) -> None:
         while self._waiting:
             await self._gather()
-            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            batch = self._waiting[: self._gathering.pages]
+            del self._waiting[: len(batch)]
             try:
                 with self._metrics.stage_seconds.labels("store").time():
                     await self._commit(batch)
@@ -76,13 +88,13 @@ class Writer:
                     self._room.release()
 
     async def _gather(self) -> None:
-        deadline = time.monotonic() + MAX_GATHERING_SECONDS
+        deadline = time.monotonic() + self._gathering.seconds
         while self._more_coming() and not self._has_enough() and time.monotonic() < deadline:
             await asyncio.sleep(_POLL_SECONDS)
 
     def _has_enough(self) -> bool:
         messages = sum(settlement.job is None for settlement, _ in self._waiting)
-        return len(self._waiting) >= MAX_BATCH or messages >= MAX_GATHERED_MESSAGES
+        return len(self._waiting) >= self._gathering.pages or messages >= MAX_GATHERED_MESSAGES
 
     async def _commit(self, batch: list[_Entry]) -> None:
         try:

@@ -12,7 +12,7 @@ PARSER_ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _KEPT_FREE_BYTES = 32 * 1024 * 1024
-_LARGEST_REUSED_BLOCK_BYTES = 8 * 1024 * 1024  # More than a usual segment of raw pages.
+_LARGEST_REUSED_BLOCK_BYTES = 8 * 1024 * 1024  # More than a fetch from Kafka, or a usual segment.
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # Python has no function for this system call.
 _SCHED_ATTR = struct.Struct("IIQiIQQQ")
 _NICENESS = 5  # A third of another's share, so that a busy machine still learns.
