@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from issuetracker.settings import Settings
 from issuetracker.store.database import RawStoreUnavailable
 from issuetracker.store.pages import raw_pages
 from issuetracker.store.segments import segments, sweeping
+from issuetracker.store.segments.folder import Folder
 from issuetracker.store.segments.stores import Stores
 from tests.support.s3_server import S3Server
 
@@ -182,3 +184,12 @@ async def test_a_wrong_key_is_named(db, s3):
 def test_an_address_that_cannot_work_is_refused(url):
     with pytest.raises(ValueError, match="file:///absolute/folder or s3://bucket/prefix"):
         Settings(raw_store_url=url)
+
+
+@pytest.mark.parametrize("is_cut_short", [False, True])
+async def test_a_segment_of_more_pieces_than_one_write_takes_is_whole(tmp_path, monkeypatch, is_cut_short):
+    if is_cut_short:
+        monkeypatch.setattr(os, "writev", lambda descriptor, group: os.write(descriptor, group[0][:2]))
+    pieces = [b"<%d>" % number for number in range(2500)]
+    await Folder(tmp_path).put("a.warc", *pieces)
+    assert (tmp_path / "a.warc").read_bytes() == b"".join(pieces)

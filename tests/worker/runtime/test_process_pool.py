@@ -4,6 +4,7 @@ import pickle
 import re
 import signal
 import time
+import zlib
 
 import psutil
 import pytest
@@ -49,6 +50,19 @@ async def test_a_parser_that_was_killed_from_outside_costs_no_page(parsers):
     first = await parsers.run(os.getpid)
     os.kill(first, signal.SIGKILL)
     assert await parsers.run(os.getpid) not in (first, os.getpid())
+
+
+@pytest.mark.parametrize("has_memfd", [True, False])
+async def test_requests_of_any_size_arrive_whole_and_a_huge_one_leaves_no_memory_held(
+    parsers, monkeypatch, has_memfd
+):
+    if not has_memfd:
+        monkeypatch.delattr(os, "memfd_create", raising=False)
+    held = "__import__('os').fstat(int(__import__('sys').argv[1])).st_size"
+    for size in (1_000_000, 10, process_pool.MAX_KEPT_REQUEST_BYTES + 1, 10):
+        data = os.urandom(size)
+        assert await parsers.run(zlib.crc32, data) == zlib.crc32(data)
+    assert await parsers.run(eval, held) < 1000
 
 
 async def test_parsers_and_learners_are_the_same_processes_however_long_calls_take_by_the_clock(monkeypatch):
