@@ -13,7 +13,7 @@ _T = TypeVar("_T")
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def read_only(cls: type[_T]) -> type[_T]:
-    """A dataclass that is frozen for the type checker alone, so not one that users are given."""
+    """A dataclass that only the type checker keeps frozen. Public classes use `frozen=True`."""
     return dataclass(cls, unsafe_hash=True)
 
 

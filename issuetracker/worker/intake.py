@@ -33,8 +33,8 @@ MAX_TAKEN_BACK_AT_ONCE = 32
 _PRIORITIES = {Topic(priority.topic): priority for priority in Priority}
 
 
-def _with_packed(page: RawPage) -> RawPage:
-    """Packed for storing while it is in the CPU's cache. Unless it is large, its parser need not unpack it."""
+def _ready_to_store(page: RawPage) -> RawPage:
+    """Packed while it is in the CPU's cache. A small one keeps its body too, for its parser."""
     packed = packed_only(page)
     return evolve(packed, body=page.body) if len(page.body) <= MAX_BATCHED_PAGE_BYTES else packed
 
@@ -66,7 +66,7 @@ class Intake:
                 page = kept.page
                 origin = Origin(kept, follow_links=reference.follow_links, source_id=reference.source_id)
             else:
-                page = _with_packed(messages.read_raw_content(message, delivery.sent_at))
+                page = _ready_to_store(messages.read_raw_content(message, delivery.sent_at))
                 origin = Origin(received=delivery.value)
                 await self._check_type(page.target_type)
         except CrawlError as error:

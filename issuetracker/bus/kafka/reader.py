@@ -20,7 +20,7 @@ from issuetracker.bus.messages import BusRefused, Delivery, Topic
 
 MAX_READ_AHEAD = 2000
 MAX_FETCH_BYTES = 4 * 1024 * 1024
-MAX_BYTES_A_TURN = 128 * 1024  # Of the event loop.
+MAX_BYTES_BEFORE_YIELDING = 128 * 1024
 MAX_SESSION_SECONDS = 15.0
 MAX_HANDOVER_SECONDS = 5.0
 MAX_REBALANCE_SECONDS = 30.0
@@ -116,7 +116,8 @@ class KafkaReader(ConsumerRebalanceListener):  # type: ignore[misc]
             if not self.in_flight.room and not await self._finds_room():
                 await self._pause_until_room(consumer)
             taken += await self._poll(consumer, MAX_POLL_SECONDS)
-            if taken > MAX_BYTES_A_TURN:  # A parser that is done would wait while a whole fetch is decoded.
+            # Or a parser that is done would wait for its next pages while a whole fetch is decoded.
+            if taken > MAX_BYTES_BEFORE_YIELDING:
                 taken = 0
                 await asyncio.sleep(0)
 

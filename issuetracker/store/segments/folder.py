@@ -56,7 +56,7 @@ class Folder:
             for start in range(0, len(pieces), _PIECES_A_WRITE):
                 group = pieces[start : start + _PIECES_A_WRITE]
                 if (written := os.writev(file.fileno(), group)) < sum(map(len, group)):
-                    file.write(b"".join(group)[written:])  # On a full disk, only this one raises.
+                    file.write(b"".join(group)[written:])  # If the disk has filled, this says so.
                     file.flush()
             os.fsync(file.fileno())
             # Few pages are read again, and they would fill the system's cache.

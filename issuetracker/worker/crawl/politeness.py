@@ -85,7 +85,8 @@ class Politeness:
         self.waiting = 0  # Requests that wait for their host's turn.
 
     def turn(self, url: str) -> AbstractAsyncContextManager[SiteSettings]:
-        return self._paced(url, by_robots=True)
+        """Raises ROBOTS_DISALLOWED or HostBusy."""
+        return self._turn(url, obeys_robots=True)
 
     async def _delay_if_allowed(self, url: str) -> float:
         robots = await self.robots(url)
@@ -120,7 +121,7 @@ class Politeness:
     async def _fetch_robots(self, origin: str) -> str:
         @asynccontextmanager
         async def turn(url: str) -> AsyncIterator[SiteSettings]:
-            async with self._paced(url, by_robots=False) as site:
+            async with self._turn(url, obeys_robots=False) as site:
                 if (stored := await self._hosts.robots(origin)) is not None:
                     raise _FetchedMeanwhile(stored)
                 yield site
@@ -161,9 +162,10 @@ class Politeness:
         return state if is_fresh else None
 
     @asynccontextmanager
-    async def _paced(self, url: str, *, by_robots: bool) -> AsyncIterator[SiteSettings]:
+    async def _turn(self, url: str, *, obeys_robots: bool) -> AsyncIterator[SiteSettings]:
         """One request at a time, and the delay runs from the end of one to the start of the next."""
-        host, least_delay = host_of(url), await self._delay_if_allowed(url) if by_robots else 0.0
+        least_delay = await self._delay_if_allowed(url) if obeys_robots else 0.0
+        host = host_of(url)
         site, lock = await self._sites.of(host), self._locks.setdefault(host, asyncio.Lock())
         await self._idly(lock.acquire())
         try:

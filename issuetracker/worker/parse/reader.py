@@ -84,10 +84,9 @@ class Reader:
         host = host_of(page.url)
         stored = await self._rules.stored(host)
         rules = choose_rules(stored.rules, page.url) | choose_rules(self._rules.from_file, page.url)
-        wishes = {"generic_links": generic_links, "survey": survey}
+        options = await self._options(host, page, rules.values(), stored.types, generic_links, survey)
         if is_whole and not page.continuations:
-            wishes["guess_parts"] = False
-        options = await self._options(host, page, rules.values(), stored.types, **wishes)
+            options = evolve(options, guess_parts=False)
         try:
             with self._timer.time():
                 reading = await self._batches.read(_in_one_form(page), rules, options)
@@ -105,9 +104,7 @@ class Reader:
         stored = {host: await self._rules.stored(host) for host in hosts}
         rules = [*self._rules.from_file, *(rule for found in stored.values() for rule in found.rules)]
         types = {name: kind for found in stored.values() for name, kind in found.types.items()}
-        options = await self._options(
-            hosts[-1], request, rules, types, generic_links=generic_links, survey=survey
-        )
+        options = await self._options(hosts[-1], request, rules, types, generic_links, survey)
         with self._timer.time():
             page, reading = await self._parsers.run(judge_hops, hops, request, rules, options)
         fingerprint = stored[host_of(page.url)].rules_fingerprint if page else 0
@@ -120,7 +117,13 @@ class Reader:
         self._batches.close()
 
     async def _options(
-        self, host: str, page: RawPage, rules: Collection[Rule], types: RecordTypes, **wishes: bool
+        self,
+        host: str,
+        page: RawPage,
+        rules: Collection[Rule],
+        types: RecordTypes,
+        generic_links: bool,
+        survey: bool,
     ) -> ReadOptions:
         if self._rules.file_types:
             types = {**types, **self._rules.file_types}
@@ -131,7 +134,9 @@ class Reader:
             types = {**types, **{name: known[name] for name in missing if name in known}}
         zone = (await self._sites.of(host)).time_zone
         observe = any(rule.id is not None for rule in rules)  # A file's rules have no health.
-        options = self._options_with(time_zone=zone, observe=observe, **wishes)
+        options = self._options_with(
+            time_zone=zone, generic_links=generic_links, observe=observe, survey=survey
+        )
         return evolve(options, types=types) if types else options
 
 

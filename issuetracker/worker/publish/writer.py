@@ -38,7 +38,7 @@ class Gathering:
     seconds: float
 
 
-# A page takes three advisory locks, and all workers share PostgreSQL's 6,400.
+# A page takes three advisory locks, and by default PostgreSQL has 6,400 for all workers.
 BY_A_DAEMON = Gathering(128, 0.5)
 BY_A_CRAWL = Gathering(256, 1.0)
 
@@ -133,7 +133,7 @@ class Writer:
         self.on_settled(results)
 
     def _report(self, result: Settled) -> tuple[str, str]:
-        """Returns its outcome, and how it was read."""
+        """Logs and tallies it, and returns its labels for the count of pages."""
         settlement, error = result.settlement, result.settlement.error
         outcome, via = outcome_of(result), result.record.via.value if result.record else "none"
         self._metrics.activity[outcome, error.code if error else via] += 1

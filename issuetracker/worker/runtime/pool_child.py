@@ -1,4 +1,4 @@
-"""The far end of the parser pool: each byte on standard input says that the request file holds new calls."""
+"""The far end of the parser pool: runs the calls that standard input announces, one after another."""
 
 import os
 import pickle
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 FRAME = struct.Struct("!I")
+IN_THE_FILE, FOLLOWS = b"F", b"S"  # Where the next request is.
 MAX_ADDRESS_SPACE_BYTES = 4 * 1024**3
 # Freed memory seldom goes back to the system, so a process that a huge page has swollen retires.
 MAX_RESIDENT_BYTES = 250 * 1024**2
@@ -71,15 +72,15 @@ def _background() -> "Executor":
     return ThreadPoolExecutor(1, initializer=lower_thread_priority)
 
 
-def _serve(requests: BinaryIO, worker: BinaryIO) -> None:
-    while os.read(worker.fileno(), 1):
-        requests.seek(0)
-        *work, is_background = pickle.load(requests)
+def _serve(requests: BinaryIO, shared: BinaryIO, replies: BinaryIO) -> None:
+    while where := requests.read(1):
+        shared.seek(0)
+        *work, is_background = pickle.load(shared if where == IN_THE_FILE else requests)
         outcomes = _background().submit(_run, *work).result() if is_background else _run(*work)
         retiring = _swollen()
         reply = pickle.dumps((outcomes, retiring, time.process_time()), pickle.HIGHEST_PROTOCOL)
-        worker.write(FRAME.pack(len(reply)) + reply)
-        worker.flush()
+        replies.write(FRAME.pack(len(reply)) + reply)
+        replies.flush()
         if retiring:
             return
 
@@ -94,8 +95,9 @@ def main() -> None:
     descriptor, *modules = sys.argv[1:]
     for name in modules:  # What the first calls will need.
         import_module(name)
-    with suppress(ConnectionError):
-        _serve(os.fdopen(int(descriptor), "rb", buffering=0), os.fdopen(0, "wb", closefd=False))
+    shared = os.fdopen(int(descriptor), "rb", buffering=0)
+    with suppress(ConnectionError, EOFError, pickle.UnpicklingError):
+        _serve(os.fdopen(0, "rb", closefd=False), shared, os.fdopen(0, "wb", closefd=False))
     os._exit(0)
 
 

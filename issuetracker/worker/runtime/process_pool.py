@@ -18,7 +18,7 @@ from typing import BinaryIO, Self, TypeVar, TypeVarTuple, cast
 
 from issuetracker.domain.failures import Code, CrawlError
 from issuetracker.worker.runtime.places import Place, Places, Work
-from issuetracker.worker.runtime.pool_child import FRAME
+from issuetracker.worker.runtime.pool_child import FOLLOWS, FRAME, IN_THE_FILE
 from issuetracker.worker.runtime.tuning import PARSER_ENVIRONMENT
 
 T = TypeVar("T")
@@ -88,12 +88,10 @@ class _Process:
             else:
                 timer = loop.call_later(SLOW_SECONDS / 4, look)
 
-        self._requests.seek(0)
-        pickle.dump(request, self._requests, pickle.HIGHEST_PROTOCOL)
-        is_large = self._requests.tell() > MAX_KEPT_REQUEST_BYTES
+        message = self._message_for(request)
         timer = loop.call_later(SLOW_SECONDS, look)
         try:
-            await loop.sock_sendall(self._socket, b"!")
+            await loop.sock_sendall(self._socket, message)
             reply = bytearray()
             while len(reply) < FRAME.size or len(reply) < FRAME.size + FRAME.unpack_from(reply)[0]:
                 if not (chunk := await loop.sock_recv(self._socket, 1 << 18)):
@@ -101,11 +99,20 @@ class _Process:
                 reply += chunk
         finally:
             timer.cancel()
-        if is_large:
+        if self._requests.tell() > MAX_KEPT_REQUEST_BYTES:
             self._requests.truncate(0)
         self.last_used = time.monotonic()
         outcomes, retiring, self._cpu_seconds = pickle.loads(memoryview(reply)[FRAME.size :])
         return outcomes, retiring
+
+    def _message_for(self, request: object) -> bytes:
+        self._requests.seek(0)
+        try:
+            with open(self._requests.fileno(), "wb", closefd=False) as file:
+                pickle.dump(request, file, pickle.HIGHEST_PROTOCOL)
+        except OSError:  # Such as a limit on the size of files.
+            return FOLLOWS + pickle.dumps(request, pickle.HIGHEST_PROTOCOL)
+        return IN_THE_FILE
 
     def _is_slow(self) -> bool:
         import psutil

@@ -3,6 +3,8 @@ import os
 import pickle
 import re
 import signal
+import subprocess
+import sys
 import time
 import zlib
 
@@ -63,6 +65,22 @@ async def test_requests_of_any_size_arrive_whole_and_a_huge_one_leaves_no_memory
         data = os.urandom(size)
         assert await parsers.run(zlib.crc32, data) == zlib.crc32(data)
     assert await parsers.run(eval, held) < 1000
+
+
+def test_a_limit_on_the_size_of_files_fails_no_call():
+    program = """if True:
+        import asyncio, resource
+        from issuetracker.worker.runtime.process_pool import ProcessPool
+
+        async def main():
+            pool = ProcessPool(1, 5)
+            print([await pool.run(len, bytes(size)) for size in (300_000, 10, 100_001, 99_000)])
+            pool.close()
+
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        asyncio.run(main())"""
+    printed = subprocess.check_output([sys.executable, "-B", "-c", program], text=True)
+    assert printed == "[300000, 10, 100001, 99000]\n"
 
 
 async def test_parsers_and_learners_are_the_same_processes_however_long_calls_take_by_the_clock(monkeypatch):
