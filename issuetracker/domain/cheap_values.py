@@ -1,6 +1,6 @@
 """Stand-ins for `dataclass(frozen=True)` and `replace`, for the values that are made for every page.
 
-Each costs a quarter of the original.
+Each costs about a third of the original, or less.
 """
 
 from dataclasses import dataclass, field

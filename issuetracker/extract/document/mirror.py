@@ -116,7 +116,7 @@ def _copy_element(node: LexborNode, tag: str, parent: HtmlElement) -> HtmlElemen
     attributes = node.attributes
     if _are_plain(tag, *attributes):
         try:
-            return SubElement(parent, tag, attributes)  # type: ignore[arg-type]
+            return SubElement(parent, tag, cast("dict[str, str]", attributes))
         except (TypeError, ValueError):  # A value is missing, or holds what XML forbids.
             pass
     element = SubElement(parent, _NOT_IN_NAME.sub("_", tag.lower()))

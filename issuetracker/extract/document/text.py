@@ -92,7 +92,7 @@ def markup_in(value: str) -> LexborNode | None:
 
 def is_hidden(element: "HtmlElement") -> bool:
     """Whether the element's own markup keeps it off the screen."""
-    return element.tag in UNSEEN_TAGS or hides(element.get("hidden"), element.get("style"))
+    return element.tag in UNSEEN_TAGS or _hides(element.get("hidden"), element.get("style"))
 
 
 def is_hidden_node(node: LexborNode) -> bool:
@@ -166,11 +166,10 @@ def _pieces(top: LexborNode, excluded: Container[int], with_hidden: bool) -> lis
 def _is_hidden_by(attributes: Mapping[str, str | None]) -> bool:
     """Copying them all is faster than `attrs`, which raises and catches an error for each one that is absent."""
     hidden = (attributes["hidden"] or "") if "hidden" in attributes else None
-    return hides(hidden, attributes.get("style"))
+    return _hides(hidden, attributes.get("style"))
 
 
-def hides(hidden: str | None, style: str | None) -> bool:
-    """Whether these two attributes keep their element off the screen."""
+def _hides(hidden: str | None, style: str | None) -> bool:
     if hidden is not None and hidden != "until-found":
         return True
     return bool(style and _DISPLAY_NONE.search(style))

@@ -113,8 +113,6 @@ def _faults(
             is_located = next(iter(locate(page.document, rule, scope)), None) is not None
             what = "no link" if field.value_type is ValueType.URL else "no text"
             yield rule, f"{rule} matched {what if is_located else 'nothing'}{where}"
-        if not each.rows:
-            continue
         # A row with no value at all, such as a table's header, is no row.
         rows = [(match, row) for match, row in zip(each.matches, each.rows, strict=False) if _has_values(row)]
         for number, (match, row) in enumerate(rows, 1):

@@ -11,7 +11,7 @@ from lxml.html import HtmlElement
 from issuetracker.extract.article.generic.inserts import is_step
 from issuetracker.extract.article.generic.paragraphs import is_fold
 from issuetracker.extract.document.layout import HEADINGS, Line
-from issuetracker.extract.document.text import UNSEEN_TAGS, hides, is_hidden, width
+from issuetracker.extract.document.text import is_hidden, width
 from issuetracker.extract.lexicon import boilerplate as stock
 from issuetracker.extract.lexicon import names
 from issuetracker.extract.values.headlines import letters
@@ -119,12 +119,10 @@ def _other_articles(
 
 
 def _looks_like_boilerplate(element: HtmlElement) -> bool:
-    if (tag := element.tag) in _TAGS or tag in UNSEEN_TAGS:
+    tag, given = element.tag, dict(element.items())
+    if tag in _TAGS or given.get("role") in _ROLES:
         return True
-    given = dict(element.items())
-    if given.get("role") in _ROLES:
-        return True
-    if hides(given.get("hidden"), given.get("style")):
+    if is_hidden(element):
         return not is_fold(element)
     if tag == "figure":
         return next(element.iter("table", "blockquote", "pre"), None) is None
