@@ -3,7 +3,8 @@
 Each contestant crawls a loopback replay of real pages on one core, with its PostgreSQL if it has one, and the
 server runs on another. The rate is marginal: the extra pages of a long crawl over its extra seconds, so start-up
 cancels. A shared machine's speed drifts, so each round gives a ratio of its own, and their median counts.
-The peers write a file; issuetracker also stores each page durably.
+The peers write a file; issuetracker also stores each page durably. The ratio differs from machine to machine, so the
+table also says where each one's time went, and what it wrote. Those columns count the whole core and every disk.
 Linux only. Exits 1 if issuetracker is under twice the faster of Scrapy and Crawlee.
 """
 
@@ -16,6 +17,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
+
+import psutil
 
 from benchmarks import replay
 from benchmarks.memory import megabytes_by_process
@@ -26,8 +30,26 @@ PEERS = ("crawlee", "scrapy")
 GOAL = 2.0
 
 
-def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of its largest process."""
+class Cost(NamedTuple):
+    seconds: float
+    in_programs: float
+    in_kernel: float
+    waiting: float  # Idle, on the disk, or held up by the hypervisor.
+    bytes_written: float
+
+
+def cost_so_far(core: int) -> Cost:
+    cpu, disks = psutil.cpu_times(percpu=True)[core], psutil.disk_io_counters()
+    in_kernel, waiting = cpu.system + cpu.irq + cpu.softirq, cpu.idle + cpu.iowait + cpu.steal
+    return Cost(time.monotonic(), cpu.user + cpu.nice, in_kernel, waiting, disks.write_bytes if disks else 0)
+
+
+def difference(larger: Cost, smaller: Cost, pages: int = 1) -> Cost:
+    return Cost(*((more - less) / pages for more, less in zip(larger, smaller, strict=True)))
+
+
+def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tuple[Cost, float]:
+    """Its cost, and the peak megabytes of its largest process."""
     with tempfile.TemporaryDirectory() as scratch:
         product = Product(Path(scratch))
         urls = product.write("urls.txt", "".join(f"{replay.url(port, n)}\n" for n in range(count)))
@@ -56,7 +78,7 @@ def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tup
                 "--output",
                 output,
             ]
-        started, peak = time.monotonic(), 0.0
+        before, peak = cost_so_far(core), 0.0
         process = subprocess.Popen(
             command,
             cwd=scratch,
@@ -68,18 +90,18 @@ def crawl(name: str, count: int, port: int, peers_python: str, core: int) -> tup
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.5)
             peak = max([peak, *megabytes_by_process(process.pid)])
-        seconds = time.monotonic() - started
+        cost = difference(cost_so_far(core), before)
         lines = output.read_bytes().splitlines() if output.exists() else []
         read = sum(bool(json.loads(line).get("main_content")) for line in lines)
         if read < 0.95 * count:
             sys.exit(f"{name} read {read} of {count} pages; is it installed for --peers-python?")
-        return seconds, peak
+        return cost, peak
 
 
-def measure(name: str, port: int, peers_python: str, core: int) -> tuple[float, float]:
-    """Pages a second, and peak megabytes."""
+def measure(name: str, port: int, peers_python: str, core: int) -> tuple[Cost, float]:
+    """The cost of a page, and peak megabytes."""
     (short, _), (long, peak) = (crawl(name, count, port, peers_python, core) for count in (SHORT, LONG))
-    return (LONG - SHORT) / (long - short), peak
+    return difference(long, short, LONG - SHORT), peak
 
 
 def main() -> int:
@@ -98,10 +120,18 @@ def main() -> int:
             {name: measure(name, port, options.peers_python, cores[-1]) for name in names}
             for _ in range(options.rounds)
         ]
+    print(f"{'':<13} pages/s  largest process  ms a page: programs  kernel  waiting  KB written")
     for name in names:
-        rates, peaks = zip(*(results[name] for results in rounds), strict=True)
-        print(f"{name:<13} {median(rates):5.0f} pages/s, largest process {max(peaks):.0f} MB")
-    ratios = [results["issuetracker"][0] / max(results[peer][0] for peer in PEERS) for results in rounds]
+        costs, peaks = zip(*(results[name] for results in rounds), strict=True)
+        cost = Cost(*map(median, zip(*costs, strict=True)))
+        print(
+            f"{name:<13} {1 / cost.seconds:7.0f} {max(peaks):13.0f} MB {cost.in_programs * 1e3:20.2f}"
+            f" {cost.in_kernel * 1e3:7.2f} {cost.waiting * 1e3:8.2f} {cost.bytes_written / 1e3:11.0f}"
+        )
+    ratios = [
+        min(results[peer][0].seconds for peer in PEERS) / results["issuetracker"][0].seconds
+        for results in rounds
+    ]
     print(f"issuetracker is {median(ratios):.2f} times the faster peer")
     print("By round:", *(f"{ratio:.2f}" for ratio in ratios))
     return int(median(ratios) < GOAL)
