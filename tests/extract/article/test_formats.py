@@ -77,6 +77,50 @@ def test_emphasis_goes_on_around_a_word_that_has_more(body, expected):
     assert by_rule(f"<p>{body}</p>")[0] == expected
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("<b>Noon</b>", "**Noon**"),
+        ("<code>12</code>", "`12`"),
+        ('<a href="/n">Noon</a>', "[Noon](https://post.example/n)"),
+    ],
+)
+def test_an_item_stays_whole_when_a_line_of_it_starts_with_markup(line, expected):
+    markdown, _ = by_rule(f"<ol><li><p>Ferry<br>{line}</p><p>Daily</p><li>Bus</ol>")
+    assert markdown == f"1. Ferry  \n   {expected}\n\n   Daily\n\n2. Bus"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            '<code><a href="/a">a</a> b <a href="/c">c</a></code>',
+            "[`a`](https://post.example/a) `b` [`c`](https://post.example/c)",
+        ),
+        ("<table><tr><th><code>\\<b>|</b></code></table>", "| \\\\\\| |\n| --- |"),
+    ],
+)
+def test_code_in_several_pieces_keeps_its_text(body, expected):
+    assert by_rule(body)[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<blockquote>Yes</blockquote><blockquote>No</blockquote>", "> Yes\n\n> No"),
+        ("<blockquote><ul><li>Ferry</ul>Both run</blockquote>", "> - Ferry\n>\n> Both run"),
+    ],
+)
+def test_neighbouring_blocks_stay_apart(body, expected):
+    assert by_rule(body)[0] == expected
+
+
+def test_a_small_table_of_links_stays_a_table():
+    cell, written = '<td><a href="/a">A</a>', "[A](https://post.example/a)"
+    markdown, _ = by_rule(f"<table><tr>{cell}{cell}<tr>{cell}<td>B</table>")
+    assert markdown == f"| {written} | {written} |\n| --- | --- |\n| {written} | B |"
+
+
 def test_what_the_text_leaves_out_is_left_out():
     markdown, _ = by_rule(
         '<p>Kept<span class="ad">Buy<img src="/ad.jpg"></span></p><p hidden>No<img src="/h.jpg"></p>'

@@ -1,13 +1,13 @@
 """A body as CommonMark, with GitHub's tables and strikethrough."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from urllib.parse import quote
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
 
-from issuetracker.extract.article.formats.pieces import CELLS, Line, Piece
+from issuetracker.extract.article.formats.pieces import CELLS, LISTS, Block, Line, Piece
 from issuetracker.extract.article.formats.writing import Paragraph, joined, write_html, write_line
 from issuetracker.extract.document.layout import HEADINGS
 
@@ -22,6 +22,9 @@ _OPTIONS = ConversionOptions(
 # The converter's own escaping lets "!" turn a link into an image, and spoils every "1.5" and "e-mail".
 # So what needs a backslash passes through it as one of the code points that Unicode keeps for such use.
 _STAND_INS = {mark: chr(0xFDD0 + index) for index, mark in enumerate("\\`*_[]<>~|&#+=-:.)!")}
+# Stands where the converter needs text to lay a line out rightly, and is then removed.
+_FILLER = "\ufdef"
+_FILLERS = re.compile(rf"\n[> ]*{_FILLER}(?=\n)|{_FILLER}")
 _ESCAPES = str.maketrans({stand_in: f"\\{mark}" for mark, stand_in in _STAND_INS.items()})
 _SYNTAX = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 _BLOCK_MARK = re.compile(r"^(?:\d{1,9}[.)](?= |$)|[#>+=-]|:(?=-))")
@@ -32,12 +35,28 @@ _WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")
 
 
 def as_markdown(paragraphs: list[Paragraph]) -> str:
-    paragraphs = list(map(_with_table_on_top, paragraphs))
-    return (
-        (convert(write_html(paragraphs, _text, merges_cells=False), _OPTIONS).content or "")
-        .strip()
-        .translate(_ESCAPES)
-    )
+    paragraphs = list(_kept_apart(map(_with_table_on_top, paragraphs)))
+    html = write_html(paragraphs, _text, merges_cells=False)
+    # The converter makes a list of a small table of links, unless it has headers. Markdown's first row is one.
+    html = html.replace("<td>", "<th>").replace("</td>", "</th>")
+    return _FILLERS.sub("", convert(html, _OPTIONS).content or "").strip().translate(_ESCAPES)
+
+
+def _kept_apart(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
+    """The converter runs a quote into the quote before it, and in a quote, text into the list before it."""
+    before: tuple[Block, ...] = ()
+    for paragraph in paragraphs:
+        blocks = paragraph.blocks
+        depth = next(
+            (n for n, (old, new) in enumerate(zip(before, blocks, strict=False)) if old is not new), None
+        )
+        if depth is not None:
+            ended, is_quoted = before[depth].tag, any(block.tag == "blockquote" for block in blocks[:depth])
+            if ended == blocks[depth].tag == "blockquote" or (is_quoted and ended in LISTS):
+                between = (*blocks[:depth], Block("p"))
+                yield Paragraph(between, [[Piece(_FILLER, between)]])
+        yield paragraph
+        before = blocks
 
 
 def _with_table_on_top(paragraph: Paragraph) -> Paragraph:
@@ -48,12 +67,15 @@ def _with_table_on_top(paragraph: Paragraph) -> Paragraph:
 
 def _text(paragraph: Paragraph) -> str:
     is_one_line = any(block.tag in (*CELLS, *HEADINGS) for block in paragraph.blocks)
-    return (" " if is_one_line else "<br>").join(write_line(_escaped(line)) for line in paragraph.lines)
+    # After a `<br>` that a tag follows, the converter no longer indents the rest of a list's item.
+    between = " " if is_one_line else f"<br>{_FILLER}"
+    return between.join(write_line(_escaped(line)) for line in paragraph.lines)
 
 
 def _escaped(line: Line) -> Line:
     line = joined([replace(piece, styles=_styles(piece)) for piece in line])
-    line = joined([piece for piece in _with_sound_emphasis(line) if piece.text or piece.picture])
+    for mended in (_with_sound_code, _with_sound_emphasis):
+        line = joined([piece for piece in mended(line) if piece.text or piece.picture])
     escaped = []
     for index, piece in enumerate(line):
         text, picture = piece.text, piece.picture
@@ -75,9 +97,20 @@ def _escape_last(text: str) -> str:
 def _styles(piece: Piece) -> frozenset[str]:
     if piece.picture or piece.text.isspace():
         return frozenset()
-    # In a link or a cell, these would be escaped, and code would show the backslash.
-    is_code = "code" in piece.styles and not re.search(r"[\[\]\\]" if piece.link else r"\\\|", piece.text)
-    return frozenset({"code"}) if is_code else piece.styles & _EMPHASIS
+    return frozenset({"code"}) if "code" in piece.styles else piece.styles & _EMPHASIS
+
+
+def _with_sound_code(line: Line) -> Iterator[Piece]:
+    """Readers trim the spaces at the ends of code, so those move outside the marks."""
+    for piece in line:
+        plain = replace(piece, styles=frozenset())
+        if "code" not in piece.styles:
+            yield piece
+        elif re.search(r"[\[\]\\]" if piece.link else r"\\\|", piece.text):
+            yield plain  # In a link or a cell, these would be escaped, and code would show the backslash.
+        else:
+            before, code, after = piece.text.partition(piece.text.strip())
+            yield from (replace(plain, text=before), replace(piece, text=code), replace(plain, text=after))
 
 
 def _with_sound_emphasis(line: Line) -> Iterator[Piece]:
