@@ -103,10 +103,11 @@ def _styles(piece: Piece) -> frozenset[str]:
 def _with_sound_code(line: Line) -> Iterator[Piece]:
     """Readers trim the spaces at the ends of code, so those move outside the marks."""
     for piece in line:
-        plain = replace(piece, styles=frozenset())
         if "code" not in piece.styles:
             yield piece
-        elif re.search(r"[\[\]\\]" if piece.link else r"\\\|", piece.text):
+            continue
+        plain = replace(piece, styles=frozenset())
+        if re.search(r"[\[\]\\]" if piece.link else r"\\\|", piece.text):
             yield plain  # In a link or a cell, these would be escaped, and code would show the backslash.
         else:
             before, code, after = piece.text.partition(piece.text.strip())
