@@ -115,6 +115,11 @@ def test_neighbouring_blocks_stay_apart(body, expected):
     assert by_rule(body)[0] == expected
 
 
+def test_code_that_a_link_cannot_hold_keeps_its_emphasis():
+    markdown, _ = by_rule('<a href="/a"><b><code>a[0]</code></b></a>')
+    assert markdown == "[**a\\[0\\]**](https://post.example/a)"
+
+
 def test_a_small_table_of_links_stays_a_table():
     cell, written = '<td><a href="/a">A</a>', "[A](https://post.example/a)"
     markdown, _ = by_rule(f"<table><tr>{cell}{cell}<tr>{cell}<td>B</table>")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import groupby
 from urllib.parse import quote
 
 from html_to_markdown import ConversionOptions, PreprocessingOptions, convert
@@ -31,6 +32,8 @@ _BLOCK_MARK = re.compile(r"^(?:\d{1,9}[.)](?= |$)|[#>+=-]|:(?=-))")
 _SYNTAX_IN_ALT = re.compile(r"[\\`*\[\]<>|]")
 _SYNTAX_IN_URL = re.compile(r"[\s\\`<>|\"]")
 _EMPHASIS = frozenset({"strong", "em", "del"})
+_CODE = frozenset({"code"})
+_PLAIN: frozenset[str] = frozenset()
 _WORDS = re.compile(r"[^\W_](?:.*[^\W_])?")
 
 
@@ -96,27 +99,28 @@ def _escape_last(text: str) -> str:
 
 def _styles(piece: Piece) -> frozenset[str]:
     if piece.picture or piece.text.isspace():
-        return frozenset()
-    return frozenset({"code"}) if "code" in piece.styles else piece.styles & _EMPHASIS
+        return _PLAIN
+    return piece.styles & (_EMPHASIS | _CODE)
 
 
 def _with_sound_code(line: Line) -> Iterator[Piece]:
-    """Readers trim the spaces at the ends of code, so those move outside the marks."""
-    for piece in line:
-        if "code" not in piece.styles:
-            yield piece
-            continue
-        plain = replace(piece, styles=frozenset())
-        if re.search(r"[\[\]\\]" if piece.link else r"\\\|", piece.text):
-            yield plain  # In a link or a cell, these would be escaped, and code would show the backslash.
+    """Code has no emphasis. Readers trim the spaces at its ends, so those move outside the marks."""
+    for (is_code, link), run in groupby(line, lambda piece: ("code" in piece.styles, piece.link)):
+        pieces = list(run)
+        text = "".join(piece.text for piece in pieces)
+        if not is_code:
+            yield from pieces
+        elif re.search(r"[\[\]\\]" if link else r"\\\|", text):
+            # In a link or a cell, these would be escaped, and code would show the backslash.
+            yield from (replace(piece, styles=piece.styles - _CODE) for piece in pieces)
         else:
-            before, code, after = piece.text.partition(piece.text.strip())
-            yield from (replace(plain, text=before), replace(piece, text=code), replace(plain, text=after))
+            before, code, after = text.partition(text.strip())
+            for part, styles in ((before, _PLAIN), (code, _CODE), (after, _PLAIN)):
+                yield replace(pieces[0], text=part, styles=styles)
 
 
 def _with_sound_emphasis(line: Line) -> Iterator[Piece]:
     """`**"word"**s` is not emphasis, so punctuation that touches other text moves outside the marks."""
-    plain: frozenset[str] = frozenset()
     for index, piece in enumerate(line):
         if not piece.styles & _EMPHASIS:
             yield piece
@@ -126,16 +130,16 @@ def _with_sound_emphasis(line: Line) -> Iterator[Piece]:
         touches_before = before is not None and not (before.text.endswith(" ") or text.startswith(" "))
         touches_after = after is not None and not (after.text.startswith(" ") or text.endswith(" "))
         if words is None or (before and touches_before and before.styles & _EMPHASIS):
-            yield replace(piece, styles=plain)
+            yield replace(piece, styles=_PLAIN)
             continue
         start = words.start() if touches_before else len(text) - len(text.lstrip())
         end = words.end() if touches_after else len(text.rstrip())
         styles = piece.styles
         if (touches_before or touches_after) and len(styles) > 1:  # Marks are punctuation to each other.
             styles = frozenset({min(styles)})
-        yield replace(piece, text=text[:start], styles=plain)
+        yield replace(piece, text=text[:start], styles=_PLAIN)
         yield replace(piece, text=text[start:end], styles=styles)
-        yield replace(piece, text=text[end:], styles=plain)
+        yield replace(piece, text=text[end:], styles=_PLAIN)
 
 
 def _url(address: str) -> str:
